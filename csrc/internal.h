@@ -1,0 +1,68 @@
+/* What the kernels share: the inner loops that each variant supplies, and workspace carving. */
+#ifndef EDGEGAS_INTERNAL_H
+#define EDGEGAS_INTERNAL_H
+
+#include "edgegas.h"
+
+#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#define EG_X86_64 1
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#define EG_ARM64 1
+#endif
+
+enum {
+    EG_INPUTS = 3, /* a sample, and its first and second differences */
+    /* Every skip multiplies by the same W0, so six skips advance together as one matrix product
+     * that loads each weight once. Six rows also fill the registers of each instruction set. */
+    EG_ROWS = 6,
+    EG_MAX_LANES = 16,
+    EG_ALIGNMENT = 64
+};
+
+/* One time step of EG_ROWS reservoirs. */
+typedef struct {
+    size_t units, stride;
+    const float *weights; /* W0 transposed, then W_in transposed; rows padded with zeros */
+    const float *input;
+    float radii[EG_ROWS];
+    const float *past[EG_ROWS];
+    float *next[EG_ROWS];
+} eg_step;
+
+/* Rows are `stride` apart: a multiple of `lanes` that holds `width` rounded up to EG_ROWS. */
+typedef struct {
+    size_t lanes;
+    /* next = tanh(radius * W0 past + W_in input) */
+    void (*advance)(const eg_step *step);
+    /* gram += rows' * rows. Only the upper triangle has a meaning. */
+    void (*add_gram)(const float *rows, size_t count, size_t width, size_t stride, double *gram);
+    /* Gaussian elimination of the first `pivots` rows of a symmetric matrix's upper triangle. */
+    void (*eliminate)(double *gram, size_t pivots, size_t width, size_t stride);
+    /* out = a + b + c - total. May read and write up to EG_MAX_LANES values past `count`. */
+    void (*convolve)(const int32_t *a, const int32_t *b, const int32_t *c, const int32_t *total,
+                     size_t count, int32_t *out);
+    /* `values` is followed by 4 * EG_MAX_LANES copies of INT32_MIN. */
+    int32_t (*count_above)(const int32_t *values, size_t count, int32_t bias);
+} eg_loops;
+
+extern const eg_loops eg_loops_portable, eg_loops_neon, eg_loops_avx2, eg_loops_avx512;
+
+/* NULL for a variant that this build lacks. */
+const eg_loops *eg_loops_for(eg_variant variant);
+
+/* Pearson correlation of x[:-lag] with x[lag:]; 0 if either side is constant. */
+double eg_lagged_correlation(const double *x, size_t length, size_t lag);
+
+static inline size_t eg_round_up(size_t n, size_t multiple) {
+    return (n + multiple - 1) / multiple * multiple;
+}
+
+/* The next aligned piece of a workspace. It uses up less than bytes + EG_ALIGNMENT. */
+static inline void *eg_take(void **workspace, size_t bytes) {
+    char *start = (char *)*workspace;
+    start += (EG_ALIGNMENT - (uintptr_t)start % EG_ALIGNMENT) % EG_ALIGNMENT;
+    *workspace = start + bytes;
+    return start;
+}
+
+#endif

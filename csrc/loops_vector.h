@@ -1,0 +1,131 @@
+/* The inner loops, written once for every instruction set.
+ *
+ * The including file defines LANES, TILE (the vectors across a tile of EG_ROWS rows, which must
+ * fit in registers), TARGET, and the f32_, f64_ and i32_ operations. */
+
+#if defined(_MSC_VER) && !defined(__clang__)
+#define INLINE static __forceinline
+#define UNROLL
+#elif defined(__clang__)
+#define INLINE static inline __attribute__((always_inline)) TARGET
+#define UNROLL _Pragma("unroll")
+#else
+#define INLINE static inline __attribute__((always_inline)) TARGET
+#define UNROLL _Pragma("GCC unroll 6")
+#endif
+
+#define EACH_ROW UNROLL for (size_t r = 0; r < EG_ROWS; r++)
+#define EACH_VECTOR UNROLL for (size_t v = 0; v < vectors; v++)
+
+/* Calls `tile` with its width as a constant, so that its sums stay in registers. */
+#define WITH_WIDTH(width, tile, ...)                                                              \
+    do {                                                                                          \
+        if ((width) >= TILE) tile(TILE, __VA_ARGS__);                                             \
+        else if (TILE > 3 && (width) == 3) tile(3 % TILE, __VA_ARGS__);                           \
+        else if (TILE > 2 && (width) == 2) tile(2 % TILE, __VA_ARGS__);                           \
+        else tile(1, __VA_ARGS__);                                                                \
+    } while (0)
+
+/* A minimax fit of x P(x^2) / Q(x^2) on [0, 8.5], beyond which tanh is 1 in float. Its relative
+ * error of 1.3e-8 is below float's own rounding. */
+INLINE f32 f32_tanh(f32 x) {
+    x = f32_min(f32_max(x, f32_splat(-8.5f)), f32_splat(8.5f));
+    const f32 s = f32_mul(x, x);
+    f32 p = f32_fma(s, f32_splat(1.433306087e-08f), f32_splat(2.129941024e-05f));
+    f32 q = f32_fma(s, f32_splat(8.171903033e-07f), f32_splat(3.353774936e-04f));
+    p = f32_fma(s, p, f32_splat(3.537080106e-03f)), q = f32_fma(s, q, f32_splat(2.603449698e-02f));
+    p = f32_fma(s, p, f32_splat(1.341586077e-01f)), q = f32_fma(s, q, f32_splat(4.674918701e-01f));
+    p = f32_fma(s, p, f32_splat(1.0f)), q = f32_fma(s, q, f32_splat(1.0f));
+    return f32_div(f32_mul(x, p), q);
+}
+
+/* sums[r][v] = the sum over k of left[r][k * left_step] * vector v of row k of `right`. */
+INLINE void multiply_tile(size_t vectors, const float *const left[EG_ROWS], size_t left_step,
+                          const float *right, size_t stride, size_t depth,
+                          f32 sums[EG_ROWS][TILE]) {
+    EACH_ROW EACH_VECTOR sums[r][v] = f32_splat(0);
+    for (size_t k = 0; k < depth; k++, right += stride) {
+        f32 row[TILE];
+        EACH_VECTOR row[v] = f32_load(right + v * LANES);
+        EACH_ROW {
+            const f32 x = f32_splat(left[r][k * left_step]);
+            EACH_VECTOR sums[r][v] = f32_fma(row[v], x, sums[r][v]);
+        }
+    }
+}
+
+INLINE void advance_tile(size_t vectors, const eg_step *step, size_t column) {
+    const size_t stride = step->stride;
+    const float *w_in = step->weights + step->units * stride + column;
+    f32 sums[EG_ROWS][TILE];
+    multiply_tile(vectors, step->past, 1, step->weights + column, stride, step->units, sums);
+    EACH_VECTOR {
+        f32 drive = f32_splat(0); /* the same for every skip */
+        UNROLL for (size_t i = 0; i < EG_INPUTS; i++)
+            drive = f32_fma(f32_load(w_in + i * stride + v * LANES), f32_splat(step->input[i]), drive);
+        EACH_ROW f32_store(step->next[r] + column + v * LANES,
+                           f32_fma(sums[r][v], f32_splat(step->radii[r]), drive));
+    }
+}
+
+static TARGET void advance(const eg_step *step) {
+    /* Vector stores may alias anything; a private copy need not be read again after each. */
+    const eg_step own = *step;
+    const size_t vectors = (own.units + LANES - 1) / LANES;
+    for (size_t v = 0; v < vectors; v += TILE)
+        WITH_WIDTH(vectors - v, advance_tile, &own, v * LANES);
+    /* A pass of its own, because the tile leaves no registers for tanh's constants. */
+    for (size_t at = 0; at < own.units; at += LANES)
+        EACH_ROW f32_store(own.next[r] + at, f32_tanh(f32_load(own.next[r] + at)));
+}
+
+INLINE void gram_tile(size_t vectors, const float *rows, size_t count, size_t stride, size_t i,
+                      size_t column, double *gram) {
+    const float *left[EG_ROWS];
+    f32 sums[EG_ROWS][TILE];
+    EACH_ROW left[r] = rows + i + r;
+    multiply_tile(vectors, left, stride, rows + column, stride, count, sums);
+    EACH_ROW EACH_VECTOR {
+        double *low = gram + (i + r) * stride + column + v * LANES, *high = low + LANES / 2;
+        f64_store(low, f64_add(f64_load(low), f64_from_low(sums[r][v])));
+        f64_store(high, f64_add(f64_load(high), f64_from_high(sums[r][v])));
+    }
+}
+
+static TARGET void add_gram(const float *rows, size_t count, size_t width, size_t stride,
+                            double *gram) {
+    const size_t vectors = (width + LANES - 1) / LANES;
+    for (size_t i = 0; i < width; i += EG_ROWS)
+        for (size_t v = i / LANES; v < vectors; v += TILE)
+            WITH_WIDTH(vectors - v, gram_tile, rows, count, stride, i, v * LANES, gram);
+}
+
+static TARGET void eliminate(double *gram, size_t pivots, size_t width, size_t stride) {
+    const size_t lanes = LANES / 2;
+    for (size_t p = 0; p < pivots; p++) {
+        const double *pivot = gram + p * stride, scale = -1 / pivot[p];
+        for (size_t i = p + 1; i < width; i++) {
+            const f64 factor = f64_splat(pivot[i] * scale);
+            double *row = gram + i * stride;
+            for (size_t j = i / lanes * lanes; j < width; j += lanes)
+                f64_store(row + j, f64_fma(f64_load(pivot + j), factor, f64_load(row + j)));
+        }
+    }
+}
+
+static TARGET void convolve(const int32_t *a, const int32_t *b, const int32_t *c,
+                            const int32_t *total, size_t count, int32_t *out) {
+    for (size_t t = 0; t < count; t += LANES)
+        i32_store(out + t, i32_add(i32_add(i32_load(a + t), i32_load(b + t)),
+                                   i32_sub(i32_load(c + t), i32_load(total + t))));
+}
+
+static TARGET int32_t count_above(const int32_t *values, size_t count, int32_t bias) {
+    const size_t vectors = 4; /* independent counters hide the latency of an addition */
+    const i32 limit = i32_splat(bias);
+    i32 above[4];
+    EACH_VECTOR above[v] = i32_splat(0);
+    for (size_t t = 0; t < count; t += vectors * LANES)
+        EACH_VECTOR above[v] = i32_count_greater(above[v], i32_load(values + t + v * LANES), limit);
+    return i32_sum(i32_add(i32_add(above[0], above[1]), i32_add(above[2], above[3])));
+}

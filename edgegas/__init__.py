@@ -1,0 +1,27 @@
+"""Tells in real time which gas a single metal-oxide sensor is smelling."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from edgegas.errors import EdgegasError
+
+if TYPE_CHECKING:
+    from edgegas.features.msdl import msdl_corr as msdl_corr
+    from edgegas.monitor import Monitor as Monitor
+    from edgegas.training.ensemble import DriftEnsemble as DriftEnsemble
+    from edgegas.training.transformer import MsDLCorr as MsDLCorr
+
+# Imported on first use: a Pi has no scikit-learn, and `edgegas --help` needs no onnxruntime.
+_HOMES = {
+    "msdl_corr": "edgegas.features.msdl",
+    "Monitor": "edgegas.monitor",
+    "DriftEnsemble": "edgegas.training.ensemble",
+    "MsDLCorr": "edgegas.training.transformer",
+}
+__all__ = ["DriftEnsemble", "EdgegasError", "Monitor", "MsDLCorr", "msdl_corr"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'edgegas' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

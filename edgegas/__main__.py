@@ -1,0 +1,5 @@
+import sys
+
+from edgegas.cli import main
+
+sys.exit(main())

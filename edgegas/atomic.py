@@ -1,0 +1,56 @@
+"""Replacing a file so that a crash or a full disk leaves the old one or the new one."""
+
+import os
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from edgegas.errors import EdgegasError
+
+_ABANDONED_AFTER_S = 3600
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    target = path.resolve()  # a symbolic link keeps pointing at the file
+    draft = target.with_name(f".edgegas-{uuid.uuid4().hex}.part")
+    try:
+        _remove_abandoned_drafts(target.parent)
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+        _sync_folder(target.parent)
+    except OSError as error:
+        raise EdgegasError(f"{path}: cannot write it: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def require_writable(path: Path) -> None:
+    """Fails now, and not after minutes of training, if `path` cannot be written."""
+    folder = path.resolve().parent
+    if path.is_dir():
+        raise EdgegasError(f"{path} is a folder; give the name of a file.")
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise EdgegasError(f"{path}: cannot write it, because {folder} is missing or read-only.")
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    for draft in folder.glob(".edgegas-*.part"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_S:
+                draft.unlink()
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some network file systems cannot sync a folder
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

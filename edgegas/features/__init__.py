@@ -1,0 +1,1 @@
+"""Windows of samples to feature vectors, on the C kernel."""

@@ -1,0 +1,80 @@
+"""Loads a model file and runs it."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgegas.arrays import Floats
+from edgegas.errors import EdgegasError
+from edgegas.model import codec, families
+from edgegas.model.card import FORMAT_VERSION, Card
+
+CARD_KEY, STORE_KEY, DIGEST_KEY = "edgegas", "edgegas.store", "edgegas.sha256"
+DIGEST_LENGTH = 64
+"""A model file ends with the hexadecimal SHA-256 of all its other bytes."""
+_LARGEST_BYTES = 500_000_000
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(memoryview(data)[:-DIGEST_LENGTH]).hexdigest()
+
+
+def open_session(data: bytes) -> Any:
+    """From bytes, so that a model cannot make onnxruntime read other files."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1  # idle threads would spin
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.disable_prepacking", "1")
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+
+
+def read_model_bytes(path: str | Path) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_BYTES))
+    except OSError as error:
+        raise EdgegasError(f"{path}: cannot read the model: {error.strerror}.") from error
+
+
+class Model:
+    def __init__(self, data: bytes, name: str = "the model") -> None:
+        version = re.search(rb'"format_version": ?(\d{1,9})', data)
+        if version and int(version[1]) > FORMAT_VERSION:
+            raise EdgegasError(
+                f"{name}: it has model format {int(version[1])}, and this edgegas reads up to "
+                f"{FORMAT_VERSION}; install a newer edgegas."
+            )
+        self.digest = digest_of(data)
+        if not data.endswith(self.digest.encode()):
+            raise EdgegasError(
+                f"{name}: it is damaged, or is not an edgegas model; copy or train it again."
+            )
+        try:
+            self._session = open_session(data)
+            self.card = codec.decode(Card, self.metadata(CARD_KEY))
+        except Exception as error:  # onnxruntime's exceptions have no common base
+            raise EdgegasError(f"{name}: it cannot be loaded ({error}).") from error
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Model":
+        return cls(read_model_bytes(path), str(path))
+
+    def metadata(self, key: str) -> str:
+        return str(self._session.get_modelmeta().custom_metadata_map[key])
+
+    def infer(self, responses: Floats, stage: int) -> tuple[Floats, Floats]:
+        """Probabilities and novelty for responses that are at least as long as the stage."""
+        card = self.card
+        windows = responses[:, : card.signal.stages[stage]]
+        blocks = families.features(windows, card.stages[stage].families, card.reservoir, card.signal)
+        inputs = {"features": np.hstack(blocks, dtype=np.float64), "stage": np.array(stage, np.int64)}
+        probabilities, novelty = self._session.run(["probabilities", "novelty"], inputs)
+        return probabilities, novelty

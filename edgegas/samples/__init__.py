@@ -1,0 +1,1 @@
+"""Lines, files and serial ports to blocks of times and values."""

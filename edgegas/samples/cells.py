@@ -1,0 +1,89 @@
+"""What one cell of a table holds: a number, a moment, nothing, or text."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Literal
+
+import numpy as np
+
+from edgegas.arrays import Floats, Mask
+from edgegas.errors import EdgegasError
+from edgegas.samples import units
+
+Kind = Literal["number", "moment", "missing", "text"]
+
+UNIT = "(?i:{}|[°*]?[cf]|%(?:rh)?|[hk]?pa|m)".format(
+    "|".join(sorted(units.ALL_SPELLINGS, key=lambda spelling: (-len(spelling), spelling)))
+)
+_GROUP_MARKS = " '\u2019\u00a0\u202f"
+_DIGITS = {
+    point: rf"(?:[1-9]\d{{0,2}}(?:[{other}{_GROUP_MARKS}]\d{{3}})+|\d+)(?:[{point}]\d*)?|[{point}]\d+"
+    for point, other in (".,", ",.")
+}
+_NUMBER = {
+    point: re.compile(rf"'?([-+−]?(?:{digits})(?:[eE][-+]?\d+)?)\s*({UNIT})?")
+    for point, digits in _DIGITS.items()
+}
+_MOMENT = re.compile(
+    r"(?i)(?:(?:\d{1,4}[-./]\w{1,3}[-./]\d{1,4}|(?:[a-z]{3,9}\.?,? |\d\d?\.?,? ){2,3}\d{4}),?[ T]*)?"
+    r"(?:\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?\s*(?:[ap]m)?\s*(?:z|utc|[-+]\d\d:?\d\d)?)?"
+)
+_MISSING = re.compile(r"(?i)|[-+]?(?:nan|inf|infinity)|ovf|n/?a|null|none|err(?:or)?|-+|[–—?]|#.{2,7}")
+
+
+def kind(cell: str) -> Kind:
+    cell = cell.strip()
+    if _MISSING.fullmatch(cell):
+        return "missing"
+    if any(pattern.fullmatch(cell) for pattern in _NUMBER.values()):
+        return "number"
+    return "moment" if _MOMENT.fullmatch(cell) else "text"
+
+
+def unit_of(cell: str) -> str:
+    match = _NUMBER["."].fullmatch(cell.strip()) or _NUMBER[","].fullmatch(cell.strip())
+    return (match and match[2]) or ""
+
+
+def decimal_mark(cells: Iterable[str], usual: str | None) -> str:
+    """The mark that reads most cells. `usual` settles "1,234" where the file's style does."""
+    cells = [cell.strip() for cell in cells]
+    point, comma = (sum(bool(_NUMBER[mark].fullmatch(cell)) for cell in cells) for mark in ".,")
+    if point != comma:
+        return "." if point > comma else ","
+    doubtful = next((cell for cell in cells if "," in cell and kind(cell) == "number"), None)
+    if doubtful is None:
+        return "."
+    if any(cell.isdigit() and len(cell) == 3 for cell in cells) and usual is None:
+        return "."  # 998, 999, "1,000"
+    if usual is None:
+        raise EdgegasError(
+            f"the comma in {doubtful!r} could mark decimals or thousands; "
+            "give the decimal mark with --decimal , or --decimal ."
+        )
+    return usual
+
+
+def numbers(cells: Sequence[str], mark: str, unit: str | None = None) -> tuple[Floats, Mask]:
+    """The cells' values, NaN where there is none, and which of them hold other text."""
+    is_text = np.zeros(len(cells), bool)
+    if mark == ".":
+        with suppress(ValueError):
+            return np.array(cells, np.float64), is_text
+    values = np.full(len(cells), math.nan)
+    plain = str.maketrans({"−": "-", **dict.fromkeys(_GROUP_MARKS + ".,"), mark: "."})
+    other = _NUMBER["," if mark == "." else "."]
+    for i, cell in enumerate(map(str.strip, cells)):
+        # A cell in the other style counts when it can only be read that way.
+        if match := _NUMBER[mark].fullmatch(cell):
+            values[i] = float(match[1].translate(plain))
+        elif match := other.fullmatch(cell):
+            values[i] = numbers([match[1]], "," if mark == "." else ".")[0][0]
+        else:
+            is_text[i] = not _MISSING.fullmatch(cell)
+        if match and match[2] and (own := units.reading_unit(match[2])):
+            same = units.dimension(own) == units.dimension(unit)
+            values[i] *= units.factor(own, unit) if same else 1
+    return values, is_text

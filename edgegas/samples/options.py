@@ -1,0 +1,72 @@
+"""What a person can say about how to read their samples."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from edgegas.arrays import Floats
+from edgegas.samples import units
+from edgegas.samples.block import Origin
+
+
+@dataclass(frozen=True)
+class Circuit:
+    """A sensor between the supply and the ADC's pin, with a load resistor from there to ground."""
+
+    load_ohms: float
+    supply_volts: float = 5.0
+    adc_volts: float = 5.0
+    adc_bits: int = 10
+
+    def ohms(self, values: Floats, unit: str | None) -> Floats:
+        """A reading at either rail gives 0, which counts as railed."""
+        if units.dimension(unit) == "V":
+            volts = values * units.factor(unit, "V")
+        else:
+            full_scale = 2**self.adc_bits
+            volts = np.where(values >= full_scale - 1, 0, values * self.adc_volts / full_scale)
+        with np.errstate(divide="ignore"):
+            ohms = self.load_ohms * (self.supply_volts / volts - 1)
+        return np.where(volts <= 0, 0, np.maximum(ohms, 0))
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a model was trained on. It settles choices that the input leaves open."""
+
+    origin: Origin = field(default_factory=Origin)
+    unit: str | None = None
+    rate_hz: float | None = None
+    """The rate of the training recordings."""
+    counted: bool = False
+    """They had no clock, so input without one is taken to have their rate too."""
+    time_unit: str | None = None
+    where: tuple[str, ...] = ()
+    modulated: bool = False
+    circuit: Circuit | None = None
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    column: str | None = None
+    time_column: str | None = None
+    time_unit: str | None = None
+    where: tuple[str, ...] = ()
+    """Each is COLUMN=VALUE."""
+    rate_hz: float | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    modulated: bool = False
+    """The readings are meant to cycle, because the heater does."""
+    circuit: Circuit | None = None
+    label_column: str | None = None
+    expected: Expected | None = None
+
+    def expecting(self, expected: Expected) -> "ReadOptions":
+        """These options, completed by how a model's training recordings were read."""
+        return replace(
+            self,
+            modulated=self.modulated or expected.modulated,
+            circuit=self.circuit or expected.circuit,
+            expected=expected,
+        )

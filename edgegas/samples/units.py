@@ -1,0 +1,77 @@
+"""Units of readings and of time, as people write them in column names."""
+
+import re
+
+from edgegas.errors import EdgegasError
+
+_READINGS = {
+    "ohm": ("ohm", 1.0),
+    "kohm": ("ohm", 1e3),
+    "Mohm": ("ohm", 1e6),
+    "V": ("V", 1.0),
+    "mV": ("V", 1e-3),
+    "adc": ("adc", 1.0),
+    "ppm": ("ppm", 1.0),
+    "ppb": ("ppm", 1e-3),
+}
+_SPELLINGS = {
+    "ohm": "ohm ohms ω",
+    "kohm": "kohm kohms kω kiloohm kiloohms",
+    "Mohm": "mohm mohms mω megaohm megaohms",
+    "V": "v volt volts",
+    "mV": "mv millivolt millivolts",
+    "adc": "adc count counts",
+    "ppm": "ppm",
+    "ppb": "ppb",
+}
+_BY_SPELLING = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
+SECONDS_IN = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
+_TIME_SPELLINGS = {
+    "s": "s sec secs second seconds",
+    "ms": "ms msec millis millisecond milliseconds",
+    "us": "us μs usec micros microsecond microseconds",
+    "ns": "ns nanos nanoseconds",
+    "min": "min mins minute minutes",
+    "h": "h hr hour hours",
+}
+_TIME_BY_SPELLING = {word: u for u, words in _TIME_SPELLINGS.items() for word in words.split()}
+ALL_SPELLINGS = frozenset(_BY_SPELLING | _TIME_BY_SPELLING)
+
+
+def words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).casefold())
+
+
+def bare(name: str) -> str:
+    """A column's name without its unit, letter case or punctuation."""
+    parts = words(re.sub(r"[(\[].*", "", name)) or words(name)
+    if len(parts) > 1 and parts[-1] in ALL_SPELLINGS:
+        parts.pop()
+    return "".join(parts)
+
+
+def reading_unit(name: str) -> str | None:
+    found = [_BY_SPELLING[word] for word in words(name) if word in _BY_SPELLING]
+    return found[-1] if found else ("V" if "voltage" in words(name) else None)
+
+
+def time_unit(name: str) -> str | None:
+    found = [_TIME_BY_SPELLING[word] for word in words(name) if word in _TIME_BY_SPELLING]
+    return found[-1] if found else None
+
+
+def dimension(unit: str | None) -> str | None:
+    return _READINGS[unit][0] if unit in _READINGS else None
+
+
+def factor(unit: str | None, wanted: str | None) -> float:
+    """What to multiply readings by. An unstated unit is taken to be the wanted one."""
+    if unit is None or wanted is None or unit == wanted:
+        return 1.0
+    if dimension(unit) != dimension(wanted):
+        cure = "describe the circuit with --load-ohms" if dimension(wanted) == "ohm" else None
+        raise EdgegasError(
+            f"the readings are in {unit}, which cannot be turned into the {wanted} of the "
+            f"training recordings; {cure or 'choose another --column, or train on these'}."
+        )
+    return _READINGS[unit][1] / _READINGS[wanted][1]

@@ -1,0 +1,1 @@
+"""Recordings to a model file, on a laptop. Needs the `train` extra."""

@@ -1,0 +1,27 @@
+"""Cross-validation folds that never split a group."""
+
+import numpy as np
+
+from edgegas.arrays import Ints
+
+ALWAYS_TRAINED = -1
+
+
+def deal(labels: Ints, groups: Ints, fold_count: int, seed: int = 0) -> Ints:
+    """Each row's fold. Groups are dealt out so that every label spreads evenly over the folds.
+
+    A label's only group is always trained on: holding it out would leave nothing to learn from.
+    """
+    group_ids, group_of = np.unique(groups, return_inverse=True)
+    label_of = np.unique(labels, return_inverse=True)[1]
+    counts = np.zeros((len(group_ids), label_of.max() + 1))
+    np.add.at(counts, (group_of, label_of), 1)
+    shares = counts / counts.sum(axis=0)
+    order = np.random.default_rng(seed).permutation(len(group_ids))
+    load = np.zeros((fold_count, counts.shape[1]))
+    folds = np.full(len(group_ids), ALWAYS_TRAINED)
+    for group in order[np.argsort(-shares[order].max(axis=1), kind="stable")]:
+        if shares[group].max() < 1:
+            folds[group] = np.argmin(load @ shares[group] + 1e-6 * load.sum(axis=1))
+            load[folds[group]] += shares[group]
+    return np.asarray(folds[group_of])

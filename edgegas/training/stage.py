@@ -1,0 +1,228 @@
+"""Fits one stage: features to a classifier, the ensemble and a novelty distance."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+from edgegas.arrays import Floats, Ints
+from edgegas.model.card import Recipe
+from edgegas.training import embedding, ridge
+from edgegas.training.calibration import FLOOR, sharpen
+from edgegas.training.ensemble import DriftEnsemble
+from edgegas.training.rows import Rows
+
+_ENSEMBLE_SHARES = (0.1, 0.3, 0.5, 0.7)
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Scales in double and then rounds: in float, a forest's thresholds would fall otherwise."""
+
+    mean: Floats
+    scale: Floats
+    clip: float
+
+    @classmethod
+    def fit(cls, blocks: list[Floats], real: Ints, paper: bool) -> "Scaler":
+        spreads = [block[real].std(axis=0, dtype=np.float64) for block in blocks]
+        if not paper:  # a feature that hardly varies must not be blown up into noise
+            spreads = [spread + 0.05 * np.median(spread) for spread in spreads]
+        spread = np.hstack(spreads)
+        mean = np.hstack([block[real].mean(axis=0, dtype=np.float64) for block in blocks])
+        return cls(mean, 1 / np.where(spread > 1e-12, spread, 1), 10 if paper else 5)
+
+    def __call__(self, features: Floats) -> Floats:
+        scaled = np.empty(features.shape, np.float32)
+        for row, own in enumerate(features):
+            scaled[row] = np.clip((own - self.mean) * self.scale, -self.clip, self.clip)
+        return scaled
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A matrix in half precision, with a scale for each column. It is most of a model's size."""
+
+    matrix: Floats
+    scale: Floats
+
+    @classmethod
+    def of(cls, matrix: Floats) -> "Projection":
+        scale = np.maximum(np.abs(matrix).max(axis=0), 1e-30).astype(np.float64)
+        return cls((matrix / scale).astype(np.float16), scale)
+
+    def __call__(self, scaled: Floats) -> Floats:
+        matrix = self.matrix.astype(np.float64)
+        parts = np.array_split(scaled, len(scaled) // 128 + 1)
+        return np.vstack([part.astype(np.float64) @ matrix for part in parts]) * self.scale
+
+
+@dataclass(frozen=True)
+class FittedStage:
+    class_count: int
+    scaler: Scaler
+    projection: Projection
+    """To the embedding, followed by the ridge classifier's scores if it is used."""
+    intercept: Floats | None
+    estimator: Any
+    """A scikit-learn classifier in place of the ridge, or None."""
+    estimator_reads_embedding: bool
+    ensemble: DriftEnsemble | None
+    ensemble_share: float
+    sharpness: float | None
+    known: Floats
+    known_y: Ints
+
+    def infer(self, features: Floats) -> tuple[Floats, Floats]:
+        """What the exported graph must compute."""
+        scaled = self.scaler(features)
+        projected = self.projection(scaled)
+        points = projected[:, : self.known.shape[1]]
+        probabilities: Floats = np.zeros((len(features), self.class_count))
+        if self.intercept is not None:
+            probabilities = softmax(projected[:, points.shape[1] :] + self.intercept, axis=1)
+        elif self.estimator is not None:
+            inputs = points.astype(np.float32) if self.estimator_reads_embedding else scaled
+            probabilities = self.estimator.predict_proba(inputs)
+        if self.ensemble:
+            own = self.ensemble.predict_proba(points)
+            probabilities = probabilities + self.ensemble_share * (own - probabilities)
+        if self.sharpness:
+            probabilities = softmax(self.sharpness * np.log(probabilities + FLOOR), axis=1)
+        named = probabilities.argmax(axis=1)
+        return probabilities, embedding.novelty(points, named, self.known, self.known_y)
+
+
+@dataclass(frozen=True)
+class StageFit:
+    stage: FittedStage
+    threshold: float
+    usual_novelty: float
+    held_out: dict[int, Floats]
+    """By example, its probabilities from the fold that did not train on it."""
+
+
+def fit_stage(blocks: list[Floats], rows: Rows, k: int, recipe: Recipe, kept: Ints | None = None) -> StageFit:
+    """`blocks` hold each family's features. The final fit is on the `kept` rows, or on all."""
+    paper = recipe.name == "paper"
+    final = np.arange(len(rows.y)) if kept is None else kept
+    scaler = Scaler.fit(blocks, final[~rows.is_copy[final]], paper)
+    widths = [block.shape[1] for block in blocks]
+    scaled = scaler(np.hstack(blocks, dtype=np.float64 if paper else np.float32))
+    parts = np.split(scaled, np.cumsum(widths)[:-1], axis=1)
+    grams = [(part @ part.T).astype(np.float64) / part.shape[1] for part in parts]
+    if ridge.size_is_the_label(grams, rows, k):
+        plain = ~rows.is_rescaled
+        return fit_stage([block[plain] for block in blocks], rows.only(plain), k, recipe)
+    rows = replace(rows, responses=rows.responses[:, :0])
+    chosen = ridge.Ridge(mix=(1,)) if paper else ridge.choose(grams, rows, k)
+    gram = chosen.gram(grams)
+    parts_of = _Parts(rows, k, recipe, chosen.recency)
+
+    first, second, distances = parts_of.held_out(gram, scaled)
+    factor = 1.0
+    if recipe.classifier == "ridge":
+        scores = chosen.held_out_scores(gram, rows, k)
+        factor = sharpen(scores, rows, ridge.SHARPEST)[0]
+        first = softmax(factor * scores, axis=1)
+    share, sharpness, held_out = _fuse(first, second, parts_of.ensemble_shares, rows, paper)
+
+    dual = embedding.embedding_dual(gram[np.ix_(final, final)], rows.y[final])
+    dimensions, intercept = dual.shape[1], None
+    if recipe.classifier == "ridge":
+        weights = factor * chosen.dual(gram, rows, final, k)
+        dual, intercept = np.hstack([dual, weights]), weights.sum(axis=0)
+    spread = np.zeros((len(scaled), dual.shape[1]), np.float32)
+    spread[final] = dual
+    projection = Projection.of(scaled.T @ spread * np.repeat(chosen.shares / widths, widths)[:, None])
+    points = projection(scaled)[:, :dimensions]
+    stage = FittedStage(
+        class_count=k,
+        scaler=scaler,
+        projection=projection,
+        intercept=intercept,
+        estimator=parts_of.estimator(scaled if paper else points, final),
+        estimator_reads_embedding=not paper,
+        ensemble=parts_of.ensemble(points, final),
+        ensemble_share=share,
+        sharpness=sharpness,
+        known=points[final].astype(np.float32),
+        known_y=rows.y[final],
+    )
+    # Without a vote to go by, a window is measured against its own label.
+    named = held_out.argmax(axis=1) if parts_of.votes_when_held_out else rows.y
+    limits = embedding.novelty_limits(distances[np.arange(len(named)), named], rows, points)
+    real = np.flatnonzero(rows.held_out & ~rows.is_copy)
+    return StageFit(stage, *limits, {int(rows.examples[row]): held_out[row] for row in real})
+
+
+@dataclass(frozen=True)
+class _Parts:
+    """Fits the parts that read the embedding, on any subset of the rows."""
+
+    rows: Rows
+    class_count: int
+    recipe: Recipe
+    recency: float
+
+    @property
+    def ensemble_shares(self) -> tuple[float, ...]:
+        if self.recipe.classifier == "ensemble":
+            return (1.0,)
+        as_published = self.recipe.name == "paper" and not self.rows.batches.any()
+        return (0.0,) if as_published else _ENSEMBLE_SHARES
+
+    @property
+    def votes_when_held_out(self) -> bool:
+        """The paper's recipe has nothing to choose, and is spared five more forests."""
+        return self.ensemble_shares != (0.0,)
+
+    def estimator(self, inputs: Floats, train: Ints) -> Any:
+        if self.recipe.classifier == "rf":
+            estimator = RandomForestClassifier(200, random_state=42)
+        elif self.recipe.classifier == "lr":
+            estimator = LogisticRegression(max_iter=2000)
+        else:
+            return None
+        own = self.rows.only(train)
+        weights = own.training_weights(self.recency) if self.votes_when_held_out else None
+        return estimator.fit(inputs[train].astype(np.float32), own.y, sample_weight=weights)
+
+    def ensemble(self, points: Floats, train: Ints) -> DriftEnsemble | None:
+        if self.ensemble_shares == (0.0,):
+            return None
+        own, gamma = self.rows.only(train), 0.25 / max(points[train].var(axis=0).sum(), 1e-9)
+        ensemble = DriftEnsemble(
+            self.recipe.dimensions, self.recipe.pre_aging, c_grid=(16,), gamma_grid=(gamma,), cv=3, scale=False
+        )
+        return ensemble.fit_batches(points[train], own.y, own.groups, own.batches)
+
+    def held_out(self, gram: Floats, scaled: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each row: the estimator's and the ensemble's probabilities, and its distance to each label."""
+        y, k = self.rows.y, self.class_count
+        first, second, distances = np.zeros((3, len(y), k))
+        for train, test in self.rows.splits():
+            points = gram[:, train] @ embedding.embedding_dual(gram[np.ix_(train, train)], y[train])
+            for label in range(k):
+                named = np.full(len(test), label)
+                distances[test, label] = embedding.novelty(points[test], named, points[train], y[train])
+            if ensemble := self.ensemble(points, train):
+                second[np.ix_(test, ensemble.classes_)] = ensemble.predict_proba(points[test])
+                inputs = scaled if self.recipe.name == "paper" else points
+                if (estimator := self.estimator(inputs, train)) is not None:
+                    first[np.ix_(test, estimator.classes_)] = estimator.predict_proba(inputs[test])
+        return first, second, distances
+
+
+def _fuse(
+    first: Floats, second: Floats, shares: tuple[float, ...], rows: Rows, paper: bool
+) -> tuple[float, float | None, Floats]:
+    """The ensemble's share and the sharpness that fit held-out rows best, and the result."""
+    logs = {share: np.log(first + share * (second - first) + FLOOR) for share in shares}
+    fits = {share: sharpen(log, rows, limit=5) for share, log in logs.items()}
+    share = min(shares, key=lambda share: fits[share][1])
+    sharpness = None if paper else fits[share][0]
+    return share, sharpness, softmax((sharpness or 1) * logs[share], axis=1)

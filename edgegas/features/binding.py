@@ -97,14 +97,14 @@ def _each_window(
 
     count, length = windows.shape
     threads = min(count, windows.size // _SAMPLES_WORTH_A_THREAD)
-    if threads < 2 or (threads := min(threads, _cores())) < 2:
+    if threads < 2 or (threads := min(threads, cores())) < 2:
         compute(range(count))
         return
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(compute, (range(first, count, threads) for first in range(threads))))
 
 
-def _cores() -> int:
+def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -41,5 +41,7 @@ def _typed(kind: Any, value: Any) -> Any:
         hints = get_type_hints(kind)
         return kind(**{name: _typed(hints[name], item) for name, item in value.items()})
     if isinstance(value, dict) and origin is not dict:
-        return np.frombuffer(base64.b64decode(value["base64"]), value["dtype"]).reshape(value["shape"])
+        return np.frombuffer(base64.b64decode(value["base64"]), value["dtype"]).reshape(
+            value["shape"]
+        )
     return value

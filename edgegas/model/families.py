@@ -13,6 +13,7 @@ from edgegas.signal.settings import SignalSettings
 
 View = Literal["reading", "response", "shape", "centred", "standardised"]
 _PEAK_BINS = 24
+_DROPOUT_SAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,10 @@ def features(
     responses: Floats, families: Sequence[Family], reservoir: Reservoir, signal: SignalSettings
 ) -> list[Floats]:
     """For each family, a row of features for each response."""
+    views = {name: view(name, responses, signal) for name in {family.view for family in families}}
     blocks = []
     for family in families:
-        seen = view(family.view, responses, signal)
+        seen = views[family.view]
         if family.convolutions:
             blocks.append(family.convolutions.features(seen))
         else:
@@ -45,8 +47,17 @@ def view(name: View, responses: Floats, signal: SignalSettings) -> Floats:
         scale = 1.0 if name == "centred" else np.maximum(centred.std(axis=1, keepdims=True), 1e-9)
         return np.asarray(centred / scale)
     peaks = np.maximum(peak(responses), signal.least_step / 10)[:, None]
-    floored = np.maximum(responses, -peaks / 5)  # a dropout would swamp everything else
-    return np.asarray(floored if name == "response" else floored / peaks)
+    mended = _without_dropouts(responses, peaks)
+    return np.asarray(mended if name == "response" else mended / peaks)
+
+
+def _without_dropouts(responses: Floats, peaks: Floats) -> Floats:
+    """A loose contact makes a deep notch a few samples wide, which would swamp everything else."""
+    width = _DROPOUT_SAMPLES
+    rims = responses.copy()
+    rims[:, width:-width] = np.minimum(responses[:, : -2 * width], responses[:, 2 * width :])
+    mended = np.where(responses < rims - peaks / 4, rims, responses)
+    return np.asarray(np.maximum(mended, -peaks / 5))
 
 
 def peak(responses: Floats) -> Floats:

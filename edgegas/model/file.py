@@ -23,6 +23,10 @@ def digest_of(data: bytes) -> str:
     return hashlib.sha256(memoryview(data)[:-DIGEST_LENGTH]).hexdigest()
 
 
+def is_whole(data: bytes) -> bool:
+    return data.endswith(digest_of(data).encode())
+
+
 def open_session(data: bytes) -> Any:
     """From bytes, so that a model cannot make onnxruntime read other files."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
@@ -52,11 +56,11 @@ class Model:
                 f"{name}: it has model format {int(version[1])}, and this edgegas reads up to "
                 f"{FORMAT_VERSION}; install a newer edgegas."
             )
-        self.digest = digest_of(data)
-        if not data.endswith(self.digest.encode()):
+        if not is_whole(data):
             raise EdgegasError(
                 f"{name}: it is damaged, or is not an edgegas model; copy or train it again."
             )
+        self.digest = data[-DIGEST_LENGTH:].decode()
         try:
             self._session = open_session(data)
             self.card = codec.decode(Card, self.metadata(CARD_KEY))
@@ -74,7 +78,12 @@ class Model:
         """Probabilities and novelty for responses that are at least as long as the stage."""
         card = self.card
         windows = responses[:, : card.signal.stages[stage]]
-        blocks = families.features(windows, card.stages[stage].families, card.reservoir, card.signal)
-        inputs = {"features": np.hstack(blocks, dtype=np.float64), "stage": np.array(stage, np.int64)}
+        blocks = families.features(
+            windows, card.stages[stage].families, card.reservoir, card.signal
+        )
+        inputs = {
+            "features": np.hstack(blocks, dtype=np.float64),
+            "stage": np.array(stage, np.int64),
+        }
         probabilities, novelty = self._session.run(["probabilities", "novelty"], inputs)
         return probabilities, novelty

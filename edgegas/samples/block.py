@@ -69,7 +69,7 @@ class Recording:
 
     def cut(self, first: int, end: int) -> "Recording":
         """The samples from `first` up to `end`."""
-        blocks = []
+        blocks: list[Block] = []
         for block in self.blocks:
             part = slice(max(first, 0), max(end, 0))
             if len(values := block.values[part]):

@@ -30,7 +30,9 @@ _MOMENT = re.compile(
     r"(?i)(?:(?:\d{1,4}[-./]\w{1,3}[-./]\d{1,4}|(?:[a-z]{3,9}\.?,? |\d\d?\.?,? ){2,3}\d{4}),?[ T]*)?"
     r"(?:\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?\s*(?:[ap]m)?\s*(?:z|utc|[-+]\d\d:?\d\d)?)?"
 )
-_MISSING = re.compile(r"(?i)|[-+]?(?:nan|inf|infinity)|ovf|n/?a|null|none|err(?:or)?|-+|[–—?]|#.{2,7}")
+_MISSING = re.compile(
+    r"(?i)|[-+]?(?:nan|inf|infinity)|ovf|n/?a|null|none|err(?:or)?|-+|[–—?]|#.{2,7}"
+)
 
 
 def kind(cell: str) -> Kind:

@@ -38,7 +38,9 @@ class Head:
         columns = [[row[i] for row in rows] for i in range(len(names))]
         kinds: list[cells.Kind] = []
         for column in columns:
-            seen = [kind for cell in column if (kind := cells.kind(cell)) != "missing"]
+            seen: list[cells.Kind] = [
+                kind for cell in column if (kind := cells.kind(cell)) != "missing"
+            ]
             kinds.append(max(sorted(set(seen)), key=seen.count) if seen else "missing")
         return cls(names, columns, kinds)
 
@@ -98,7 +100,7 @@ def time_columns(head: Head, options: ReadOptions) -> list[int]:
 def _never_turns(column: list[str]) -> bool:
     values = cells.numbers(column, cells.decimal_mark(column, ","))[0]
     steps = np.diff(values[np.isfinite(values)])
-    forwards, backwards = np.sum(steps > 0), np.sum(steps < 0)
+    forwards, backwards = int(np.sum(steps > 0)), int(np.sum(steps < 0))
     return bool(max(forwards, backwards) > max(10 * min(forwards, backwards), len(steps) / 2))
 
 

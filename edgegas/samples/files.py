@@ -85,7 +85,9 @@ def _lines(path: Path, options: ReadOptions) -> Iterator[str]:
     if size == 0:
         raise EdgegasError("it is empty.")
     if size > limits.TEXT_FILE_BYTES:
-        raise EdgegasError(f"it is over the limit of {limits.TEXT_FILE_BYTES // 10**6} MB; split it.")
+        raise EdgegasError(
+            f"it is over the limit of {limits.TEXT_FILE_BYTES // 10**6} MB; split it."
+        )
     if path.suffix.lower() in documents.WORKBOOKS:
         return iter(documents.workbook_lines(path, options.sheet))
     if path.suffix.lower() == documents.BOSCH:
@@ -93,7 +95,9 @@ def _lines(path: Path, options: ReadOptions) -> Iterator[str]:
     from charset_normalizer import from_bytes
 
     data = path.read_bytes()
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"], threshold=9)
+    match = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"], threshold=9
+    )
     best = match.best()
     if best is None:
         raise EdgegasError("it is not text; save it as CSV.")
@@ -115,7 +119,9 @@ def _find_data(lines: Iterator[str]) -> tuple[list[str], Guess]:
     """Reads past any preamble, until enough lines agree on a layout."""
     head: list[str] = []
     guess = None
-    while len(head) < _LONGEST_PREAMBLE and (more := next(_chunks(lines, len(head) or _HEAD_LINES), [])):
+    while len(head) < _LONGEST_PREAMBLE and (
+        more := next(_chunks(lines, len(head) or _HEAD_LINES), [])
+    ):
         head += more
         guess = sniff(tidy(head)[0])
         if guess and guess.rows >= _HEAD_LINES / 4:

@@ -19,7 +19,9 @@ class Layout(Protocol):
     """Empty for a column with no name."""
     usual_decimal: str | None
 
-    def rows(self, lines: Sequence[str], wanted: int | None, skipped: Counter[str]) -> list[Row | None]:
+    def rows(
+        self, lines: Sequence[str], wanted: int | None, skipped: Counter[str]
+    ) -> list[Row | None]:
         """For each line, its row, or None if it has nothing for column `wanted`."""
 
 
@@ -37,7 +39,9 @@ class Delimited:
         self.description = "one value a line" if one else f"separated by {mark[self.delimiter]}"
         self.usual_decimal = "," if self.delimiter == ";" and not one else None
 
-    def rows(self, lines: Sequence[str], wanted: int | None, skipped: Counter[str]) -> list[Row | None]:
+    def rows(
+        self, lines: Sequence[str], wanted: int | None, skipped: Counter[str]
+    ) -> list[Row | None]:
         width = len(self.names)
         rows = split(lines, self.delimiter)
         return [row if len(row) == width else self._mend(row, skipped) for row in rows]
@@ -100,7 +104,9 @@ class Named:
     def __post_init__(self) -> None:
         self.description = "JSON lines" if self.is_json else "labelled values"
 
-    def rows(self, lines: Sequence[str], wanted: int | None, skipped: Counter[str]) -> list[Row | None]:
+    def rows(
+        self, lines: Sequence[str], wanted: int | None, skipped: Counter[str]
+    ) -> list[Row | None]:
         rows: list[Row | None] = []
         for line in lines:
             found = json_cells(line) if self.is_json else labelled_cells(line)
@@ -124,7 +130,9 @@ class Checked:
         self.names = ["time_ms", f"reading ({hello.get('unit', 'unknown')})"]
         self._sequence: int | None = None
 
-    def rows(self, lines: Sequence[str], wanted: int | None, skipped: Counter[str]) -> list[Row | None]:
+    def rows(
+        self, lines: Sequence[str], wanted: int | None, skipped: Counter[str]
+    ) -> list[Row | None]:
         rows: list[Row | None] = []
         for line in lines:
             words = protocol.fields(line)

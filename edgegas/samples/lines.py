@@ -38,7 +38,9 @@ def head_of(guess: Guess, lines: Sequence[str]) -> Head:
     if guess.problem:
         raise EdgegasError(guess.problem)
     rows = guess.layout.rows(lines[guess.first_line :], None, Counter())
-    return Head.of(guess.layout.names, [row for row in rows if row] or [[""] * len(guess.layout.names)])
+    return Head.of(
+        guess.layout.names, [row for row in rows if row] or [[""] * len(guess.layout.names)]
+    )
 
 
 class LineReader:
@@ -47,7 +49,8 @@ class LineReader:
     def __init__(self, guess: Guess, head: Sequence[str], options: ReadOptions) -> None:
         self.layout = guess.layout
         self.table = Table(head_of(guess, head), options, guess.layout.usual_decimal)
-        self.skipped: Counter[str] = Counter(text=sum(map(bool, head[: guess.first_line])))
+        preamble = sum(map(bool, head[: guess.first_line]))
+        self.skipped: Counter[str] = Counter(text=max(preamble - any(self.layout.names), 0))
         self._use_prefix = not self.table.has_clock and not options.rate_hz
         self._calendar = Calendar()
         self._booted = False
@@ -71,7 +74,9 @@ class LineReader:
         return picked, booted[:-1]
 
 
-def to_blocks(values: Floats, times_s: Floats | None, restarts: Mask, unit: str | None) -> list[Block]:
+def to_blocks(
+    values: Floats, times_s: Floats | None, restarts: Mask, unit: str | None
+) -> list[Block]:
     starts = [0, *(np.flatnonzero(restarts[1:]) + 1).tolist()]
     return [
         Block(values[a:b], None if times_s is None else times_s[a:b], unit, bool(restarts[a]))

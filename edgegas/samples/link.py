@@ -5,18 +5,20 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import serial
 
 from edgegas.errors import EdgegasError
 from edgegas.samples import ports
-from edgegas.samples.block import Block
-from edgegas.samples.options import ReadOptions
+from edgegas.samples.block import Block, typical_rate
+from edgegas.samples.options import Expected, ReadOptions
 from edgegas.samples.stream import StreamDecoder
 
 _POLL_S = 0.1
 """Waking for every line would cost more than all the rest of the work."""
 _READ_BYTES = 2048
 _PATIENCE_S = 5.0
+_FIRST_SAMPLES = 100
 
 
 @dataclass(frozen=True)
@@ -27,19 +29,27 @@ class Outage:
 
 
 class Link:
-    def __init__(self, port: str | None, baud: int, options: ReadOptions) -> None:
+    def __init__(
+        self, port: str | None, baud: int, options: ReadOptions, expected: Expected | None = None
+    ) -> None:
         """With no port, it takes the only board there is."""
-        self.port, self.options, self._baud = port, options, baud
+        self.port, self._baud, self._given = port, baud, options
+        self.options = options.expecting(expected) if expected else options
         self._stable_name = port
         self._serial: serial.Serial | None = None
-        self._decoder = StreamDecoder(options)
+        self._decoder = StreamDecoder(self.options)
         self._earlier_skips: Counter[str] = Counter()
         self._outage: Outage | None = None
         self._heard_s = self._sampled_s = 0.0
         self._offset_s: float | None = None
         self._latest_time_s: float | None = None
         self._latest_arrival_s = 0.0
+        self._first_times_s: list[float] = []
         self.connections = 0
+
+    @property
+    def rate_hz(self) -> float | None:
+        return typical_rate(np.array(self._first_times_s))
 
     @property
     def skipped(self) -> Counter[str]:
@@ -59,11 +69,25 @@ class Link:
         try:
             blocks = self._decoder.feed(data, now_s)
         except EdgegasError as error:
-            raise EdgegasError(f"{self.port}: {error}") from error
+            if self._latest_time_s is None or (
+                self.connections == 1 and len(self._first_times_s) < _FIRST_SAMPLES
+            ):
+                raise EdgegasError(f"{self.port}: {error}") from error
+            # These options have worked, so it is the board that has changed.
+            self._start_decoding()
+            return self._report("garbled", f"{self.port}: {error}")
         if blocks:
             self._outage, self._sampled_s = None, now_s
             return [self._on_timeline(block, now_s) for block in blocks]
         return self._check_silence(now_s)
+
+    def expect(self, expected: Expected) -> bool:
+        """Reads for another model from now on. Says whether the samples change."""
+        if expected == self.options.expected:
+            return False
+        self.options = self._given.expecting(expected)
+        self._start_decoding()
+        return True
 
     def close(self) -> None:
         if self._serial:
@@ -125,7 +149,10 @@ class Link:
         assert block.times_s is not None
         if self._offset_s is None:
             away_s = now_s - self._latest_arrival_s
-            self._offset_s = 0 if self._latest_time_s is None else round(self._latest_time_s + away_s + 0.5)
+            self._offset_s = (
+                0 if self._latest_time_s is None else round(self._latest_time_s + away_s + 0.5)
+            )
         times_s = block.times_s + self._offset_s
+        self._first_times_s += times_s[: _FIRST_SAMPLES - len(self._first_times_s)].tolist()
         self._latest_time_s, self._latest_arrival_s = float(times_s[-1]), now_s
         return replace(block, times_s=times_s)

@@ -51,7 +51,9 @@ def _named(lines: Sequence[str], is_json: bool) -> Guess | None:
     found = [(layouts.json_cells if is_json else layouts.labelled_cells)(line) for line in lines]
     counts = Counter(name for row in found for name in row)
     most = max(counts.values(), default=0)
-    names = [name for name, count in counts.items() if count > most / 4 and (count > 1 or most == 1)]
+    names = [
+        name for name, count in counts.items() if count > most / 4 and (count > 1 or most == 1)
+    ]
     if not names:
         return None
     score = sum(any(name in row for name in names) for row in found) + 0.5
@@ -96,7 +98,9 @@ def _first_data_line(kinds: list[list[cells.Kind]], header: int | None, first_wh
     return first
 
 
-def _header_line(above: list[Row], kinds: list[list[cells.Kind]], shape: tuple[int, ...]) -> int | None:
+def _header_line(
+    above: list[Row], kinds: list[list[cells.Kind]], shape: tuple[int, ...]
+) -> int | None:
     """The nearest line above the data that names its columns. An index column may go unnamed."""
     needed = shape[1:] if len(shape) > 2 else shape
     for i in reversed(range(len(above))):

@@ -59,7 +59,9 @@ class StreamDecoder:
         if picked.stamps is None:
             times_s = self._counted_times(len(picked.values), now_s)
         else:
-            self._clock = self._clock or Clock(self._time_unit_s(self._reader, len(restarts), now_s))
+            self._clock = self._clock or Clock(
+                self._time_unit_s(self._reader, len(restarts), now_s)
+            )
             times_s, restarted = self._clock.seconds(picked.stamps)
             restarts |= restarted
         restarts[0] &= self._count > 0
@@ -72,7 +74,9 @@ class StreamDecoder:
             whole[0], self._overlong = b"", False
         if len(self._partial) > limits.LINE_CHARACTERS:
             self._partial, self._overlong = b"", True
-        lines = [line.decode(errors="replace") for line in whole if len(line) <= limits.LINE_CHARACTERS]
+        lines = [
+            line.decode(errors="replace") for line in whole if len(line) <= limits.LINE_CHARACTERS
+        ]
         if lines and self._first_line:
             self._first_line = False
             # The port may have opened in mid-line. A header or a checksum is safe to keep.

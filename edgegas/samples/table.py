@@ -31,7 +31,9 @@ class Table:
         self._head, self._options = head, options
         expected = options.expected
         where = options.where or tuple(
-            test for test in (expected.where if expected else ()) if head.matches(test.split("=")[0])
+            test
+            for test in (expected.where if expected else ())
+            if head.matches(test.split("=")[0])
         )
         self._where = [(head.find(name), value.strip()) for name, value in map(_test, where)]
         self._times = columns.time_columns(head, options)
@@ -78,7 +80,9 @@ class Table:
             return units.SECONDS_IN[unit]
         if expected and expected.time_unit:
             return units.SECONDS_IN[expected.time_unit]
-        stamp = np.nanmax(cells.numbers(self._head.columns[column], self._marks[column])[0], initial=0)
+        stamp = np.nanmax(
+            cells.numbers(self._head.columns[column], self._marks[column])[0], initial=0
+        )
         for unit_s in (1e-3, 1e-6, 1e-9):
             if 1e9 < stamp * unit_s < 4e9:
                 return unit_s  # since 1970

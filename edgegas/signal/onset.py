@@ -139,7 +139,9 @@ class Tracker:
         if self.ceiling is None or smooth <= self.ceiling:
             self._started_in_gas = False
         if not self._started_in_gas:
-            self.ceiling = min(baseline, smooth) + max(2 * threshold, self._settings.weak_response / 2)
+            self.ceiling = min(baseline, smooth) + max(
+                2 * threshold, self._settings.weak_response / 2
+            )
         return None
 
     def _while_exposed(self, smooth: float) -> Onset | None:

@@ -70,7 +70,10 @@ class SignalPath:
         """A fresh path for another model, which still knows clean air if its levels mean the same."""
         path, old = SignalPath(settings), self.settings
         path.time_s = path._usable_s = self.time_s
-        same_levels = (settings.direction, settings.linear_scale) == (old.direction, old.linear_scale)
+        same_levels = (settings.direction, settings.linear_scale) == (
+            old.direction,
+            old.linear_scale,
+        )
         if same_levels and self.framer.ceiling is not None:
             path.remember(self.framer.ceiling)
         return path

@@ -37,7 +37,9 @@ def cut_short(response: Floats, random: np.random.Generator) -> Floats:
     recovery = response[knee:] * min(max(response[cut], 0) / max(response[knee], floor), 2)
     last = max(2, len(recovery) // 4)
     decay = np.clip(np.log(max(recovery[-last], floor) / max(recovery[-1], floor)) / last, 0, 0.1)
-    tail = recovery[-1] * np.exp(-0.6 * decay * np.arange(1, knee - cut + 1))  # recoveries slow down
+    tail = recovery[-1] * np.exp(
+        -0.6 * decay * np.arange(1, knee - cut + 1)
+    )  # recoveries slow down
     return np.concatenate([response[:cut], recovery, tail])
 
 
@@ -56,7 +58,7 @@ def _rescaled(response: Floats, gain: float, random: np.random.Generator) -> Flo
     """Sensors lie between two laws: more gas scales either the level or the conductance."""
     if random.random() < 0.5:
         return response * gain
-    return np.log(np.maximum(1 + gain * np.expm1(np.minimum(response, 30)), 0.1))
+    return np.asarray(np.log(np.maximum(1 + gain * np.expm1(np.minimum(response, 30)), 0.1)))
 
 
 def _knee(response: Floats) -> int:

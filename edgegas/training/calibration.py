@@ -26,5 +26,7 @@ def sharpen(scores: Floats, rows: Rows, limit: float) -> tuple[float, float]:
         losses = -(targets * log_softmax(factor * scores, axis=1)).sum(axis=1)
         return float(np.average(losses, weights=weights))
 
-    best = minimize_scalar(loss, bounds=(limit / 1000, limit), method="bounded", options={"xatol": 0.01})
+    best = minimize_scalar(
+        loss, bounds=(limit / 1000, limit), method="bounded", options={"xatol": 0.01}
+    )
     return float(best.x), float(best.fun)

@@ -18,9 +18,13 @@ from edgegas.samples.options import ReadOptions
 
 _SUFFIXES = {"", ".csv", ".tsv", ".txt", ".log", ".dat", ".json", ".jsonl", ".ndjson"}
 _SUFFIXES |= {documents.BOSCH, *documents.WORKBOOKS}
-_NOTES = re.compile(r"(?i)(readme|notes?|licen[cs]e|todo|complete|done)\b.*|thumbs\.db|desktop\.ini")
+_NOTES = re.compile(
+    r"(?i)(readme|notes?|licen[cs]e|todo|complete|done)\b.*|thumbs\.db|desktop\.ini"
+)
 _HIDDEN = (".", "~$", "__MACOSX")
-_TAKE_NUMBER = re.compile(r"(?i)(?:[\s_.-]+(?:run|take|rep|trial)?|(?<=[a-z]{4}))\(?\d[\d\s_.:T()-]*$")
+_TAKE_NUMBER = re.compile(
+    r"(?i)(?:[\s_.-]+(?:run|take|rep|trial)?|(?<=[a-z]{4}))\(?\d[\d\s_.:T()-]*$"
+)
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ class DriftEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Forgets every earlier batch, and starts with this one."""
-        vars(self).pop("classes_", None)
+        self.n_batches_ = 0
         return self.partial_fit(X, y, groups)
 
     def partial_fit(
@@ -99,7 +99,7 @@ class DriftEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_batches(self, X: Floats, y: Ints, groups: Ints, batches: Ints) -> Self:
         """The same as one `partial_fit` for each value of `batches`, in order, but faster."""
-        vars(self).pop("classes_", None)
+        self.n_batches_ = 0
         for batch in np.unique(batches):
             self._add(X[batches == batch], y[batches == batch], groups[batches == batch])
         return self._weigh()
@@ -131,7 +131,7 @@ class DriftEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("dimensions must be 1 or 2, and pre_aging 0, 1 or 2")
         if not 0 <= self.pooled_share <= 1:
             raise ValueError("pooled_share must be from 0 to 1")
-        first = not hasattr(self, "classes_")
+        first = not getattr(self, "n_batches_", 0)
         x, labels = validate_data(self, X, y, reset=first, dtype=np.float64)
         check_classification_targets(labels)
         if groups is not None and np.shape(groups) != labels.shape:
@@ -205,4 +205,6 @@ class DriftEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 def _pooled(old: _Batch, new: _Batch, per_class: int) -> _Batch:
     y = np.hstack([old.y, new.y])
     rows = np.sort(np.hstack([np.flatnonzero(y == c)[-per_class:] for c in np.unique(y)]))
-    return _Batch(np.vstack([old.x, new.x])[rows], y[rows], np.hstack([old.groups, new.groups])[rows])
+    return _Batch(
+        np.vstack([old.x, new.x])[rows], y[rows], np.hstack([old.groups, new.groups])[rows]
+    )

@@ -72,7 +72,9 @@ def cut_examples(
             part = n * _TIME_BLOCKS // len(windows) if records[item.label] == 1 else 0
             response = window.response[: signal.stages[-1]].astype(np.float32)
             group = f"{batch}/{item.group}/{part}"
-            examples.append(Example(response, window.baseline, item.label, group, batch, item.validation))
+            examples.append(
+                Example(response, window.baseline, item.label, group, batch, item.validation)
+            )
     return examples, barren
 
 

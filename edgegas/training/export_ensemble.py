@@ -33,7 +33,9 @@ def _pair_probabilities(g: Graph, points: str, member: Member) -> str:
     return g("Clip", g("Sigmoid", g("Gemm", kernel, member.dual, member.intercept)), SURE, 1 - SURE)
 
 
-def _couple(g: Graph, r: str, members: list[Member], pair_weights: list[Floats], seen: Floats) -> str:
+def _couple(
+    g: Graph, r: str, members: list[Member], pair_weights: list[Floats], seen: Floats
+) -> str:
     """Solves every member's coupling at once. A class that a member lacks gets the equation x = 0."""
     count, k = seen.shape
     pair_count = sum(len(weights) for weights in pair_weights)

@@ -40,7 +40,9 @@ class Graph:
     def squared_distances(self, points: str, others: np.ndarray) -> str:
         """From each point to each of `others`, which are stored in single precision."""
         exact = others.astype(np.float64)
-        products = self("Gemm", points, self.double(others), (exact**2).sum(axis=1), alpha=-2.0, transB=1)
+        products = self(
+            "Gemm", points, self.double(others), (exact**2).sum(axis=1), alpha=-2.0, transB=1
+        )
         return self("Max", self("Add", products, self("ReduceSumSquare", points, [1])), 0.0)
 
     def splice(self, part: onnx.ModelProto, given: str, wanted: str) -> str:

@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
+from edgegas.features.binding import cores
 from edgegas.features.convolution import Convolutions
 from edgegas.model import families
 from edgegas.model.card import Card, Stage
@@ -49,9 +53,10 @@ def fit(examples: Sequence[Example], card: Card, choose_window: bool = False) ->
             "after its onset; record for longer, or train with a shorter --window."
         )
     card = replace(card, labels=labels, level_range=_level_range(examples, card))
-    stages, exported, held_out = zip(
-        *(_fit_one(examples, card, number) for number in range(len(signal.stages))), strict=True
-    )
+    # The matrices are small, so a thread for each stage beats threads within BLAS.
+    with threadpool_limits(1), ThreadPoolExecutor(min(cores(), len(signal.stages))) as pool:
+        fits = pool.map(partial(_fit_one, examples, card), range(len(signal.stages)))
+        stages, exported, held_out = zip(*fits, strict=True)
     last = _best_stage(held_out, examples, card) if choose_window else len(stages) - 1
     kept = slice(last if signal.framing == "continuous" else 0, last + 1)
     signal = replace(signal, stages=signal.stages[kept])
@@ -64,7 +69,9 @@ def fit(examples: Sequence[Example], card: Card, choose_window: bool = False) ->
     )
 
 
-def _fit_one(examples: Sequence[Example], card: Card, number: int) -> tuple[Stage, Exported, dict[int, Floats]]:
+def _fit_one(
+    examples: Sequence[Example], card: Card, number: int
+) -> tuple[Stage, Exported, dict[int, Floats]]:
     signal, paper = card.signal, card.recipe.name == "paper"
     vary = not paper and signal.framing == "exposure"
     rows = Rows.of(examples, card.labels, signal.stages[number], vary)
@@ -74,7 +81,7 @@ def _fit_one(examples: Sequence[Example], card: Card, number: int) -> tuple[Stag
     validation = np.array([examples[index].validation for index in rows.examples])
     kept = np.flatnonzero(~validation) if paper else None
     result = fit_stage(blocks, rows, len(card.labels), card.recipe, kept)
-    features = np.hstack(blocks, dtype=np.float64 if paper else np.float32)
+    features = np.hstack(blocks)
     stage = Stage(own, result.threshold, result.usual_novelty, _shares(result, rows))
     return stage, export_stage(result.stage, features, number), result.held_out
 
@@ -82,7 +89,9 @@ def _fit_one(examples: Sequence[Example], card: Card, number: int) -> tuple[Stag
 def _learn_families(responses: Floats, card: Card) -> tuple[Family, ...]:
     reservoir_view, *views = _VIEWS[card.signal.framing]
     seen = {view: families.view(view, responses, card.signal) for view in views}
-    learned = [Family(view, Convolutions.learn(seen[view], _CONVOLUTION_FEATURES)) for view in views]
+    learned = [
+        Family(view, Convolutions.learn(seen[view], _CONVOLUTION_FEATURES)) for view in views
+    ]
     return (Family(reservoir_view), *learned)
 
 
@@ -92,11 +101,15 @@ def _shares(result: StageFit, rows: Rows) -> dict[str, float]:
     if ensemble:
         batches = np.unique(rows.batches)[ensemble.member_batches_]
         shares["all batches"] = share * ensemble.pooled_weight_
-        shares |= {f"batch {b + 1}": share * w for b, w in zip(batches, ensemble.weights_, strict=True)}
+        shares |= {
+            f"batch {b + 1}": share * w for b, w in zip(batches, ensemble.weights_, strict=True)
+        }
     return {part: round(float(own), 4) for part, own in shares.items() if own}
 
 
-def _best_stage(held_out: Sequence[dict[int, Floats]], examples: Sequence[Example], card: Card) -> int:
+def _best_stage(
+    held_out: Sequence[dict[int, Floats]], examples: Sequence[Example], card: Card
+) -> int:
     """The longest window, unless a shorter one has a clearly better Brier score."""
     last = len(held_out) - 1
     first = 1 if card.signal.framing == "exposure" else 0  # leaves room for an early answer
@@ -109,7 +122,7 @@ def _best_stage(held_out: Sequence[dict[int, Floats]], examples: Sequence[Exampl
 
     def advantage(stage: int) -> float:
         gains = (losses[last] - losses[stage]) * weights / weights.mean()
-        return float(gains.mean() - gains.std() / np.sqrt(len(gains)) - 0.002 * (stage < last))
+        return float(gains.mean() - 2 * gains.std() / np.sqrt(len(gains)) - 0.002 * (stage < last))
 
     return max(range(first, last + 1), key=advantage)
 

@@ -11,7 +11,7 @@ from edgegas.training.calibration import sharpen
 from edgegas.training.rows import Rows
 
 SHARPEST = 30.0
-_CLEARLY_BETTER = 0.97
+_CLEARLY_BETTER = 0.85
 """With a few dozen exposures, small differences in loss are luck; the default then stands."""
 
 
@@ -24,7 +24,7 @@ class Ridge:
 
     @property
     def shares(self) -> Floats:
-        return np.array(self.mix) / sum(self.mix)
+        return np.array([weight / sum(self.mix) for weight in self.mix])
 
     def gram(self, grams: Sequence[Floats]) -> Floats:
         return np.asarray(sum(share * gram for share, gram in zip(self.shares, grams, strict=True)))
@@ -40,7 +40,9 @@ class Ridge:
     def held_out_scores(self, gram: Floats, rows: Rows, class_count: int) -> Floats:
         scores = np.zeros((len(rows.y), class_count))
         for train, test in rows.splits():
-            scores[test] = (gram[np.ix_(test, train)] + 1) @ self.dual(gram, rows, train, class_count)
+            scores[test] = (gram[np.ix_(test, train)] + 1) @ self.dual(
+                gram, rows, train, class_count
+            )
         return scores
 
 
@@ -48,7 +50,9 @@ def choose(grams: Sequence[Floats], rows: Rows, class_count: int) -> Ridge:
     """Tries one setting at a time by cross-validation."""
 
     def loss(ridge: Ridge) -> float:
-        return sharpen(ridge.held_out_scores(ridge.gram(grams), rows, class_count), rows, SHARPEST)[1]
+        return sharpen(ridge.held_out_scores(ridge.gram(grams), rows, class_count), rows, SHARPEST)[
+            1
+        ]
 
     choices: dict[str, list[object]] = {
         "recency": [1.0, 0.05] if len(np.unique(rows.batches)) > 1 else [],
@@ -59,7 +63,9 @@ def choose(grams: Sequence[Floats], rows: Rows, class_count: int) -> Ridge:
     best_loss = loss(best)
     for name, values in choices.items():
         trials = [replace(best, **{name: value}) for value in values]  # type: ignore[arg-type]
-        trial_loss, trial = min(((loss(t), t) for t in trials), key=lambda t: t[0], default=(best_loss, best))
+        trial_loss, trial = min(
+            ((loss(t), t) for t in trials), key=lambda t: t[0], default=(best_loss, best)
+        )
         if trial_loss < _CLEARLY_BETTER * best_loss:
             best, best_loss = trial, trial_loss
     return best
@@ -74,4 +80,6 @@ def size_is_the_label(grams: Sequence[Floats], rows: Rows, class_count: int) -> 
         return float(np.sum(right & own.held_out & ~own.is_copy) / np.sum(~own.is_copy))
 
     everything = np.ones(len(rows.y), bool)
-    return bool(rows.is_rescaled.any()) and accuracy(~rows.is_rescaled) > accuracy(everything) + 0.15
+    return (
+        bool(rows.is_rescaled.any()) and accuracy(~rows.is_rescaled) > accuracy(everything) + 0.15
+    )

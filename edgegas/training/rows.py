@@ -29,7 +29,9 @@ class Rows:
     is_rescaled: Mask
 
     @classmethod
-    def of(cls, examples: Sequence[Example], labels: Sequence[str], length: int, vary: bool) -> "Rows":
+    def of(
+        cls, examples: Sequence[Example], labels: Sequence[str], length: int, vary: bool
+    ) -> "Rows":
         reaching = [i for i, example in enumerate(examples) if len(example.response) >= length]
         copies = min(len(VARIATIONS), max(_MOST_ROWS // len(reaching) - 1, 1)) if vary else 0
         responses, sources, kinds = [], [], []

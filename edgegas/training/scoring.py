@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
+from edgegas.errors import EdgegasError
 from edgegas.events import Verdict
 from edgegas.model.card import Card
 from edgegas.model.file import Model
@@ -103,11 +105,14 @@ class Score:
 
 
 def outcomes_of(model: Model, items: Sequence[Labelled]) -> list[Outcome]:
+    # A window of clean air is a state and has no verdict, but it must be scored like the others.
+    scored = copy(model)
+    scored.card = replace(model.card, clean_label=None)
     outcomes = []
     for item in items:
         own: list[Outcome] = []
         so_far: list[Verdict] = []
-        for event in predict(model, item.recording):
+        for event in predict(scored, item.recording):
             if isinstance(event, Verdict):
                 so_far.append(event)
                 if event.final:
@@ -119,6 +124,10 @@ def outcomes_of(model: Model, items: Sequence[Labelled]) -> list[Outcome]:
 def score(outcomes: Sequence[Outcome], method: str, items: Sequence[Labelled], card: Card) -> Score:
     known = tuple(outcome for outcome in outcomes if outcome.item.label in card.labels)
     unknown = tuple(outcome for outcome in outcomes if outcome.item.label not in card.labels)
+    if not known:
+        raise EdgegasError(
+            f"None of the recordings has one of the model's labels: {', '.join(card.labels)}."
+        )
     accuracy = balanced_accuracy(
         [outcome.item for outcome in known], [o.likeliest == o.item.label for o in known]
     )
@@ -141,14 +150,18 @@ def balanced_accuracy(items: Sequence[Labelled], right: Sequence[bool]) -> Estim
     half = _Z * np.sqrt(value * (1 - value) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
     draws = np.random.default_rng(0).exponential(size=(1000, len(tried)))
     low, high = np.quantile(np.mean((draws @ passed) / (draws @ tried), axis=1), [0.025, 0.975])
-    return Estimate(value, float(max(min(centre - half, low), 0)), float(min(max(centre + half, high), 1)))
+    return Estimate(
+        value, float(max(min(centre - half, low), 0)), float(min(max(centre + half, high), 1))
+    )
 
 
 def _control(items: Sequence[Labelled], card: Card) -> Estimate | None:
     items = regrouped(items)
     length = max(4, round(card.signal.settle_s * card.signal.samples_per_s))
     lead_ins = [c[:length] for c in even_curves([i.recording for i in items], card.signal.rate_hz)]
-    x = np.array([[np.median(c), np.std(c), c[-1] - c[0]] if len(c) else [0, 0, 0] for c in lead_ins])
+    x = np.array(
+        [[np.median(c), np.std(c), c[-1] - c[0]] if len(c) else [0, 0, 0] for c in lead_ins]
+    )
     y = np.array([item.label for item in items])
     codes = np.unique(y, return_inverse=True)[1]
     folds = deal(y, np.array([item.group for item in items]), 4)

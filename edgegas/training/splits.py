@@ -45,7 +45,9 @@ def held_out_splits(items: Sequence[Labelled], fold_count: int) -> tuple[list[Sp
     if not given:
         return [Split(always, late)], "the last fifth of each label's only record"
     others = regrouped(given)
-    folds = deal(np.array([i.label for i in others]), np.array([i.group for i in others]), fold_count)
+    folds = deal(
+        np.array([i.label for i in others]), np.array([i.group for i in others]), fold_count
+    )
     splits = [
         Split(
             always + tuple(item for item, own in zip(others, folds, strict=True) if own != fold),
@@ -56,7 +58,9 @@ def held_out_splits(items: Sequence[Labelled], fold_count: int) -> tuple[list[Sp
     ]
     grouped = any(item.group != item.name for item in others)
     method = f"{len(splits)}-fold cross-validation by {'group' if grouped else 'recording'}"
-    if ungrouped := sorted({a.label for a, b in zip(given, others, strict=True) if a is not b and a.group != b.group}):
+    if ungrouped := sorted(
+        {a.label for a, b in zip(given, others, strict=True) if a is not b and a.group != b.group}
+    ):
         method += f"; {', '.join(ungrouped)} had one group, and was split by recording"
     if singles:
         method += f"; {', '.join(item.label for item in late)} had one record, split in time"

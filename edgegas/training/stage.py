@@ -105,7 +105,9 @@ class StageFit:
     """By example, its probabilities from the fold that did not train on it."""
 
 
-def fit_stage(blocks: list[Floats], rows: Rows, k: int, recipe: Recipe, kept: Ints | None = None) -> StageFit:
+def fit_stage(
+    blocks: list[Floats], rows: Rows, k: int, recipe: Recipe, kept: Ints | None = None
+) -> StageFit:
     """`blocks` hold each family's features. The final fit is on the `kept` rows, or on all."""
     paper = recipe.name == "paper"
     final = np.arange(len(rows.y)) if kept is None else kept
@@ -137,7 +139,9 @@ def fit_stage(blocks: list[Floats], rows: Rows, k: int, recipe: Recipe, kept: In
         dual, intercept = np.hstack([dual, weights]), weights.sum(axis=0)
     spread = np.zeros((len(scaled), dual.shape[1]), np.float32)
     spread[final] = dual
-    projection = Projection.of(scaled.T @ spread * np.repeat(chosen.shares / widths, widths)[:, None])
+    projection = Projection.of(
+        scaled.T @ spread * np.repeat(chosen.shares / widths, widths)[:, None]
+    )
     points = projection(scaled)[:, :dimensions]
     stage = FittedStage(
         class_count=k,
@@ -196,7 +200,12 @@ class _Parts:
             return None
         own, gamma = self.rows.only(train), 0.25 / max(points[train].var(axis=0).sum(), 1e-9)
         ensemble = DriftEnsemble(
-            self.recipe.dimensions, self.recipe.pre_aging, c_grid=(16,), gamma_grid=(gamma,), cv=3, scale=False
+            self.recipe.dimensions,
+            self.recipe.pre_aging,
+            c_grid=(16,),
+            gamma_grid=(gamma,),
+            cv=3,
+            scale=False,
         )
         return ensemble.fit_batches(points[train], own.y, own.groups, own.batches)
 
@@ -208,7 +217,9 @@ class _Parts:
             points = gram[:, train] @ embedding.embedding_dual(gram[np.ix_(train, train)], y[train])
             for label in range(k):
                 named = np.full(len(test), label)
-                distances[test, label] = embedding.novelty(points[test], named, points[train], y[train])
+                distances[test, label] = embedding.novelty(
+                    points[test], named, points[train], y[train]
+                )
             if ensemble := self.ensemble(points, train):
                 second[np.ix_(test, ensemble.classes_)] = ensemble.predict_proba(points[test])
                 inputs = scaled if self.recipe.name == "paper" else points

@@ -74,7 +74,15 @@ def fit_member(
         decisions = np.where(np.isnan(held_out[rows, p]), margins[rows, p], held_out[rows, p])
         slopes[p], shifts[p] = _platt(decisions, y[rows] == i)
     used = dual.any(axis=1)
-    return Member(classes, offset, scale, gamma, x[used].astype(np.float32), dual[used] * slopes, intercept * slopes + shifts)
+    return Member(
+        classes,
+        offset,
+        scale,
+        gamma,
+        x[used].astype(np.float32),
+        dual[used] * slopes,
+        intercept * slopes + shifts,
+    )
 
 
 def _fit_pairs(

@@ -47,7 +47,11 @@ class Trained:
 
 
 def train(
-    data: DataSet, name: str, plan: Plan, options: ReadOptions, progress: Callable[[str, int, int], None]
+    data: DataSet,
+    name: str,
+    plan: Plan,
+    options: ReadOptions,
+    progress: Callable[[str, int, int], None],
 ) -> Trained:
     counts = data.counts
     if plan.clean_label and plan.clean_label not in counts:
@@ -84,7 +88,7 @@ def train(
         window_counts = (first, second, third)
     summary = result.summary() if result else {}
     card = replace(fitted.card, batches=(describe_batch(name, items),), score=summary)
-    notes = (*data.notes, *(unused(item, card.signal) for item in barren))
+    notes = tuple(unused(item, card.signal) for item in barren)
     return Trained(replace(fitted, card=card).to_bytes(), card, result, notes, window_counts)
 
 
@@ -107,8 +111,12 @@ def _expected(items: Sequence[Labelled], plan: Plan, options: ReadOptions) -> Ex
     rates = {item.name: item.recording.rate_hz for item in items}
     known = [rate for rate in rates.values() if rate]
     timeless = [item for item in items if item.recording.times_s is None]
-    if timeless and (known or plan.framing == "exposure" or (plan.window and plan.window[1] == "s")):
-        raise UsageError(f"{timeless[0].recording.source}: it has no times; give its rate with --rate.")
+    if timeless and (
+        known or plan.framing == "exposure" or (plan.window and plan.window[1] == "s")
+    ):
+        raise UsageError(
+            f"{timeless[0].recording.source}: it has no times; give its rate with --rate."
+        )
     # Faster recordings can be thinned, but slower ones cannot be filled in.
     slowest = [rate for rate in known if rate < min(known) / 0.8]
     if len(slowest) < len(known) / 4:
@@ -189,7 +197,11 @@ def _covered_length(examples: Sequence[Example]) -> int:
     """The longest window that nearly every exposure, and most of each label's, lasts for."""
     lengths = np.array([len(example.response) for example in examples])
     labels = np.array([example.label for example in examples])
-    limit = min(np.quantile(lengths, 0.1), *(np.median(lengths[labels == own]) for own in set(labels)))
+    usual = np.median(lengths)
+    whole = lengths[lengths >= usual / 2]  # the rest are fragments
+    limit = min(
+        np.quantile(whole, 0.1), *(np.median(lengths[labels == own]) for own in set(labels))
+    )
     length = int(min(lengths[lengths >= 0.9 * limit].min(), limit))
     if length < 20:
         raise EdgegasError(

@@ -1,0 +1,177 @@
+"""Options that several commands share, and the types of their values."""
+
+import math
+import re
+import signal
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from edgegas.errors import EdgegasError, UsageError
+from edgegas.samples import units
+from edgegas.samples.options import Circuit, ReadOptions
+
+
+def _scaled(text: str, factors: dict[str, float], example: str) -> float:
+    match = re.fullmatch(r"\s*(\d+\.?\d*(?:e[-+]?\d+)?|\.\d+)\s*([A-Za-z]*)\s*", text)
+    value = float(match[1]) * factors.get(match[2].lower(), 0) if match else 0
+    if not 0 < value < math.inf:
+        raise ArgumentTypeError(f"{text!r} is not a positive value such as {example}")
+    return value
+
+
+def positive(text: str) -> float:
+    return _scaled(text, {"": 1, "hz": 1, "v": 1, "x": 1}, "10 or 0.5")
+
+
+def whole(text: str) -> int:
+    if not (text.isdecimal() and int(text) > 0):
+        raise ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def duration(text: str) -> float:
+    factors: dict[str, float] = {
+        "": 1,
+        "s": 1,
+        "m": 60,
+        "min": 60,
+        "h": 3600,
+        "d": 86_400,
+        "w": 604_800,
+    }
+    return _scaled(text, factors, "30s, 15m, 12h or 7d")
+
+
+def size(text: str) -> float:
+    return _scaled(text, {"": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9}, "100MB")
+
+
+def resistance(text: str) -> float:
+    return _scaled(text, {"": 1, "k": 1e3, "m": 1e6}, "10k or 4700")
+
+
+def window(text: str) -> tuple[float, str]:
+    return (whole(text), "samples") if text.isdecimal() else (duration(text), "s")
+
+
+def condition(text: str) -> str:
+    if "=" not in text:
+        raise ArgumentTypeError(f"{text!r} is not of the form COLUMN=VALUE")
+    return text
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+
+
+def add_port(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", help="the board's serial port (default: the only board)")
+    parser.add_argument(
+        "--baud", type=whole, metavar="N", help="the sketch's baud rate (default 115200)"
+    )
+
+
+def add_virtual_board(parser: ArgumentParser) -> None:
+    parser.add_argument("--speed", type=positive, default=1, metavar="X", help="times real time")
+    parser.add_argument("--link", type=Path, metavar="PATH", help="also give the port this name")
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading samples").add_argument
+    add("--column", metavar="NAME|N", help="the sensor's column, counted from 1")
+    add("--time-column", metavar="NAME|N", help="the column of times")
+    add(
+        "--time-unit",
+        choices=list(units.SECONDS_IN),
+        help="default: from the column's name, else s",
+    )
+    add(
+        "--where",
+        type=condition,
+        action="append",
+        metavar="COLUMN=VALUE",
+        help="keep only such rows",
+    )
+    add("--rate", type=positive, metavar="HZ", help="samples a second, where there are no times")
+    add(
+        "--decimal",
+        choices=[".", ","],
+        metavar="MARK",
+        help="the decimal mark, where it is in doubt",
+    )
+    add("--sheet", metavar="NAME", help="the workbook's sheet")
+    add("--modulated", action="store_true", help="the readings cycle because the heater does")
+    add(
+        "--load-ohms",
+        type=resistance,
+        metavar="R",
+        help="the load resistor: gives readings in ohms",
+    )
+    add("--supply-volts", type=positive, metavar="V", help="across sensor and load (default 5)")
+    add("--adc-volts", type=positive, metavar="V", help="the ADC's reference (default 5)")
+    add(
+        "--adc-bits",
+        type=int,
+        choices=range(1, 33),
+        metavar="N",
+        help="its resolution (default 10)",
+    )
+
+
+def add_data_set(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "data", type=Path, metavar="DIR", help="DIR/<label>/<recording>, or one file"
+    )
+    add = parser.add_argument_group("labels").add_argument
+    add("--label-column", metavar="NAME|N", help="take labels from this column")
+    add(
+        "--label-per-column",
+        action="store_true",
+        help="each column is a recording, named for its gas",
+    )
+    add("--clean-label", metavar="LABEL", help="the label that means clean air")
+    add_reading(parser)
+
+
+def read_options(args: Namespace) -> ReadOptions:
+    parts = {name: getattr(args, name) for name in ("supply_volts", "adc_volts", "adc_bits")}
+    given = {name: value for name, value in parts.items() if value}
+    if given and not args.load_ohms:
+        raise UsageError("To describe the circuit, give --load-ohms too.")
+    return ReadOptions(
+        column=args.column,
+        time_column=args.time_column,
+        time_unit=args.time_unit,
+        where=tuple(args.where or ()),
+        rate_hz=args.rate,
+        decimal=args.decimal,
+        sheet=args.sheet,
+        modulated=args.modulated,
+        circuit=Circuit(args.load_ohms, **given) if args.load_ohms else None,
+        label_column=getattr(args, "label_column", None),
+    )
+
+
+def as_words(values: dict[str, Any]) -> list[str]:
+    """Option values, by their names with underscores, as they would be typed."""
+    words = []
+    for name, value in values.items():
+        option = "--" + name.replace("_", "-")
+        for own in value if isinstance(value, list) else [value]:
+            if own is not None and own is not False:
+                words.append(option if own is True else f"{option}={own}")
+    return words
+
+
+def require_training_extra(what: str) -> None:
+    if not all(map(find_spec, ("sklearn", "onnx", "skl2onnx", "matplotlib"))):
+        raise EdgegasError(
+            f'{what} needs the training extra: in the edgegas folder, run `pip install ".[train]"`.'
+        )
+
+
+def stop_on_sigterm() -> None:
+    """Makes `kill` clean up as Ctrl-C does."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

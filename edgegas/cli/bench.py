@@ -1,0 +1,55 @@
+import platform
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from functools import partial
+from timeit import Timer
+
+import numpy as np
+
+from edgegas.cli import arguments
+from edgegas.cli.output import show, show_json
+from edgegas.features.binding import VARIANTS
+from edgegas.features.convolution import Convolutions
+from edgegas.features.msdl import paper_reservoir
+from edgegas.model.file import Model
+from edgegas.model.judge import judge
+from edgegas.signal.framing import Window
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", nargs="?", metavar="MODEL", help="also time this model's verdict")
+    arguments.add_json(parser)
+
+
+def best_ms(call: Callable[[], object], seconds: float = 0.3) -> float:
+    """The best of five runs, which is the one least disturbed."""
+    timer = Timer(call)
+    number = max(1, round(seconds / 5 / min(timer.repeat(2, 1))))
+    return 1000 * min(timer.repeat(5, number)) / number
+
+
+def main(args: Namespace) -> None:
+    random = np.random.default_rng(0)
+    window = random.normal(0, 0.02, (1, 1500)).cumsum(axis=1)
+    families = {
+        "MsDL+Corr": paper_reservoir().features,
+        "10,080 convolutions": Convolutions.learn(window, 10_080).features,
+    }
+    times = {
+        f"{name}, 1,500 samples, {variant}": best_ms(partial(features, window, variant))
+        for name, features in families.items()
+        for variant in VARIANTS
+    }
+    if args.model:
+        model = Model.load(args.model)
+        response = random.normal(0, 0.02, model.card.signal.stages[-1]).cumsum()
+        times[f"a final verdict, {len(response):,} samples"] = best_ms(
+            partial(judge, model, Window(0, 0, response, 0, True))
+        )
+    if args.json:
+        show_json({"machine": platform.machine(), "milliseconds": times})
+    else:
+        show(
+            f"One core of this {platform.machine()} machine:",
+            *(f"{ms:9.3f} ms  {what}" for what, ms in times.items()),
+        )

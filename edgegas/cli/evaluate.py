@@ -1,0 +1,46 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from edgegas.atomic import require_writable, write_atomically
+from edgegas.cli import arguments
+from edgegas.cli.output import say, show_json, show_score
+from edgegas.model.file import Model
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL")
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a report")
+    arguments.add_json(parser)
+    arguments.add_data_set(parser)
+
+
+def main(args: Namespace) -> None:
+    arguments.require_training_extra("`evaluate`")
+    if args.report:
+        require_writable(args.report)
+    from edgegas.training import dataset, scoring
+
+    model = Model.load(args.model)
+    card = model.card
+    options = arguments.read_options(args).expecting(card.expected)
+    data = dataset.load(
+        args.data, options, args.clean_label or card.clean_label, args.label_per_column
+    )
+    data = dataset.spelt_as(data, card.labels)
+    say(*data.notes)
+    trained_on = {fingerprint for batch in card.batches for fingerprint in batch.fingerprints}
+    method = "recordings that the model was not trained on"
+    if seen := sum(item.recording.fingerprint in trained_on for item in data.items):
+        method = f"recordings of which {seen} of {len(data.items)} trained the model, so the score is too high"
+    score = scoring.score(scoring.outcomes_of(model, data.items), method, data.items, card)
+    if args.report:
+        from edgegas.training.report import score_report
+
+        title = f"{args.model.name} on {args.data.resolve().name}"
+        write_atomically(args.report, score_report(title, score, card, data.notes))
+    if args.json:
+        show_json(
+            {"event": "evaluated", "model": str(args.model), "trained_on": seen, **score.summary()}
+        )
+    else:
+        show_score(score)

@@ -1,0 +1,159 @@
+import re
+import sys
+import threading
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from edgegas.cli import arguments
+from edgegas.cli.output import say, show, show_json
+from edgegas.errors import EdgegasError, UsageError
+from edgegas.runtime.chart import chart
+from edgegas.runtime.keys import on_keys
+from edgegas.runtime.recorder import Cue, Recorder, Timing, remaining_takes
+from edgegas.runtime.text import printable
+from edgegas.samples.link import Link, Outage
+from edgegas.samples.ports import DEFAULT_BAUD
+
+Display = Callable[[Cue], None]
+
+
+def labels(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",") if name.strip()]
+    for name in names:
+        if re.search(r'^[.~]|[/\\:*?"<>|]|\.$', name) or not name.isprintable():
+            raise ArgumentTypeError(f"{name!r} cannot be the name of a folder")
+    if not names or len({name.casefold() for name in names}) < len(names):
+        raise ArgumentTypeError("name each gas once, as in ethanol,acetone")
+    return names
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add, timing = parser.add_argument, Timing()
+    add(
+        "folder",
+        type=Path,
+        metavar="DIR",
+        help="the data set; what is there already counts as done",
+    )
+    add("--labels", type=labels, required=True, metavar="A,B,C", help="the gases")
+    add(
+        "--repeats",
+        type=arguments.whole,
+        default=10,
+        metavar="N",
+        help="exposures of each (default 10)",
+    )
+    add(
+        "--lead",
+        type=arguments.duration,
+        default=timing.lead_s,
+        metavar="15s",
+        help="steady clean air before each",
+    )
+    add(
+        "--exposure",
+        type=arguments.duration,
+        default=timing.exposure_s,
+        metavar="40s",
+        help="varied by ±30%%",
+    )
+    add(
+        "--recovery",
+        type=arguments.duration,
+        default=timing.recovery_s,
+        metavar="50s",
+        help="recorded after each",
+    )
+    add("--no-prompts", action="store_true", help="for scripts: never wait for Enter")
+    arguments.add_json(parser)
+    arguments.add_port(parser)
+    arguments.add_reading(parser)
+
+
+def main(args: Namespace) -> None:
+    prompts = not (args.no_prompts or args.json)
+    if prompts and not sys.stdin.isatty():
+        raise UsageError("There is no terminal to press Enter in; give --no-prompts.")
+    timing = Timing(args.lead, args.exposure, args.recovery)
+    takes = remaining_takes(args.folder, args.labels, args.repeats, timing)
+    recorder = Recorder(args.folder, takes, timing, prompts)
+    link = Link(args.port, args.baud or DEFAULT_BAUD, arguments.read_options(args))
+    enter = threading.Event()
+    arguments.stop_on_sigterm()
+    try:
+        with closing(link), ExitStack() as stack:
+            redraw = stack.enter_context(_live(recorder)) if prompts else None
+            if prompts:
+                stack.enter_context(on_keys(lambda key: enter.set() if key in "\r\n" else None))
+            _guide(recorder, link, enter, _as_json if args.json else _as_text, redraw)
+    except KeyboardInterrupt:
+        recorder.interrupt("it was stopped")
+        say(
+            f"Stopped with {len(recorder.takes)} exposures to go. The same command carries on from here."
+        )
+        raise
+
+
+def _guide(
+    recorder: Recorder, link: Link, enter: threading.Event, tell: Display, redraw: Display | None
+) -> None:
+    cues = recorder.begin()
+    while True:
+        for cue in cues:
+            latest = cue
+            if not redraw or cue.step in ("saved", "retake", "done"):
+                tell(cue)
+        if redraw:
+            redraw(latest)
+        if recorder.step == "done":
+            return
+        cues = recorder.go() if enter.is_set() else []
+        enter.clear()
+        for item in link.poll():
+            if isinstance(item, Outage):
+                if not link.connections:
+                    raise EdgegasError(item.explanation)
+                say(item.explanation)
+                cues += recorder.interrupt("the readings stopped")
+            elif recorder.takes:
+                cues += recorder.feed(item)
+
+
+def _as_text(cue: Cue) -> None:
+    show(cue.text)
+
+
+def _as_json(cue: Cue) -> None:
+    show_json(
+        {"event": "cue", "step": cue.step, **(vars(cue.take) if cue.take else {}), "text": cue.text}
+    )
+
+
+@contextmanager
+def _live(recorder: Recorder) -> Iterator[Display]:
+    from rich.live import Live
+    from rich.text import Text
+
+    with Live(transient=True, refresh_per_second=5) as live:
+        shown: list[Cue] = []
+
+        def redraw(cue: Cue) -> None:
+            if cue.step in ("ready", "remove") and shown != [cue]:
+                live.console.bell()  # the person's eyes are on the sample
+            shown[:] = [cue]
+            curve = "\n".join(chart(recorder.trace.since()[1], live.console.width, 10))
+            left = (
+                ""
+                if recorder.seconds_left is None
+                else f"{max(recorder.seconds_left, 0):.0f} s left · "
+            )
+            status = f"{left}{len(recorder.takes)} exposures to go · Ctrl-C pauses"
+            live.update(
+                Text.assemble(
+                    (curve, "cyan"), "\n", (printable(cue.text), "bold"), "\n", (status, "dim")
+                )
+            )
+
+        yield redraw

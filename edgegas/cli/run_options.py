@@ -1,0 +1,106 @@
+"""The options of `run`, from the command line and from a TOML file. `service` shares them."""
+
+import os
+import tomllib
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from edgegas.cli import Parser, arguments
+from edgegas.errors import EdgegasError, UsageError
+
+if TYPE_CHECKING:
+    from edgegas.runtime.mqtt import Broker
+
+PASSWORD_VARIABLE = "EDGEGAS_MQTT_PASSWORD"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, nargs="?", metavar="MODEL")
+    add(
+        "--config",
+        type=Path,
+        metavar="FILE.toml",
+        help="any of these options; the command line wins",
+    )
+    arguments.add_port(parser)
+    arguments.add_json(parser)
+    add("--once", action="store_true", help="stop when the port closes, and fail if it is missing")
+    add("--log", type=Path, metavar="DIR", help="keep events, and each exposure's samples")
+    add("--log-size", type=arguments.size, metavar="SIZE", help="the log's cap (default 100MB)")
+    add(
+        "--batches", type=Path, metavar="DIR", help="update the model from new batch folders in DIR"
+    )
+    add(
+        "--update-every",
+        type=arguments.duration,
+        metavar="7d",
+        help="how often to look (default 1d)",
+    )
+    add("--mqtt", metavar="URL", help="mqtt://user@host:1883, or mqtts://… for TLS")
+    add("--mqtt-password-file", type=Path, metavar="FILE", help=f"or set {PASSWORD_VARIABLE}")
+    add("--mqtt-ca", type=Path, metavar="FILE", help="the certificate that signed the broker's")
+    add("--device-id", metavar="ID", help="this device's name on the broker (default: made for it)")
+    arguments.add_reading(parser)
+
+
+def _parsed(words: list[str]) -> dict[str, Any]:
+    parser = Parser(prog="edgegas run")
+    add_arguments(parser)
+    return vars(parser.parse_args(words))
+
+
+def names() -> list[str]:
+    return list(_parsed([]))
+
+
+def resolved(args: Namespace) -> Namespace:
+    """`args`, completed from the configuration file and checked."""
+    given = {name: value for name, value in vars(args).items() if value not in (None, False)}
+    merged = Namespace(
+        **{**vars(args), **(_configured(args.config) if args.config else {}), **given}
+    )
+    if merged.model is None:
+        raise UsageError(
+            "Name the model: `edgegas run MODEL`, or `model = …` in the --config file."
+        )
+    for option, needed in {"update_every": "batches", "log_size": "log", "mqtt_ca": "mqtt"}.items():
+        if getattr(merged, option) and not getattr(merged, needed):
+            raise UsageError(f"--{option.replace('_', '-')} needs --{needed}.")
+    return merged
+
+
+def broker(args: Namespace) -> "Broker":
+    from edgegas.runtime.mqtt import Broker
+
+    password = os.environ.get(PASSWORD_VARIABLE)
+    if args.mqtt_password_file:
+        password = _text_of(args.mqtt_password_file).rstrip("\r\n")
+    return Broker.at(args.mqtt, password, args.mqtt_ca)
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        why = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        raise EdgegasError(f"{path}: cannot read it: {why}.") from None
+
+
+def _configured(path: Path) -> dict[str, Any]:
+    """The file's values go through the same parser, so they are checked in the same way."""
+    try:
+        table = {
+            key.replace("-", "_"): value for key, value in tomllib.loads(_text_of(path)).items()
+        }
+        if unknown := sorted(set(table) - (set(names()) - {"config"})):
+            raise UsageError(f"`run` has no option {unknown[0]!r}; see `edgegas run --help`.")
+        model = ["--", str(table.pop("model"))] if "model" in table else []
+        values = _parsed([*arguments.as_words(table), *model])
+    except (tomllib.TOMLDecodeError, UsageError) as error:
+        raise UsageError(f"{path}: {error}") from None
+    return {
+        name: path.parent / value.expanduser() if isinstance(value, Path) else value
+        for name, value in values.items()
+    }

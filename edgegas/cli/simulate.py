@@ -1,0 +1,45 @@
+import sys
+import threading
+import time
+from argparse import ArgumentParser, Namespace
+
+import numpy as np
+
+from edgegas.cli import arguments
+from edgegas.cli.output import say, show
+from edgegas.simulation.board import VirtualBoard, lines
+from edgegas.simulation.sensor import GASES, Sensor
+
+_STRENGTHS = {"weak": 0.6, "medium": 1.0, "strong": 1.6}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_virtual_board(parser)
+
+
+def main(args: Namespace) -> None:
+    sensor = Sensor()
+    air: list[tuple[str | None, float]] = [(None, 1.0)]
+
+    def listen() -> None:
+        for words in map(str.split, sys.stdin):
+            gas = next((word for word in words if word in GASES), None)
+            air[0] = (gas, next((_STRENGTHS[word] for word in words if word in _STRENGTHS), 1.0))
+            say(f"The simulated sensor is in {gas or 'clean air'}.")
+
+    arguments.stop_on_sigterm()
+    with VirtualBoard(args.link) as board:
+        show(board.port)
+        say(
+            f"Type one of {', '.join(GASES)}, perhaps with weak or strong; or nothing for clean air."
+        )
+        threading.Thread(target=listen, daemon=True).start()
+        count = 0
+        while True:
+            values = sensor.breathe(1, *air[0])
+            times_s = (count + np.arange(len(values))) / sensor.rate_hz
+            board.write(
+                b"".join(line for _, line in lines(times_s, values, sensor.rate_hz, "adc", count))
+            )
+            count += len(values)
+            time.sleep(1 / args.speed)

@@ -1,0 +1,92 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from edgegas.atomic import require_writable, write_atomically
+from edgegas.cli import arguments
+from edgegas.cli.output import counted, progress, say, show, show_json, show_score
+from edgegas.errors import UsageError
+from edgegas.model.card import Recipe
+from edgegas.model.versions import replace_model, require_replaceable
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the .onnx file to write")
+    add(
+        "--recipe",
+        choices=["auto", "paper"],
+        default="auto",
+        help="paper: MsDL+Corr exactly as published",
+    )
+    add(
+        "--classifier",
+        choices=["ridge", "rf", "lr", "ensemble"],
+        help="default: ridge, or rf for the paper",
+    )
+    add(
+        "--window",
+        type=arguments.window,
+        metavar="140s|1500",
+        help="seconds or samples (default: chosen)",
+    )
+    add(
+        "--framing",
+        choices=["exposure", "continuous"],
+        help="default: continuous if each label has one record",
+    )
+    add(
+        "--folds",
+        type=int,
+        choices=[0, *range(2, 21)],
+        default=4,
+        metavar="N",
+        help="for the score (default 4); 0 skips it",
+    )
+    add("--report", type=Path, metavar="FILE.html", help="write a report")
+    arguments.add_json(parser)
+    arguments.add_data_set(parser)
+
+
+def main(args: Namespace) -> None:
+    arguments.require_training_extra("`train`")
+    require_replaceable(args.output)
+    if args.report:
+        require_writable(args.report)
+        if not args.folds or args.report.resolve() == args.output.resolve():
+            raise UsageError(
+                "--report needs a score, which --folds 0 skips, and a file of its own."
+            )
+    from edgegas.training import dataset, train
+
+    options = arguments.read_options(args)
+    data = dataset.load(args.data, options, args.clean_label, args.label_per_column)
+    say(f"Read {len(data.items)} recordings: {counted(data.counts.items())}.", *data.notes)
+    recipe = Recipe(args.recipe, args.classifier or ("rf" if args.recipe == "paper" else "ridge"))
+    plan = train.Plan(recipe, args.framing, args.window, args.clean_label, args.folds)
+    with progress() as step:
+        trained = train.train(data, args.data.resolve().name, plan, options, step)
+    say(*trained.notes)
+    replace_model(args.output, trained.data)
+    if args.report and trained.score:
+        from edgegas.training.report import score_report
+
+        title, notes = f"Training on {args.data.resolve().name}", data.notes + trained.notes
+        write_atomically(args.report, score_report(title, trained.score, trained.card, notes))
+
+    signal = trained.card.signal
+    windows = dict(zip(("train", "validation", "test"), trained.window_counts or (), strict=False))
+    if args.json:
+        about = {"framing": signal.framing, "stages": signal.stages, "windows": windows or None}
+        show_json({"event": "trained", "model": str(args.output), **about, **trained.card.score})
+        return
+    length = f"{signal.stages[-1]:,} samples"
+    length += (
+        f" ({signal.stages[-1] / signal.rate_hz:.0f} s at {signal.rate_hz:g} Hz)"
+        if signal.rate_hz
+        else ""
+    )
+    show(f"Wrote {args.output}: {signal.framing} framing, with a window of {length}.")
+    if windows:
+        show(f"Windows: {counted(windows.items())}.")
+    if trained.score:
+        show_score(trained.score)

@@ -1,0 +1,97 @@
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from edgegas.atomic import require_writable, write_atomically
+from edgegas.cli import arguments
+from edgegas.cli.output import say, show, show_json
+from edgegas.errors import EdgegasError
+from edgegas.model.file import Model, read_model_bytes
+from edgegas.model.versions import replace_model, require_replaceable
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="NEW",
+        help="default: replace MODEL, keeping the old one",
+    )
+    add(
+        "--ensemble",
+        choices=["1d", "2d"],
+        help="2d also weights each pair of gases (default: as before)",
+    )
+    add(
+        "--pre-aging",
+        type=int,
+        choices=[0, 1, 2],
+        help="which batches set the weights (default: as before)",
+    )
+    add("--force", action="store_true", help="add a batch that is worse or looks mislabelled")
+    add("--report", type=Path, metavar="FILE.html", help="plot the history and the weights")
+    arguments.add_json(parser)
+    arguments.add_data_set(parser)
+
+
+def main(args: Namespace) -> None:
+    arguments.require_training_extra("`update`")
+    model, output = Model.load(args.model), args.output or args.model
+    require_replaceable(output)
+    if args.report:
+        require_writable(args.report)
+    from edgegas.training import dataset, update
+
+    card, name = model.card, args.data.resolve().name
+    options = arguments.read_options(args).expecting(card.expected)
+    batch = dataset.load(
+        args.data, options, args.clean_label or card.clean_label, args.label_per_column
+    )
+    if card.signal.framing == "exposure":
+        batch = replace(batch, items=tuple(i for i in batch.items if i.label != args.clean_label))
+    how = replace(
+        card.recipe,
+        dimensions=int(args.ensemble[0]) if args.ensemble else card.recipe.dimensions,
+        pre_aging=card.recipe.pre_aging if args.pre_aging is None else args.pre_aging,
+    )
+    say(f"Updating from {len(batch.items)} recordings.")
+    try:
+        updated = update.update(model, batch, name, how, args.force)
+    except update.RefusedError as refusal:
+        if args.json:
+            show_json({"event": "update", "accepted": False, "message": str(refusal)})
+        raise
+    say(*updated.notes)
+    if output == args.model and not read_model_bytes(output).endswith(model.digest.encode()):
+        raise EdgegasError(f"{output} was replaced during the update; run the update again.")
+    replace_model(output, updated.data)
+    if args.report:
+        from edgegas.training.report import history_report
+
+        write_atomically(args.report, history_report(f"Updates to {output.name}", updated.card))
+
+    before, after = (
+        updated.card.batches[-1].accuracy_before,
+        updated.card.batches[-1].accuracy_after,
+    )
+    message = f"Added {name} to {output}."
+    if before is not None and after is not None:
+        message += (
+            f" On {updated.compared} exposures that neither trained on, the old model got "
+            f"{before:.0%} right and the new one {after:.0%}."
+        )
+    if args.json:
+        show_json(
+            {
+                "event": "update",
+                "accepted": True,
+                "before": before,
+                "after": after,
+                "message": message,
+            }
+        )
+    else:
+        show(message, *([] if args.output else [f"To undo this: edgegas restore {output}"]))

@@ -1,0 +1,1 @@
+"""The live loop, its outputs, scheduled updates, and guided recording."""

@@ -1,0 +1,49 @@
+"""What Home Assistant needs in order to discover a device over MQTT."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from edgegas.events import StateName
+
+NO_GAS, UNIDENTIFIED = "clean air", "unidentified"
+_TAKEN = {NO_GAS, UNIDENTIFIED, "none", "unknown", "unavailable", ""}
+_UNITS = {"ohm": "Ω", "kohm": "kΩ", "Mohm": "MΩ", "adc": None}
+_EXPIRES_AFTER_S = 60
+
+
+def option_for(label: str) -> str:
+    """Home Assistant gives some states a meaning of its own, and limits their length."""
+    text = label.strip()[:240]
+    return f"{text} (label)" if text.lower() in _TAKEN else text
+
+
+def discovery(
+    device_id: str, labels: tuple[str, ...], unit: str | None
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Topics and payloads. Labels appear only as JSON data, never in a topic or a template."""
+    measured = {"state_class": "measurement"}
+    shown_unit = _UNITS.get(unit or "", unit)
+    sensors: dict[str, dict[str, Any]] = {
+        "gas": {
+            "device_class": "enum",
+            "options": [NO_GAS, UNIDENTIFIED, *map(option_for, labels)],
+        },
+        "state": {"device_class": "enum", "options": list(get_args(StateName))},
+        "confidence": {**measured, "unit_of_measurement": "%"},
+        "reading": {**measured, **({"unit_of_measurement": shown_unit} if shown_unit else {})},
+        "drift": {**measured, "unit_of_measurement": "%", "entity_category": "diagnostic"},
+    }
+    for name, own in sensors.items():
+        yield (
+            f"homeassistant/sensor/{device_id}/{name}/config",
+            {
+                "name": name.capitalize(),
+                "unique_id": f"{device_id}_{name}",
+                "state_topic": f"edgegas/{device_id}/status",
+                "value_template": f"{{{{ value_json.{name} }}}}",
+                "availability_topic": f"edgegas/{device_id}/availability",
+                "expire_after": _EXPIRES_AFTER_S,
+                "device": {"identifiers": [device_id], "name": device_id, "model": "edgegas"},
+                **own,
+            },
+        )

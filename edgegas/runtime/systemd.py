@@ -1,0 +1,83 @@
+"""Running as a systemd service: its unit file, and its watchdog."""
+
+import os
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from edgegas.errors import EdgegasError
+
+_UNIT = """\
+[Unit]
+Description=edgegas gas identification
+# DeviceAllow knows only the drivers that are loaded when the service starts.
+Wants=modprobe@usbserial.service modprobe@cdc_acm.service
+After=modprobe@usbserial.service modprobe@cdc_acm.service network.target
+StartLimitIntervalSec=0
+
+[Service]
+Type=notify
+ExecStart={command}
+Restart=always
+RestartSec=5
+WatchdogSec=60
+{account}
+SupplementaryGroups=dialout
+StateDirectory=edgegas
+{writable}
+ProtectSystem=strict
+ProtectHome=read-only
+NoNewPrivileges=yes
+CapabilityBoundingSet=
+DevicePolicy=closed
+DeviceAllow=char-ttyUSB rw
+DeviceAllow=char-ttyACM rw
+DeviceAllow=char-ttyAMA rw
+DeviceAllow=char-ttyS rw
+DeviceAllow=char-pts rw
+ProtectKernelTunables=yes
+ProtectKernelModules=yes
+ProtectKernelLogs=yes
+ProtectControlGroups=yes
+ProtectHostname=yes
+RestrictAddressFamilies={families}
+RestrictNamespaces=yes
+RestrictRealtime=yes
+RestrictSUIDSGID=yes
+LockPersonality=yes
+SystemCallArchitectures=native
+SystemCallFilter=@system-service
+SystemCallErrorNumber=EPERM
+
+[Install]
+WantedBy=multi-user.target
+"""
+
+
+def unit(command: Sequence[str], user: str | None, writable: Sequence[Path], network: bool) -> str:
+    """With no user, systemd makes up an unprivileged one."""
+    program, *arguments = map(_quoted, command)
+    return _UNIT.format(
+        command=" ".join([program, *(word.replace("$", "$$") for word in arguments)]),
+        account=f"User={user}" if user else "DynamicUser=yes",
+        writable="\n".join(
+            f"ReadWritePaths={_quoted(str(path), escapes=False)}" for path in writable
+        ),
+        families="AF_UNIX AF_INET AF_INET6 AF_NETLINK" if network else "AF_UNIX",
+    )
+
+
+def _quoted(word: str, escapes: bool = True) -> str:
+    if not escapes and not word.isprintable():
+        raise EdgegasError(f"systemd cannot be given the path {word!r}; rename it.")
+    word = word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
+    return '"' + "".join(c if c >= " " else f"\\x{ord(c):02x}" for c in word) + '"'
+
+
+def notify(message: str) -> None:
+    """Does nothing outside a service."""
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as own:
+            own.setblocking(False)
+            own.sendto(message.encode(), "\0" + address[1:] if address[0] == "@" else address)

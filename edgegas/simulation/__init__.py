@@ -1,0 +1,1 @@
+"""A simulated sensor, and recordings played as a board."""

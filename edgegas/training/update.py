@@ -1,0 +1,154 @@
+"""Adds a labelled batch to a model, or says why not."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edgegas.errors import EdgegasError
+from edgegas.model import codec
+from edgegas.model.card import Card, Recipe
+from edgegas.model.file import STORE_KEY, Model
+from edgegas.model.judge import judge
+from edgegas.signal.framing import Window
+from edgegas.signal.settings import SignalSettings
+from edgegas.training import recipe
+from edgegas.training.dataset import DataSet, Labelled, spelt_as
+from edgegas.training.examples import Example, cut_examples
+from edgegas.training.survey import even_curves, survey
+from edgegas.training.train import MOST_LABELS, describe_batch, phases_for, unused
+
+_REMEMBERED_BATCHES = 200
+
+
+class RefusedError(EdgegasError):
+    """The batch is sound as data, but should not be added."""
+
+
+@dataclass(frozen=True)
+class Updated:
+    data: bytes
+    card: Card
+    compared: int
+    """On how many exposures that neither model trained on."""
+    notes: tuple[str, ...]
+
+
+def update(model: Model, batch: DataSet, name: str, how: Recipe, force: bool = False) -> Updated:
+    old = model.card
+    items, notes = _new_items(spelt_as(batch, old.labels), old, name)
+    number = len(old.batches)
+    fresh, barren = cut_examples(items, old.signal, phases_for(old), number)
+    usable = [example for example in fresh if len(example.response) >= old.signal.stages[0]]
+    if not usable:
+        raise EdgegasError(f"{name}: none of its recordings shows an exposure that is long enough.")
+    if len({*old.labels, *(example.label for example in usable)}) > MOST_LABELS:
+        raise EdgegasError(
+            f"{name}: it would take the model past its limit of {MOST_LABELS} labels."
+        )
+    verdicts = {
+        id(e): judge(model, Window(0, 0, e.response.astype(np.float64), e.baseline, True)).verdict
+        for e in usable
+    }
+    if not force and (sign := _swapped([(e.label, verdicts[id(e)].gas) for e in usable], old)):
+        raise RefusedError(_mislabelled(name, sign))
+
+    store = codec.decode(tuple[Example, ...], model.metadata(STORE_KEY))
+    fitted = recipe.fit(
+        [*store, *usable], replace(old, recipe=how, signal=_widened(old.signal, items))
+    )
+    compared = [(example, gas) for example, gas in fitted.held_out if example.batch == number]
+    truth = [example.label for example, _ in compared]
+    before = _accuracy(truth, [verdicts[id(example)].likeliest for example, _ in compared])
+    after = _accuracy(truth, [gas for _, gas in compared])
+    if not force and before is not None and after is not None:
+        _require_gain(name, truth, before, after)
+
+    entry = replace(describe_batch(name, items), accuracy_before=before, accuracy_after=after)
+    history = [*old.batches, entry]
+    for index in range(len(history) - _REMEMBERED_BATCHES):
+        history[index] = replace(history[index], fingerprints=())
+    fitted = replace(fitted, card=replace(fitted.card, batches=tuple(history)))
+    notes += [unused(item, old.signal) for item in barren]
+    return Updated(fitted.to_bytes(), fitted.card, len(compared), (*batch.notes, *notes))
+
+
+def _new_items(batch: DataSet, card: Card, name: str) -> tuple[list[Labelled], list[str]]:
+    known = {own: earlier for earlier in card.batches for own in earlier.fingerprints}
+    repeats = [item for item in batch.items if item.recording.fingerprint in known]
+    if len(repeats) == len(batch.items):
+        earlier = known[repeats[0].recording.fingerprint]
+        raise RefusedError(
+            f"{name}: this batch was already added, as {earlier.name} on {earlier.added[:10]}; "
+            "record a new one."
+        )
+    items = [item for item in batch.items if item.recording.fingerprint not in known]
+    for item in items:
+        rate_hz, needed_hz = item.recording.rate_hz, card.signal.rate_hz
+        if needed_hz and (rate_hz or 0) < 0.7 * needed_hz:
+            raise EdgegasError(
+                f"{item.recording.source}: it has {rate_hz or 0:g} samples a second, and the model "
+                f"needs {needed_hz:g}; correct --rate or --time-unit, or record again."
+            )
+    return items, [f"Left out {item.name}: the model already has it." for item in repeats]
+
+
+def _widened(signal: SignalSettings, items: Sequence[Labelled]) -> SignalSettings:
+    """An aged or replaced sensor reads otherwise in clean air."""
+    curves = even_curves([item.recording for item in items], signal.rate_hz)
+    own = survey(curves, signal.rate_hz, signal.framing)
+    comparable = own.direction == signal.direction and not (own.linear_scale or signal.linear_scale)
+    ceilings = (signal.clean_ceiling, own.clean_ceiling)
+    return replace(
+        signal,
+        lowest=min(signal.lowest, own.lowest),
+        highest=max(signal.highest, own.highest),
+        clean_ceiling=max(c for c in ceilings if c is not None)
+        if comparable and any(ceilings)
+        else None,
+    )
+
+
+def _swapped(named: list[tuple[str, str | None]], card: Card) -> str | None:
+    """Drift makes exposures unfamiliar, or pushes them one way. Wrong labels leave them familiar."""
+    totals = Counter(label for label, _ in named)
+    taken_for = {
+        label: gas
+        for (label, gas), count in Counter(named).items()
+        if gas and gas != label and count >= 2 and count > totals[label] / 2
+    }
+    right = sum(label == gas for label, gas in named)
+    others = sum(count for label, count in totals.items() if label not in taken_for)
+    for label, gas in taken_for.items():
+        unanimous = Counter(named)[label, gas] >= 0.9 * totals[label]
+        if gas in taken_for and gas in taken_for.values() and label in taken_for.values():
+            return (
+                f"its {label} is just like the model's {gas}, and its {gas} like {taken_for[gas]}"
+            )
+        if unanimous and right >= 0.8 * others and (label in card.labels or gas not in totals):
+            return f"every exposure labelled {label} is just like the model's {gas}"
+    return None
+
+
+def _require_gain(name: str, truth: list[str], before: float, after: float) -> None:
+    labels = len(set(truth))
+    chance = 1 / labels
+    if labels > 1 and len(truth) >= 12 and max(before, after) < chance + 0.15 * (1 - chance):
+        sign = f"its labels cannot be learned ({after:.0%} right, where chance is {chance:.0%})"
+        raise RefusedError(_mislabelled(name, sign))
+    # One exposure either way is luck.
+    if after < before - max(0.03, 1 / (labels * min(Counter(truth).values()))) - 1e-9:
+        raise RefusedError(
+            f"{name}: the update would be worse, with {after:.0%} right on exposures that neither "
+            f"model trained on, against {before:.0%} now; add it anyway with --force."
+        )
+
+
+def _mislabelled(name: str, sign: str) -> str:
+    return f"{name}: the batch looks mislabelled, because {sign}; check it, or add it with --force."
+
+
+def _accuracy(truth: list[str], guesses: list[str]) -> float | None:
+    labels, right = np.array(truth), np.array(truth) == np.array(guesses)
+    return float(np.mean([right[labels == own].mean() for own in set(truth)])) if truth else None

@@ -7,19 +7,19 @@
 
 #include "internal.h"
 
-enum { TAPS = 9, SLACK = 4 * EG_MAX_LANES, LARGEST_SAMPLE = 1 << 26 };
+enum { TAPS = 9, SLACK = EG_MAX_LANES, LARGEST_SAMPLE = 1 << 26 };
 
 typedef struct {
     const eg_loops *loops;
     size_t length;
     int32_t *single, *triple; /* x and 3x, with length / 2 zeros before and after */
-    int32_t *total, *outputs;
+    int32_t *total;
     const int32_t *biases;
     float *features;
 } job;
 
 size_t eg_conv_workspace_bytes(size_t length) {
-    return (6 * length + 4 * SLACK) * sizeof(int32_t) + 4 * EG_ALIGNMENT;
+    return (5 * length + 3 * SLACK) * sizeof(int32_t) + 3 * EG_ALIGNMENT;
 }
 
 static int32_t *take_padded(void **workspace, size_t length) {
@@ -30,27 +30,33 @@ static int32_t *take_padded(void **workspace, size_t length) {
 static void sum_taps(const job *j, size_t dilation) {
     const int32_t *restrict x = j->single - 4 * dilation;
     int32_t *restrict total = j->total;
-    for (size_t t = 0, n = j->length + EG_MAX_LANES; t < n; t++) {
+    for (size_t t = 0, n = j->length + SLACK; t < n; t++) {
         int32_t sum = 0;
         for (size_t tap = 0; tap < TAPS; tap++) sum += x[t + tap * dilation];
         total[t] = sum;
     }
 }
 
+static void write_shares(job *j, const eg_taps *taps, size_t bias_count) {
+    for (size_t done = 0; done < bias_count; done += EG_BIASES) {
+        const size_t count = bias_count - done < EG_BIASES ? bias_count - done : EG_BIASES;
+        int32_t above[EG_BIASES];
+        j->loops->count_above(taps, j->biases, count, above);
+        for (size_t i = 0; i < count; i++) *j->features++ = (float)above[i] / (float)taps->length;
+        j->biases += count;
+    }
+}
+
 /* Every second kernel leaves out the outputs that reach past the window's ends. */
-static void run_kernels(job *j, size_t dilation, int bias_count, int trimmed) {
+static void run_kernels(job *j, size_t dilation, size_t bias_count, int trimmed) {
     for (size_t a = 0; a < TAPS; a++) {
         for (size_t b = a + 1; b < TAPS; b++) {
             for (size_t c = b + 1; c < TAPS; c++, trimmed = !trimmed) {
-                const size_t first = trimmed ? 4 * dilation : 0, count = j->length - 2 * first;
+                const size_t first = trimmed ? 4 * dilation : 0;
                 const int32_t *x = j->triple + first - 4 * dilation;
-                j->loops->convolve(x + a * dilation, x + b * dilation, x + c * dilation,
-                                   j->total + first, count, j->outputs);
-                for (size_t t = 0; t < SLACK; t++) j->outputs[count + t] = INT32_MIN;
-                for (int i = 0; i < bias_count; i++) {
-                    const int32_t above = j->loops->count_above(j->outputs, count, *j->biases++);
-                    *j->features++ = (float)above / (float)count;
-                }
+                const eg_taps taps = {x + a * dilation, x + b * dilation, x + c * dilation,
+                                      j->total + first, j->length - 2 * first};
+                write_shares(j, &taps, bias_count);
             }
         }
     }
@@ -70,14 +76,13 @@ eg_status eg_conv_shares(const eg_conv *conv, eg_variant variant, const int32_t 
     j.single = take_padded(&workspace, length);
     j.triple = take_padded(&workspace, length);
     j.total = eg_take(&workspace, (length + SLACK) * sizeof(int32_t));
-    j.outputs = eg_take(&workspace, (length + SLACK) * sizeof(int32_t));
     for (size_t t = 0; t < length; t++) {
         if (window[t] > LARGEST_SAMPLE || window[t] < -LARGEST_SAMPLE) return EG_BAD_SETTINGS;
         j.single[t] = window[t], j.triple[t] = 3 * window[t];
     }
     for (int d = 0; d < conv->dilation_count; d++) {
         sum_taps(&j, (size_t)conv->dilations[d]);
-        run_kernels(&j, (size_t)conv->dilations[d], conv->bias_counts[d], d % 2);
+        run_kernels(&j, (size_t)conv->dilations[d], (size_t)conv->bias_counts[d], d % 2);
     }
     return EG_OK;
 }

@@ -15,6 +15,7 @@ enum {
     /* Every skip multiplies by the same W0, so six skips advance together as one matrix product
      * that loads each weight once. Six rows also fill the registers of each instruction set. */
     EG_ROWS = 6,
+    EG_BIASES = 4,
     EG_MAX_LANES = 16,
     EG_ALIGNMENT = 64
 };
@@ -29,6 +30,12 @@ typedef struct {
     float *next[EG_ROWS];
 } eg_step;
 
+/* A convolution's outputs are a + b + c - total. Each may be read EG_MAX_LANES past `length`. */
+typedef struct {
+    const int32_t *a, *b, *c, *total;
+    size_t length;
+} eg_taps;
+
 /* Rows are `stride` apart: a multiple of `lanes` that holds `width` rounded up to EG_ROWS. */
 typedef struct {
     size_t lanes;
@@ -38,11 +45,9 @@ typedef struct {
     void (*add_gram)(const float *rows, size_t count, size_t width, size_t stride, double *gram);
     /* Gaussian elimination of the first `pivots` rows of a symmetric matrix's upper triangle. */
     void (*eliminate)(double *gram, size_t pivots, size_t width, size_t stride);
-    /* out = a + b + c - total. May read and write up to EG_MAX_LANES values past `count`. */
-    void (*convolve)(const int32_t *a, const int32_t *b, const int32_t *c, const int32_t *total,
-                     size_t count, int32_t *out);
-    /* `values` is followed by 4 * EG_MAX_LANES copies of INT32_MIN. */
-    int32_t (*count_above)(const int32_t *values, size_t count, int32_t bias);
+    /* counts[i] = how many outputs exceed biases[i], for up to EG_BIASES biases. */
+    void (*count_above)(const eg_taps *taps, const int32_t *biases, size_t bias_count,
+                        int32_t *counts);
 } eg_loops;
 
 extern const eg_loops eg_loops_portable, eg_loops_neon, eg_loops_avx2, eg_loops_avx512;

@@ -33,7 +33,7 @@ typedef __m256d f64;
 
 typedef __m256i i32;
 #define i32_load(p) _mm256_loadu_si256((const __m256i *)(p))
-#define i32_store(p, x) _mm256_storeu_si256((__m256i *)(p), x)
+#define i32_min _mm256_min_epi32
 #define i32_splat _mm256_set1_epi32
 #define i32_add _mm256_add_epi32
 #define i32_sub _mm256_sub_epi32
@@ -47,5 +47,5 @@ static inline TARGET int32_t i32_sum(i32 x) {
 
 #include "loops_vector.h"
 
-const eg_loops eg_loops_avx2 = {LANES, advance, add_gram, eliminate, convolve, count_above};
+const eg_loops eg_loops_avx2 = {LANES, advance, add_gram, eliminate, count_above};
 #endif

@@ -34,7 +34,7 @@ typedef __m512d f64;
 
 typedef __m512i i32;
 #define i32_load _mm512_loadu_si512
-#define i32_store _mm512_storeu_si512
+#define i32_min _mm512_min_epi32
 #define i32_splat _mm512_set1_epi32
 #define i32_add _mm512_add_epi32
 #define i32_sub _mm512_sub_epi32
@@ -44,5 +44,5 @@ typedef __m512i i32;
 
 #include "loops_vector.h"
 
-const eg_loops eg_loops_avx512 = {LANES, advance, add_gram, eliminate, convolve, count_above};
+const eg_loops eg_loops_avx512 = {LANES, advance, add_gram, eliminate, count_above};
 #endif

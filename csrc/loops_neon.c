@@ -29,7 +29,7 @@ typedef float64x2_t f64;
 
 typedef int32x4_t i32;
 #define i32_load vld1q_s32
-#define i32_store vst1q_s32
+#define i32_min vminq_s32
 #define i32_splat vdupq_n_s32
 #define i32_add vaddq_s32
 #define i32_sub vsubq_s32
@@ -39,5 +39,5 @@ typedef int32x4_t i32;
 
 #include "loops_vector.h"
 
-const eg_loops eg_loops_neon = {LANES, advance, add_gram, eliminate, convolve, count_above};
+const eg_loops eg_loops_neon = {LANES, advance, add_gram, eliminate, count_above};
 #endif

@@ -34,15 +34,14 @@ static void eliminate(double *gram, size_t pivots, size_t width, size_t stride) 
     }
 }
 
-static void convolve(const int32_t *a, const int32_t *b, const int32_t *c, const int32_t *total,
-                     size_t count, int32_t *out) {
-    for (size_t t = 0; t < count; t++) out[t] = a[t] + b[t] + c[t] - total[t];
+static void count_above(const eg_taps *x, const int32_t *biases, size_t bias_count,
+                        int32_t *counts) {
+    for (size_t i = 0; i < bias_count; i++) {
+        int32_t above = 0;
+        for (size_t t = 0; t < x->length; t++)
+            above += x->a[t] + x->b[t] + x->c[t] - x->total[t] > biases[i];
+        counts[i] = above;
+    }
 }
 
-static int32_t count_above(const int32_t *values, size_t count, int32_t bias) {
-    int32_t above = 0;
-    for (size_t t = 0; t < count; t++) above += values[t] > bias;
-    return above;
-}
-
-const eg_loops eg_loops_portable = {1, advance, add_gram, eliminate, convolve, count_above};
+const eg_loops eg_loops_portable = {1, advance, add_gram, eliminate, count_above};

@@ -17,12 +17,12 @@
 #define EACH_ROW UNROLL for (size_t r = 0; r < EG_ROWS; r++)
 #define EACH_VECTOR UNROLL for (size_t v = 0; v < vectors; v++)
 
-/* Calls `tile` with its width as a constant, so that its sums stay in registers. */
-#define WITH_WIDTH(width, tile, ...)                                                              \
+/* Calls `tile` with its width, up to `most`, as a constant, so that its sums stay in registers. */
+#define WITH_WIDTH(width, most, tile, ...)                                                        \
     do {                                                                                          \
-        if ((width) >= TILE) tile(TILE, __VA_ARGS__);                                             \
-        else if (TILE > 3 && (width) == 3) tile(3 % TILE, __VA_ARGS__);                           \
-        else if (TILE > 2 && (width) == 2) tile(2 % TILE, __VA_ARGS__);                           \
+        if ((width) >= most) tile(most, __VA_ARGS__);                                             \
+        else if (most > 3 && (width) == 3) tile(3 % most, __VA_ARGS__);                           \
+        else if (most > 2 && (width) == 2) tile(2 % most, __VA_ARGS__);                           \
         else tile(1, __VA_ARGS__);                                                                \
     } while (0)
 
@@ -73,10 +73,15 @@ static TARGET void advance(const eg_step *step) {
     const eg_step own = *step;
     const size_t vectors = (own.units + LANES - 1) / LANES;
     for (size_t v = 0; v < vectors; v += TILE)
-        WITH_WIDTH(vectors - v, advance_tile, &own, v * LANES);
-    /* A pass of its own, because the tile leaves no registers for tanh's constants. */
-    for (size_t at = 0; at < own.units; at += LANES)
-        EACH_ROW f32_store(own.next[r] + at, f32_tanh(f32_load(own.next[r] + at)));
+        WITH_WIDTH(vectors - v, TILE, advance_tile, &own, v * LANES);
+    /* A pass of its own, because the tile leaves no registers for tanh's constants. All rows are
+     * loaded before any is stored, so that an in-order core such as the A53 can overlap them. */
+    for (size_t at = 0; at < own.units; at += LANES) {
+        f32 sums[EG_ROWS];
+        EACH_ROW sums[r] = f32_load(own.next[r] + at);
+        EACH_ROW sums[r] = f32_tanh(sums[r]);
+        EACH_ROW f32_store(own.next[r] + at, sums[r]);
+    }
 }
 
 INLINE void gram_tile(size_t vectors, const float *rows, size_t count, size_t stride, size_t i,
@@ -97,7 +102,7 @@ static TARGET void add_gram(const float *rows, size_t count, size_t width, size_
     const size_t vectors = (width + LANES - 1) / LANES;
     for (size_t i = 0; i < width; i += EG_ROWS)
         for (size_t v = i / LANES; v < vectors; v += TILE)
-            WITH_WIDTH(vectors - v, gram_tile, rows, count, stride, i, v * LANES, gram);
+            WITH_WIDTH(vectors - v, TILE, gram_tile, rows, count, stride, i, v * LANES, gram);
 }
 
 static TARGET void eliminate(double *gram, size_t pivots, size_t width, size_t stride) {
@@ -113,19 +118,28 @@ static TARGET void eliminate(double *gram, size_t pivots, size_t width, size_t s
     }
 }
 
-static TARGET void convolve(const int32_t *a, const int32_t *b, const int32_t *c,
-                            const int32_t *total, size_t count, int32_t *out) {
-    for (size_t t = 0; t < count; t += LANES)
-        i32_store(out + t, i32_add(i32_add(i32_load(a + t), i32_load(b + t)),
-                                   i32_sub(i32_load(c + t), i32_load(total + t))));
+INLINE i32 outputs_at(const eg_taps *x, size_t t) {
+    return i32_add(i32_add(i32_load(x->a + t), i32_load(x->b + t)),
+                   i32_sub(i32_load(x->c + t), i32_load(x->total + t)));
 }
 
-static TARGET int32_t count_above(const int32_t *values, size_t count, int32_t bias) {
-    const size_t vectors = 4; /* independent counters hide the latency of an addition */
-    const i32 limit = i32_splat(bias);
-    i32 above[4];
-    EACH_VECTOR above[v] = i32_splat(0);
-    for (size_t t = 0; t < count; t += vectors * LANES)
-        EACH_VECTOR above[v] = i32_count_greater(above[v], i32_load(values + t + v * LANES), limit);
-    return i32_sum(i32_add(i32_add(above[0], above[1]), i32_add(above[2], above[3])));
+/* Outputs are compared as they are made, and never stored. */
+INLINE void count_tile(size_t vectors, const eg_taps *x, const int32_t *biases, int32_t *counts) {
+#define FOUR(value) value, value, value, value
+    static const int32_t edge[2 * EG_MAX_LANES] = {FOUR(FOUR(INT32_MAX)), FOUR(FOUR(INT32_MIN))};
+    i32 limits[EG_BIASES], above[EG_BIASES];
+    size_t t = 0;
+    EACH_VECTOR limits[v] = i32_splat(biases[v]), above[v] = i32_splat(0);
+    for (; t + LANES <= x->length; t += LANES) {
+        const i32 outputs = outputs_at(x, t);
+        EACH_VECTOR above[v] = i32_count_greater(above[v], outputs, limits[v]);
+    }
+    /* Lanes past the end become INT32_MIN, which exceeds no bias. */
+    const i32 last = i32_min(outputs_at(x, t), i32_load(edge + EG_MAX_LANES - (x->length - t)));
+    EACH_VECTOR counts[v] = i32_sum(i32_count_greater(above[v], last, limits[v]));
+}
+
+static TARGET void count_above(const eg_taps *taps, const int32_t *biases, size_t bias_count,
+                               int32_t *counts) {
+    WITH_WIDTH(bias_count, EG_BIASES, count_tile, taps, biases, counts);
 }

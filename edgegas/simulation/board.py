@@ -55,18 +55,19 @@ class VirtualBoard:
         self._master = -1
 
     def wait_for_reader(self) -> None:
-        while not self._has_reader():
+        while not self.has_reader():
             time.sleep(0.02)
         time.sleep(_RESET_S)
 
     def write(self, data: bytes) -> None:
         """Waits for a slow reader, or for the next one, so that nothing is lost."""
-        while data:
-            if not self._has_reader():
+        left = memoryview(data)
+        while left:
+            if not self.has_reader():
                 self.wait_for_reader()
             if select.select([], [self._master], [], 0.1)[1]:
                 with suppress(BlockingIOError):
-                    data = data[os.write(self._master, data) :]
+                    left = left[os.write(self._master, left) :]
 
     def drain(self) -> None:
         """Waits until the reader has everything. Unplugging discards the rest."""
@@ -74,7 +75,7 @@ class VirtualBoard:
         import termios
 
         quiet = 0
-        while quiet < 3 and self._has_reader():
+        while quiet < 3 and self.has_reader():
             time.sleep(0.05)
             slave = os.open(self._device, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
             (waiting,) = struct.unpack("i", fcntl.ioctl(slave, termios.FIONREAD, bytes(4)))
@@ -98,7 +99,7 @@ class VirtualBoard:
                 pending += line
             self.write(bytes(pending))
 
-    def _has_reader(self) -> bool:
+    def has_reader(self) -> bool:
         poller = select.poll()
         poller.register(self._master, select.POLLHUP)
         return not poller.poll(0)

@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+KERNEL := $(wildcard csrc/*) pyproject.toml setup.py
+
+.PHONY: demo test lint clean
+
+demo: .venv/train
+	$(BIN)/edgegas demo
+
+test: .venv/dev
+	$(BIN)/pytest -n 2
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+clean:
+	rm -rf .venv build dist *.egg-info edgegas/features/_kernel*
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+# Each is a stamp, named for the extra that it installs.
+.venv/train .venv/dev: $(KERNEL) | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[$(@F)]"
+	touch $@

@@ -1,0 +1,171 @@
+"""Ways to use edgegas as a person does, shared by the tests."""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from edgegas.cli import main
+from edgegas.events import State, Verdict
+from edgegas.simulation.board import lines
+
+ROOT = Path(__file__).parent.parent
+SHARED = Path(os.environ.get("EDGEGAS_SHARED", ROOT.parent / "shared")).resolve()
+EDGEGAS = [sys.executable, "-m", "edgegas"]
+GASES = ["acetone", "ethanol", "methane"]
+RATE_HZ = 5
+
+
+def require(present, what):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def tool(name):
+    path = shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    require(path, name)
+    return path
+
+
+def sh(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    def succeeded(self):
+        assert self.status == 0, self.err
+        return self
+
+    def failed(self, *phrases, status=1):
+        assert self.status == status, self.out + self.err
+        assert all(str(phrase) in self.err for phrase in phrases), self.err
+        return self
+
+    @property
+    def objects(self):
+        return [json.loads(line) for line in self.succeeded().out.splitlines()]
+
+
+def edgegas(*arguments):
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err):
+        status = main(list(map(str, arguments)))
+    return Result(status, out.getvalue(), err.getvalue())
+
+
+def finals(events):
+    return [event for event in events if isinstance(event, Verdict) and event.final]
+
+
+def states(events):
+    return [event.state for event in events if isinstance(event, State)]
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+def spoken(values, first=0):
+    """The reference firmware's lines for readings that are numbered from `first`."""
+    times_s = (first + np.arange(len(values))) / RATE_HZ
+    return b"".join(line for _, line in lines(times_s, values, RATE_HZ, "adc", first))
+
+
+class Process:
+    """A program in the background, whose lines are gathered as they come."""
+
+    def __init__(self, *command, **options):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        self.process = subprocess.Popen(list(map(str, command)), text=True, **pipes | options)
+        self.out, self.err = [], []
+        self._readers = [
+            threading.Thread(target=self._gather, args=pair, daemon=True)
+            for pair in ((self.process.stdout, self.out), (self.process.stderr, self.err))
+        ]
+        for reader in self._readers:
+            reader.start()
+
+    @staticmethod
+    def _gather(pipe, gathered):
+        for line in pipe or ():
+            gathered.append(line.rstrip("\n"))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        self.process.kill()
+        self.wait()
+        if failure:
+            print(*self.out[-30:], *self.err[-30:], sep="\n")
+
+    def wait(self, seconds=60):
+        status = self.process.wait(seconds)
+        for reader in self._readers:
+            reader.join(5)
+        return status
+
+    def type(self, line):
+        print(line, file=self.process.stdin, flush=True)
+
+    def events(self, **fields):
+        return [e for e in map(json.loads, list(self.out)) if fields.items() <= e.items()]
+
+    def expect(self, count=1, **fields):
+        eventually(lambda: len(self.events(**fields)) >= count, 60)
+        return self.events(**fields)[count - 1]
+
+    def expect_note(self, phrase):
+        eventually(lambda: any(phrase in line for line in list(self.err)), 60)
+
+
+def running(model, port, *options, **process_options):
+    return Process(*EDGEGAS, "run", model, "--port", port, "--json", *options, **process_options)
+
+
+class Terminal:
+    """A command in a real 80 × 24 terminal."""
+
+    def __init__(self, folder, *command):
+        self._tmux = [tool("tmux"), "-u", "-S", folder / "tmux"]
+        session = ["new-session", "-d", "-x", 80, "-y", 24, "--", *command]
+        sh(*self._tmux, "start-server", ";", "set", "-g", "remain-on-exit", "on", ";", *session)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        if failure:
+            print(self.screen)
+        sh(*self._tmux, "kill-server")
+
+    @property
+    def screen(self):
+        return sh(*self._tmux, "capture-pane", "-p")
+
+    def press(self, key):
+        sh(*self._tmux, "send-keys", key)
+
+    def expect(self, phrase):
+        return eventually(lambda: phrase in (screen := self.screen) and screen, 60)

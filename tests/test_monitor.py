@@ -1,0 +1,185 @@
+"""The path from samples to events, on a simulated sensor."""
+
+from dataclasses import FrozenInstanceError
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import GASES, RATE_HZ, finals, states
+
+from edgegas import EdgegasError, Monitor
+from edgegas.events import Drift, ModelSwapped, State, Verdict
+from edgegas.simulation.sensor import Sensor
+
+HOUR_S = 3600
+
+
+def watch(model, *stretches):
+    monitor = Monitor(model)
+    return monitor.feed(np.hstack(stretches)) + monitor.finish()
+
+
+def gases(events):
+    return [verdict.gas for verdict in finals(events)]
+
+
+def noisy(levels):
+    return np.round(levels * np.random.default_rng(0).normal(1, 0.002, len(levels)))
+
+
+@pytest.mark.parametrize("gas", GASES)
+def test_an_exposure_gets_early_answers_and_one_final_verdict(model, gas):
+    events = watch(model, Sensor(seed=90).exposure(gas, after_s=400))
+    verdicts = [event for event in events if isinstance(event, Verdict)]
+    assert states(events) == ["warming_up", "clean_air", "exposed", "recovering", "clean_air"]
+    assert gases(events) == [gas]
+    assert 15 <= verdicts[0].onset_s < 18
+    assert verdicts[0].time_s - 15 < (verdicts[-1].time_s - 15) / 3
+    assert sum(verdicts[-1].probabilities.values()) == pytest.approx(1, abs=1e-4)
+    with pytest.raises(FrozenInstanceError):
+        verdicts[0].gas = "other"
+
+
+@given(st.lists(st.integers(0, 1400), max_size=25), st.booleans())
+def test_chunking_makes_no_difference(model, cuts, timed):
+    sensor, random = Sensor(seed=91), np.random.default_rng(0)
+    values = np.hstack([sensor.exposure("ethanol", after_s=80), sensor.exposure("acetone")])
+    values[[30, 31, 200, *range(600, 620)]] = np.nan
+    times = 1e6 + np.cumsum(random.uniform(0.1, 0.3, len(values))) if timed else None
+    whole, chunked = Monitor(model), Monitor(model)
+    expected = whole.feed(values, times) + whole.finish()
+    parts = np.split(np.arange(len(values)), sorted(cuts))
+    events = [e for part in parts for e in chunked.feed(values[part], times[part] if timed else None)]
+    assert events + chunked.finish() == expected
+    assert len(finals(expected)) == 2
+
+
+def test_neither_the_baseline_nor_the_onsets_time_nor_the_length_reaches_the_model(model):
+    values = Sensor(seed=92).exposure("methane")
+    plain = finals(watch(model, values))[0]
+    moved = finals(watch(model, *[values[:50] * 0.7] * 4, values * 0.7, values[-50:] * 0.7))[0]
+    assert moved.probabilities == pytest.approx(plain.probabilities, abs=0.01)
+
+
+def test_a_day_of_clean_air_with_a_ten_percent_swing_stays_clean(model):
+    events = watch(model, Sensor(seed=93, daily_swing=0.1).breathe(24 * HOUR_S))
+    assert states(events) == ["warming_up", "clean_air"]
+
+
+def test_an_eight_hour_leak_never_becomes_the_baseline(model):
+    sensor, monitor = Sensor(seed=94), Monitor(model)
+    monitor.feed(sensor.breathe(60))
+    baseline = monitor.baseline
+    events = monitor.feed(sensor.breathe(8 * HOUR_S, "ethanol"))
+    assert states(events) == ["exposed"]
+    assert gases(events) in (["ethanol"], [None])
+    assert monitor.baseline == pytest.approx(baseline, rel=0.005)
+    after = monitor.feed(sensor.breathe(HOUR_S))
+    assert (states(after), gases(after)) == (["recovering", "clean_air"], [])
+
+
+def test_a_lasting_step_away_from_gas_becomes_the_baseline(model):
+    sensor = Sensor(seed=95)
+    events = watch(model, sensor.breathe(60), 0.7 * sensor.exposure("acetone", lead_s=120))
+    assert gases(events) == ["acetone"]
+
+
+def test_a_person_can_rezero(model):
+    sensor, monitor = Sensor(seed=96), Monitor(model)
+    monitor.feed(np.hstack([sensor.breathe(60), 1.3 * sensor.breathe(200)]))
+    assert states(monitor.rezero()) == ["clean_air"]
+    assert gases(monitor.feed(1.3 * sensor.exposure("ethanol"))) == ["ethanol"]
+
+
+@pytest.mark.parametrize("pause_s", [5, 20, 60, 200])
+@pytest.mark.parametrize("second", ["acetone", "methane"])
+def test_an_exposure_close_after_another_gets_the_right_gas_or_none(model, pause_s, second):
+    sensor = Sensor(seed=97)
+    first = [sensor.breathe(20), sensor.breathe(40, "ethanol"), sensor.breathe(pause_s)]
+    verdicts = finals(watch(model, *first, sensor.breathe(40, second, 1.5), sensor.breathe(100)))
+    assert verdicts[0].gas in ("ethanol", None)
+    assert all(verdict.gas in (second, None) for verdict in verdicts[1:])
+    assert pause_s < 60 or verdicts[1].gas == second
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shapes_that_are_no_trained_gas_get_no_gas(model, seed):
+    clean = Sensor(seed=seed).breathe(100)
+    strangers = [
+        Sensor(seed=seed).exposure("ammonia"),
+        np.hstack([clean[:100], 2 * clean[100:]]),
+        np.hstack([clean[:100], clean[100:] * np.random.default_rng(seed).uniform(1, 4, 400)]),
+        np.hstack([clean[:100], clean[100:] * np.linspace(1, 4, 400)]),
+    ]
+    assert [finals(watch(model, values))[0].reason for values in strangers] == ["unfamiliar"] * 4
+
+
+def test_a_stream_that_ends_just_after_the_onset_is_too_short(model):
+    (verdict,) = finals(watch(model, Sensor(seed=98).exposure("ethanol")[:100]))
+    assert (verdict.gas, verdict.reason) == (None, "too_short")
+
+
+@pytest.mark.parametrize(
+    ("reading", "reason"), [(450, "stuck"), (4095, "railed"), (0, "railed"), (np.nan, "gap"), (np.inf, "gap")]
+)
+def test_a_dead_sensor_is_a_fault_and_never_a_gas(model, reading, reason):
+    sensor = Sensor(seed=99, daily_swing=0)
+    events = watch(model, sensor.breathe(30), np.full(1000, reading), sensor.breathe(200))
+    assert [e.reason for e in events if isinstance(e, State) and e.state == "fault"] == [reason]
+    assert not any(event.gas for event in events if isinstance(event, Verdict))
+    assert states(events)[-1] == "clean_air"
+
+
+def test_no_window_spans_a_gap(model):
+    values = Sensor(seed=100).exposure("ethanol")
+    times = np.arange(len(values)) / RATE_HZ
+    times[200:] += 10
+    monitor = Monitor(model)
+    events = monitor.feed(values, times) + monitor.finish()
+    assert [verdict.time_s for verdict in finals(events)] == [39.8]
+    assert "fault" in states(events)
+
+
+@pytest.mark.parametrize("start", [0.4, 2.5])
+@pytest.mark.parametrize("heating_s", [20, 120])
+def test_a_cold_heater_is_warming_up_until_it_steadies(model, start, heating_s):
+    times_s = np.arange(1200 * RATE_HZ) / RATE_HZ
+    events = watch(model, noisy(450 * (1 + (start - 1) * np.exp(-times_s / heating_s))))
+    assert (states(events), gases(events)) == (["warming_up", "clean_air"], [])
+    assert events[1].time_s > 2 * heating_s
+
+
+@pytest.mark.parametrize("same_process", [True, False])
+def test_a_restart_in_gas_is_not_clean_air_and_names_nothing_when_it_clears(model, same_process):
+    sensor, monitor = Sensor(seed=101), Monitor(model)
+    monitor.feed(np.hstack([sensor.breathe(30), sensor.breathe(300, "methane", 0.4)]))
+    monitor.interrupt("disconnected")
+    monitor = monitor if same_process else Monitor(model, monitor.memory)
+    during = monitor.feed(sensor.breathe(600, "methane", 0.4))
+    after = monitor.feed(sensor.breathe(600))
+    assert states(during) == ["warming_up", "exposed"]
+    assert (states(after)[-1], gases(during + after)) == ("clean_air", [])
+    assert gases(monitor.feed(sensor.exposure("acetone"))) == ["acetone"]
+
+
+def test_a_faster_stream_is_converted_and_a_slower_one_refused(model):
+    values = Sensor(rate_hz=23, seed=102).exposure("acetone")
+    assert gases(Monitor(model).feed(values, np.arange(len(values)) / 23)) == ["acetone"]
+    with pytest.raises(EdgegasError, match="come at 1 Hz, and the model needs 5 Hz"):
+        Monitor(model).feed(values[::23], np.arange(len(values[::23])))
+
+
+def test_a_swap_waits_for_the_open_exposure_and_keeps_the_baseline(model, updated):
+    values, monitor = Sensor(seed=103).exposure("ethanol", after_s=300), Monitor(model)
+    events = monitor.feed(values[:150]) + monitor.swap(updated) + monitor.feed(values[150:])
+    (swap,) = (event for event in events if isinstance(event, ModelSwapped))
+    assert [event for event in events if event is not swap] == watch(model, values)
+    assert (swap.time_s, swap.batches) == (finals(events)[0].time_s, 2)
+
+
+@pytest.mark.parametrize(("age", "due"), [(0, False), (0.8, True)])
+def test_the_drift_indicator_says_when_a_batch_is_due(model, age, due):
+    sensor = Sensor(seed=104, age=age)
+    events = watch(model, *(sensor.exposure(gas, after_s=600) for gas in GASES * 2))
+    assert [event.batch_due for event in events if isinstance(event, Drift)] == [due, due]

@@ -1,0 +1,77 @@
+import re
+
+import numpy as np
+import pytest
+from support import EDGEGAS, GASES, RATE_HZ, Process, Terminal, edgegas, eventually
+
+from edgegas import EdgegasError
+from edgegas.runtime.recorder import SET_ASIDE, Recorder, Timing, remaining_takes
+from edgegas.samples.block import Block
+from edgegas.simulation.sensor import Sensor
+
+
+def test_a_person_in_a_terminal_records_a_folder_that_trains(tmp_path):
+    folder, port = tmp_path / "data", tmp_path / "port"
+    record = [*EDGEGAS, "record", folder, "--port", port, "--labels", "ethanol,methane", "--repeats", 3]
+    with Process(*EDGEGAS, "simulate", "--link", port, "--speed", 40) as air:
+        eventually(port.exists)
+        for sitting, takes in enumerate((2, 4)):
+            (tmp_path / str(sitting)).mkdir()
+            with Terminal(tmp_path / str(sitting), *record) as terminal:
+                for _ in range(takes):
+                    sample = re.search(r"Have a (\w+) sample of (\w+)", terminal.expect("press Enter"))
+                    terminal.press("Enter")
+                    terminal.expect("Present the")
+                    air.type(" ".join(sample.groups()))
+                    assert "━" in terminal.expect("Remove the sample")
+                    air.type("")
+                if not sitting:
+                    terminal.expect("press Enter")
+                    terminal.press("C-c")
+                terminal.expect("status 0" if sitting else "status 130")
+    assert len(list(folder.glob("[!.]*/*.csv"))) == 6
+    (score,) = edgegas("train", folder, "-o", tmp_path / "m.onnx", "--folds", 2, "--json").objects
+    assert (score["count"], score["framing"]) == (6, "exposure")
+
+
+def take(folder, distort=lambda values: values, unplug_at_s=None):
+    """Follows the cues for one exposure, as a script would, and returns their steps."""
+    sensor, gas, steps = Sensor(), None, []
+    recorder = Recorder(folder, remaining_takes(folder, ["ethanol"], 9, Timing())[:1], Timing(), prompts=False)
+    for second in range(5000):
+        times_s = second + np.arange(RATE_HZ) / RATE_HZ
+        cues = recorder.interrupt("it was unplugged") if second == unplug_at_s else []
+        for cue in cues + recorder.feed(Block(distort(sensor.breathe(1, gas)), times_s, "adc")):
+            steps.append(cue.step)
+            gas = cue.take.label if cue.step == "present" else None
+        if recorder.step == "done":
+            break
+    return steps
+
+
+def test_an_unplug_costs_one_take_whose_samples_are_kept_and_nothing_is_overwritten(tmp_path):
+    (tmp_path / "ethanol").mkdir()
+    (tmp_path / "ethanol" / "001.csv").write_text("mine")
+    steps = take(tmp_path, unplug_at_s=30)
+    assert steps == ["present", "retake", "wait", "present", "remove", "saved", "done"]
+    assert (tmp_path / "ethanol" / "001.csv").read_text() == "mine"
+    assert (tmp_path / "ethanol" / "002.csv").exists()
+    (cut_off,) = (tmp_path / SET_ASIDE).iterdir()
+    assert len(cut_off.read_text().splitlines()) > 25 * RATE_HZ
+
+
+@pytest.mark.parametrize(
+    ("distort", "flaw"), [(lambda v: 450 + v / 1000, "too weak"), (lambda v: np.minimum(v, 1023), "clipped")]
+)
+def test_a_weak_or_clipped_take_is_set_aside(tmp_path, distort, flaw):
+    with pytest.raises(EdgegasError, match=flaw):
+        take(tmp_path, distort)
+    assert not (tmp_path / "ethanol").exists()
+
+
+def test_the_order_is_shuffled_and_strengths_and_durations_vary(tmp_path):
+    takes = remaining_takes(tmp_path, GASES, 30, Timing())
+    rounds = {tuple(take.label for take in takes[n : n + 3]) for n in range(0, 90, 3)}
+    assert len(rounds) > 1
+    assert all(sorted(order) == GASES for order in rounds)
+    assert len({(take.strength, take.exposure_s) for take in takes}) == 9

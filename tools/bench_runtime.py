@@ -1,0 +1,79 @@
+"""What `run` costs, on a simulated board behind a pseudo-terminal. Linux only.
+
+python tools/bench_runtime.py
+"""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from common import EDGEGAS, edgegas
+
+from edgegas.samples.block import Block, Recording
+from edgegas.simulation.board import VirtualBoard, lines
+from edgegas.simulation.sensor import Sensor, write_recording
+
+RATE_HZ, GASES = 100, ("acetone", "ethanol", "methane")
+
+
+def cpu_s(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def megabytes(process, kind):
+    status = dict(line.split(":") for line in Path(f"/proc/{process.pid}/status").read_text().splitlines())
+    return int(status[kind].split()[0]) / 1024
+
+
+def start(model, board, *options):
+    command = [*EDGEGAS, "run", model, "--port", board.port, "--json", "--once", *options]
+    environment = {**os.environ, "XDG_STATE_HOME": str(model.parent)}
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment)
+
+
+def finals(process):
+    return sum(bool(json.loads(line).get("final")) for line in process.communicate()[0].splitlines())
+
+
+def main(folder):
+    for n in range(30):
+        write_recording(folder / "data" / GASES[n % 3] / f"{n}.csv", Sensor(RATE_HZ, n).exposure(GASES[n % 3]), RATE_HZ)
+    model = folder / "model.onnx"
+    edgegas("train", folder / "data", "-o", model, "--folds", 0, "--window", "60s")
+
+    values = Sensor(RATE_HZ, 99).exposure("ethanol", after_s=30)
+    times_s = np.arange(len(values)) / RATE_HZ
+    with VirtualBoard() as board:
+        started = time.monotonic()
+        process = start(model, board, "--log", folder / "log")
+        while not board.has_reader():
+            time.sleep(0.005)
+        print(f"ready, with the port open, in {time.monotonic() - started:.2f} s")
+        board.wait_for_reader()
+        before_s = cpu_s(process)
+        board.play(Recording("", (Block(values, times_s, "adc"),)))
+        print(f"at {RATE_HZ} Hz, with --log: {(cpu_s(process) - before_s) / times_s[-1]:.2%} of a core")
+        print(f"memory: {megabytes(process, 'VmRSS'):.0f} MB, at most {megabytes(process, 'VmHWM'):.0f} MB")
+    print(f"{finals(process)} final verdict for 1 exposure")
+
+    sensor = Sensor(RATE_HZ, 98)
+    values = np.hstack([sensor.exposure(gas, after_s=300) for gas in GASES * 4])
+    flood = b"".join(line for _, line in lines(np.arange(len(values)) / RATE_HZ, values, RATE_HZ, "adc"))
+    with VirtualBoard() as board:
+        process = start(model, board)
+        board.wait_for_reader()
+        started = time.monotonic()
+        board.write(flood)
+        board.drain()
+        print(f"flat out: {len(values) / (time.monotonic() - started):,.0f} lines a second")
+    print(f"{finals(process)} final verdicts for 12 exposures")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -43,7 +43,7 @@ class Monitor:
         if memory:
             self._path.remember(memory.clean_ceiling)
         self._waiting: Model | None = None
-        self._state: State | None = None
+        self._state: State | None = None  # in continuous framing, what the last window said
         self._origin_s: float | None = None
         self._latest_s: float | None = None
         self._first_times_s: list[float] = []
@@ -129,7 +129,8 @@ class Monitor:
     def _events(self, steps: Iterable[Step]) -> list[Event]:
         events: list[Event] = []
         for step in steps:
-            events += self._judged(step) if isinstance(step, Window) else self._entered(step)
+            events += self._judged(step) if isinstance(step, Window) else [step]
+            self._state = None if isinstance(step, State) else self._state
         if self._waiting and not self._path.framer.is_open:
             events.append(self._take_over(self._waiting))
         return events

@@ -149,8 +149,8 @@ class Terminal:
 
     def __init__(self, folder, *command):
         self._tmux = [tool("tmux"), "-u", "-S", folder / "tmux"]
-        session = ["new-session", "-d", "-x", 80, "-y", 24, "--", *command]
-        sh(*self._tmux, "start-server", ";", "set", "-g", "remain-on-exit", "on", ";", *session)
+        shell = ["sh", "-c", 'trap : INT; "$@"; echo status $?; sleep 300', "sh"]
+        sh(*self._tmux, "new-session", "-d", "-x", 80, "-y", 24, "--", *shell, *command)
 
     def __enter__(self):
         return self

@@ -9,7 +9,16 @@ from support import ROOT, sh, tool
 
 from edgegas.features.binding import VARIANTS
 
-STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Wvla", "-Werror"]
+STRICT = [
+    "-std=c99",
+    "-Wall",
+    "-Wextra",
+    "-Wpedantic",
+    "-Wshadow",
+    "-Wconversion",
+    "-Wvla",
+    "-Werror",
+]
 KERNELS = [f"-I{ROOT / 'csrc'}", *sorted((ROOT / "csrc").glob("*.c")), "-lm"]
 TESTS = ROOT / "tests" / "c" / "test_kernels.c"
 
@@ -23,7 +32,17 @@ def test_every_variant_is_clean_under_the_sanitisers(tmp_path):
 @pytest.fixture(scope="module")
 def on_arm(tmp_path_factory):
     program = tmp_path_factory.mktemp("arm") / "tests"
-    sh(tool("aarch64-linux-gnu-gcc"), *STRICT, "-O3", "-ffp-contract=fast", "-static", TESTS, *KERNELS, "-o", program)
+    sh(
+        tool("aarch64-linux-gnu-gcc"),
+        *STRICT,
+        "-O3",
+        "-ffp-contract=fast",
+        "-static",
+        TESTS,
+        *KERNELS,
+        "-o",
+        program,
+    )
     return [tool("qemu-aarch64"), "-cpu", "cortex-a72", program]
 
 
@@ -36,11 +55,22 @@ def test_neon_matches_the_published_method(on_arm, shared):
     for name in (name for name in vectors if f"{name}_features" in vectors):
         given = b"".join(vectors[part].tobytes() for part in ("w_in", "w0", name))
         done = subprocess.run([*on_arm, "features"], input=given, capture_output=True, check=True)
-        np.testing.assert_allclose(np.frombuffer(done.stdout), vectors[f"{name}_features"], atol=2e-4, rtol=0)
+        np.testing.assert_allclose(
+            np.frombuffer(done.stdout), vectors[f"{name}_features"], atol=2e-4, rtol=0
+        )
 
 
 def test_the_kernels_compile_for_windows(tmp_path):
-    sh(tool("x86_64-w64-mingw32-gcc"), *STRICT, "-Wno-conversion", "-O1", TESTS, *KERNELS, "-o", tmp_path / "t.exe")
+    sh(
+        tool("x86_64-w64-mingw32-gcc"),
+        *STRICT,
+        "-Wno-conversion",
+        "-O1",
+        TESTS,
+        *KERNELS,
+        "-o",
+        tmp_path / "t.exe",
+    )
     assert (tmp_path / "t.exe").read_bytes().startswith(b"MZ")
 
 
@@ -48,7 +78,7 @@ def test_the_kernels_never_allocate(tmp_path):
     sh(tool("cc"), "-c", *KERNELS[:-1], cwd=tmp_path)
     wanted = sh(tool("nm"), "-u", *tmp_path.glob("*.o"))
     assert "memset" in wanted
-    assert not re.search("alloc|free", wanted)
+    assert not re.search(r"U \w*(alloc|free)", wanted)
 
 
 def test_the_manuals_c_program_prints_what_the_manual_says(tmp_path):

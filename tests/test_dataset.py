@@ -42,12 +42,21 @@ def test_a_sheet_with_a_column_for_each_gas(tmp_path):
     rows = "".join(f"{n};{100 + n};{'' if n > 29 else 300 + n}\n" for n in range(50))
     (tmp_path / "sheet.csv").write_text("Time;Ethanol (ohm);Toluene (ohm)\n" + rows)
     items = load(tmp_path / "sheet.csv", ReadOptions(), per_column=True).items
-    assert [(i.label, i.recording.values[-1]) for i in items] == [("Ethanol", 149), ("Toluene", 329)]
+    assert [(i.label, i.recording.values[-1]) for i in items] == [
+        ("Ethanol", 149),
+        ("Toluene", 329),
+    ]
 
 
 def test_strays_do_no_harm_and_what_is_left_out_is_named(recordings, tmp_path):
     folder = shutil.copytree(recordings, tmp_path / "data")
-    for stray in (".DS_Store", "ethanol/._001.csv", "ethanol/~$log.xlsx", "ethanol/notes.txt", "plot.png"):
+    for stray in (
+        ".DS_Store",
+        "ethanol/._001.csv",
+        "ethanol/~$log.xlsx",
+        "ethanol/notes.txt",
+        "plot.png",
+    ):
         (folder / stray).write_bytes(b"1\n2\n3\n")
     (folder / "acetone" / "broken.csv").write_text("nothing here")
     shutil.copy(folder / "acetone" / "000.csv", folder / "acetone" / "copy.csv")

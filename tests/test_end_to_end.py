@@ -43,7 +43,16 @@ def voc6(shared, tmp_path_factory):
     folder = tmp_path_factory.mktemp("voc6")
     files = held_out(shared, "voc6", folder / "data")
     for recipe in ("auto", "paper"):
-        edgegas("train", folder / "data", "-o", folder / f"{recipe}.onnx", "--recipe", recipe, "--folds", 0).succeeded()
+        edgegas(
+            "train",
+            folder / "data",
+            "-o",
+            folder / f"{recipe}.onnx",
+            "--recipe",
+            recipe,
+            "--folds",
+            0,
+        ).succeeded()
     return folder, files
 
 
@@ -61,11 +70,28 @@ def test_run_on_a_replayed_fold_names_the_gases_just_as_predict_does(voc6, tmp_p
 def test_an_emulated_pi_4_gives_the_same_verdicts(voc6, recipe):
     root = ROOT / "build" / "arm"
     require(root.is_dir(), "an aarch64 Python; run .ci/arm-python build/arm")
-    python = [tool("qemu-aarch64"), "-cpu", "cortex-a72", "-L", root, root / "usr/bin/python3.11", "-P"]
-    environment = {"PYTHONPATH": str(root / "site"), "PYTHONHOME": str(root / "usr"), "PATH": os.environ["PATH"]}
+    python = [
+        tool("qemu-aarch64"),
+        "-cpu",
+        "cortex-a72",
+        "-L",
+        root,
+        root / "usr/bin/python3.11",
+        "-P",
+    ]
+    environment = {
+        "PYTHONPATH": str(root / "site"),
+        "PYTHONHOME": str(root / "usr"),
+        "PATH": os.environ["PATH"],
+    }
     words = ["predict", voc6[0] / f"{recipe}.onnx", *voc6[1], "--json"]
-    program = "from edgegas.features.binding import BEST_VARIANT as v; assert v == 'neon'; import edgegas.__main__"
-    there = verdicts(map(json.loads, sh(*python, "-c", program, *words, env=environment).splitlines()))
+    program = (
+        "from edgegas.features.binding import BEST_VARIANT as v; assert v == 'neon'; "
+        "import edgegas.__main__"
+    )
+    there = verdicts(
+        map(json.loads, sh(*python, "-c", program, *words, env=environment).splitlines())
+    )
     here = verdicts(edgegas(*words).objects)
     assert len(here) >= len(voc6[1])
     for ours, theirs in zip(here, there, strict=True):
@@ -87,8 +113,12 @@ def test_the_same_exposures_at_50_hz_get_the_same_gases(shared, tmp_path):
 def test_the_papers_own_case(tmp_path):
     (tmp_path / "data").mkdir()
     for seed, gas in enumerate(GASES):
-        np.savetxt(tmp_path / "data" / f"{gas}.txt", Sensor(seed=seed).record(gas, 150_000), fmt="%d")
-    (score,) = edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--recipe", "paper", "--json").objects
+        np.savetxt(
+            tmp_path / "data" / f"{gas}.txt", Sensor(seed=seed).record(gas, 150_000), fmt="%d"
+        )
+    (score,) = edgegas(
+        "train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--recipe", "paper", "--json"
+    ).objects
     assert score["windows"] == {"train": 406, "validation": 126, "test": 140}
     assert (score["count"], score["framing"]) == (140, "continuous")
     np.savetxt(tmp_path / "new.txt", Sensor(seed=20).record("xylene", 15_000), fmt="%d")

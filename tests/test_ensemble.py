@@ -33,8 +33,14 @@ def test_pairs_are_read_out_of_libsvm_correctly(classes):
     x, y = batch(classes)
     kernel, pairs = x @ x.T, [(i, j) for i in classes for j in classes if i < j]
     dual, intercept = _fit_pairs(kernel, y, 1, pairs)
-    theirs = SVC(kernel="precomputed", decision_function_shape="ovo").fit(kernel, y).decision_function(kernel)
-    np.testing.assert_allclose(kernel @ dual + intercept, theirs if len(pairs) > 1 else -theirs[:, None], atol=1e-9)
+    theirs = (
+        SVC(kernel="precomputed", decision_function_shape="ovo")
+        .fit(kernel, y)
+        .decision_function(kernel)
+    )
+    np.testing.assert_allclose(
+        kernel @ dual + intercept, theirs if len(pairs) > 1 else -theirs[:, None], atol=1e-9
+    )
 
 
 def test_coupling_minimises_the_weighted_objective():
@@ -47,7 +53,12 @@ def test_coupling_minimises_the_weighted_objective():
         terms = zip(member.pairs, weights, r, strict=True)
         return sum(w**2 * ((1 - r_ij) * p[i] - r_ij * p[j]) ** 2 for (i, j), w, r_ij in terms)
 
-    best = minimize(objective, np.full(4, 0.25), constraints={"type": "eq", "fun": lambda p: p.sum() - 1}, tol=1e-14)
+    best = minimize(
+        objective,
+        np.full(4, 0.25),
+        constraints={"type": "eq", "fun": lambda p: p.sum() - 1},
+        tol=1e-14,
+    )
     np.testing.assert_allclose(couple(member, weights, point, 4)[0], best.x, atol=1e-5)
 
 
@@ -96,7 +107,9 @@ def test_onnx_computes_the_whole_ensemble(pooled_share):
     output = ensemble_graph(g, "x", ensemble)
     ends = [[helper.make_tensor_value_info(name, DOUBLE, None)] for name in ("x", output)]
     graph = helper.make_graph(g.nodes, "ensemble", *ends, g.constants)
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=IR_VERSION)
+    model = helper.make_model(
+        graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=IR_VERSION
+    )
     x = batch(list(range(12)), seed=5)[0]
     (probabilities,) = open_session(model.SerializeToString()).run(None, {"x": x})
     np.testing.assert_allclose(probabilities, ensemble.predict_proba(x), atol=1e-7)

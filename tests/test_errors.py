@@ -17,7 +17,16 @@ def test_every_command_has_help_and_is_in_the_manual(command):
 
 
 @pytest.mark.parametrize(
-    "words", ["", "sniff", "train", "train . -o m.onnx --rate 0", "train . -o m.onnx --window soon", "run", "record . --labels ../up"]
+    "words",
+    [
+        "",
+        "sniff",
+        "train",
+        "train . -o m.onnx --rate 0",
+        "train . -o m.onnx --window soon",
+        "run",
+        "record . --labels ../up",
+    ],
 )
 def test_wrong_usage_exits_with_2(words):
     assert edgegas(*words.split()).failed(status=2).err.count("\n") == 1

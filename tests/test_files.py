@@ -42,11 +42,15 @@ SAME = {
     "a repeated header": CLEAN.replace("\n20,", "\ntime_s,gas\n20,"),
     "a row of units": table(["time,gas", "ms,ohm"], lambda n, v, _: f"{1000 * n},{v}"),
     "an index column": table([",time_s,gas"], lambda n, v, _: f"{n},{n},{v}"),
-    "notes beside some rows": table(["t,gas,note"], lambda n, v, _: f"{n},{v}" + ",lid off" * (n == 7)),
+    "notes beside some rows": table(
+        ["t,gas,note"], lambda n, v, _: f"{n},{v}" + ",lid off" * (n == 7)
+    ),
     "a temperature beside it": table(["t,temp_c,mq3"], lambda n, v, _: f"{n},21.5,{v}"),
     "units in the cells": table(["time_s,gas"], lambda n, v, _: f"{n},{v} ohm"),
     "minutes": table(["Time (min),gas"], lambda n, v, _: f"{n / 60:.9f},{v}"),
-    "epoch milliseconds": table(["timestamp,gas"], lambda n, v, _: f"{1773532770000 + 1000 * n},{v}"),
+    "epoch milliseconds": table(
+        ["timestamp,gas"], lambda n, v, _: f"{1773532770000 + 1000 * n},{v}"
+    ),
     "day first": table(["when,gas"], lambda _, v, t: f"{t:%d/%m/%Y %H:%M:%S},{v}"),
     "month first": table(["when,gas"], lambda _, v, t: f"{t:%m/%d/%Y %I:%M:%S %p},{v}"),
     "a time zone": table(["when,gas"], lambda _, v, t: f"{t.isoformat()}+01:00,{v}"),
@@ -81,7 +85,9 @@ def test_the_usual_encodings_read_alike(read, encoding):
 
 
 def test_one_column_with_decimal_commas_is_one_column(read):
-    assert read(table(["gas"], lambda n, v, _: comma(90 - v / 100))).values[0] == pytest.approx(77.9975)
+    assert read(table(["gas"], lambda n, v, _: comma(90 - v / 100))).values[0] == pytest.approx(
+        77.9975
+    )
 
 
 @pytest.mark.parametrize(
@@ -151,7 +157,10 @@ def test_a_workbook_with_two_sheets_of_data_asks_which(tmp_path):
     assert (facts["samples"], facts["first"], facts["duration_s"]) == (40, 2 * VALUES[0], 39)
 
 
-@given(st.lists(st.tuples(st.integers(0, 3000), st.binary(max_size=6)), max_size=12), st.sampled_from(sorted(SAME)))
+@given(
+    st.lists(st.tuples(st.integers(0, 3000), st.binary(max_size=6)), max_size=12),
+    st.sampled_from(sorted(SAME)),
+)
 def test_a_damaged_file_is_read_or_refused(tmp_path_factory, damage, kind):
     data = bytearray(SAME[kind].encode())
     for place, junk in damage:

@@ -16,6 +16,7 @@ def test_the_compiled_sketch_delivers_what_its_adc_is_fed(shared, tmp_path):
     build.mkdir()
     sh(
         *(tool("arduino-builder"), "-compile", "-hardware", "/usr/share/arduino/hardware"),
+        *("-hardware", "/usr/share/arduino-builder"),
         *("-tools", "/usr/bin", "-fqbn", "arduino:avr:uno", "-build-path", build),
         *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),
         ROOT / "firmware_bridge" / "edgegas_sensor" / "edgegas_sensor.ino",

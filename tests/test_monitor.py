@@ -50,7 +50,9 @@ def test_chunking_makes_no_difference(model, cuts, timed):
     whole, chunked = Monitor(model), Monitor(model)
     expected = whole.feed(values, times) + whole.finish()
     parts = np.split(np.arange(len(values)), sorted(cuts))
-    events = [e for part in parts for e in chunked.feed(values[part], times[part] if timed else None)]
+    events = [
+        e for part in parts for e in chunked.feed(values[part], times[part] if timed else None)
+    ]
     assert events + chunked.finish() == expected
     assert len(finals(expected)) == 2
 
@@ -103,6 +105,15 @@ def test_an_exposure_close_after_another_gets_the_right_gas_or_none(model, pause
     assert pause_s < 60 or verdicts[1].gas == second
 
 
+def test_a_second_onset_is_announced_so_that_the_first_gas_is_not_left_standing(model):
+    sensor = Sensor(seed=97)
+    events = watch(model, sensor.exposure("ethanol", after_s=25), sensor.breathe(60, "acetone", 2))
+    assert [e.reason for e in events if isinstance(e, State) and e.state == "exposed"] == [
+        None,
+        "new_onset",
+    ]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_shapes_that_are_no_trained_gas_get_no_gas(model, seed):
     clean = Sensor(seed=seed).breathe(100)
@@ -121,7 +132,8 @@ def test_a_stream_that_ends_just_after_the_onset_is_too_short(model):
 
 
 @pytest.mark.parametrize(
-    ("reading", "reason"), [(450, "stuck"), (4095, "railed"), (0, "railed"), (np.nan, "gap"), (np.inf, "gap")]
+    ("reading", "reason"),
+    [(450, "stuck"), (4095, "railed"), (0, "railed"), (np.nan, "gap"), (np.inf, "gap")],
 )
 def test_a_dead_sensor_is_a_fault_and_never_a_gas(model, reading, reason):
     sensor = Sensor(seed=99, daily_swing=0)

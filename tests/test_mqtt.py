@@ -46,25 +46,46 @@ def test_home_assistant_discovers_the_device_and_sees_the_gas(trained, tmp_path,
         mosquitto(tmp_path, port),
         listener(port) as home,
         VirtualBoard() as board,
-        running(trained, board.port, "--mqtt", f"mqtt://127.0.0.1:{port}", "--device-id", "lab") as run,
+        running(
+            trained, board.port, "--mqtt", f"mqtt://127.0.0.1:{port}", "--device-id", "lab"
+        ) as run,
     ):
         configs = "homeassistant/sensor/lab/.*/config"
         eventually(lambda: len(heard(home, configs)) == 5)
         gas = json.loads(heard(home, configs)[0])
         assert set(GASES) < set(gas["options"])
         board.write(exposure())
-        eventually(lambda: any(json.loads(s)["gas"] == "ethanol" for s in heard(home, gas["state_topic"])))
-        sh(tool("mosquitto_pub"), "-h", "127.0.0.1", "-p", port, "-t", "homeassistant/status", "-m", "online")
+        eventually(
+            lambda: any(json.loads(s)["gas"] == "ethanol" for s in heard(home, gas["state_topic"]))
+        )
+        sh(
+            tool("mosquitto_pub"),
+            "-h",
+            "127.0.0.1",
+            "-p",
+            port,
+            "-t",
+            "homeassistant/status",
+            "-m",
+            "online",
+        )
         eventually(lambda: len(heard(home, configs)) == 10)
         board.unplug()
-        eventually(lambda: json.loads(heard(home, gas["state_topic"])[-1])["state"] == "disconnected")
+        eventually(
+            lambda: json.loads(heard(home, gas["state_topic"])[-1])["state"] == "disconnected"
+        )
         assert json.loads(heard(home, gas["state_topic"])[-1])["gas"] is None
         run.process.kill()  # so only the last will can say it
         eventually(lambda: heard(home, gas["availability_topic"])[-1] == "offline")
 
 
-def test_an_absent_or_frozen_broker_holds_nothing_up_and_gets_the_events_later(trained, tmp_path, port):
-    with VirtualBoard() as board, running(trained, board.port, "--mqtt", f"mqtt://127.0.0.1:{port}") as run:
+def test_an_absent_or_frozen_broker_holds_nothing_up_and_gets_the_events_later(
+    trained, tmp_path, port
+):
+    with (
+        VirtualBoard() as board,
+        running(trained, board.port, "--mqtt", f"mqtt://127.0.0.1:{port}") as run,
+    ):
         board.write(exposure())
         run.expect(final=True)
         run.expect_note("cannot be reached")
@@ -72,7 +93,9 @@ def test_an_absent_or_frozen_broker_holds_nothing_up_and_gets_the_events_later(t
         with mosquitto(tmp_path, port) as broker, listener(port) as home:
             broker.expect_note("New client connected")
             run.process.send_signal(signal.SIGCONT)
-            eventually(lambda: any('"final": true' in event for event in heard(home, "edgegas/.*/event")))
+            eventually(
+                lambda: any('"final": true' in event for event in heard(home, "edgegas/.*/event"))
+            )
             broker.process.send_signal(signal.SIGSTOP)
             board.write(exposure())
             run.expect(2, final=True)
@@ -95,17 +118,37 @@ def test_two_devices_share_a_broker(trained, tmp_path, port):
 def test_tls_and_a_password_that_is_never_shown(trained, tmp_path, port):
     certificate, key, passwords = (tmp_path / name for name in ("ca.pem", "key.pem", "passwords"))
     subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-    sh(tool("openssl"), "req", "-x509", "-nodes", "-newkey", "rsa:2048", *subject, "-keyout", key, "-out", certificate)
+    sh(
+        tool("openssl"),
+        "req",
+        "-x509",
+        "-nodes",
+        "-newkey",
+        "rsa:2048",
+        *subject,
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    )
     sh(tool("mosquitto_passwd"), "-b", "-c", passwords, "nose", "s3cret")
     (tmp_path / "secret").write_text("s3cret\r\n")
     url, absent = ["--mqtt", f"mqtts://nose@127.0.0.1:{port}"], tmp_path / "absent"
     trusting, password = ["--mqtt-ca", certificate], ["--mqtt-password-file", tmp_path / "secret"]
-    with mosquitto(tmp_path, port, f"certfile {certificate}", f"keyfile {key}", f"password_file {passwords}"):
-        for options, news in ((trusting + password, "is connected"), (trusting, "refuses"), (password, "not trusted")):
+    with mosquitto(
+        tmp_path, port, f"certfile {certificate}", f"keyfile {key}", f"password_file {passwords}"
+    ):
+        for options, news in (
+            (trusting + password, "is connected"),
+            (trusting, "refuses"),
+            (password, "not trusted"),
+        ):
             with running(trained, absent, *url, *options) as run:
                 run.expect_note(news)
                 assert "s3cret" not in "".join(run.out + run.err)
-    refusal = edgegas("run", trained, "--port", absent, "--mqtt", "mqtt://nose:s3cret@127.0.0.1").failed(status=2)
+    refusal = edgegas(
+        "run", trained, "--port", absent, "--mqtt", "mqtt://nose:s3cret@127.0.0.1"
+    ).failed(status=2)
     assert "s3cret" not in refusal.err
 
 

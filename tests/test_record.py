@@ -12,14 +12,26 @@ from edgegas.simulation.sensor import Sensor
 
 def test_a_person_in_a_terminal_records_a_folder_that_trains(tmp_path):
     folder, port = tmp_path / "data", tmp_path / "port"
-    record = [*EDGEGAS, "record", folder, "--port", port, "--labels", "ethanol,methane", "--repeats", 3]
+    record = [
+        *EDGEGAS,
+        "record",
+        folder,
+        "--port",
+        port,
+        "--labels",
+        "ethanol,methane",
+        "--repeats",
+        3,
+    ]
     with Process(*EDGEGAS, "simulate", "--link", port, "--speed", 40) as air:
         eventually(port.exists)
         for sitting, takes in enumerate((2, 4)):
             (tmp_path / str(sitting)).mkdir()
             with Terminal(tmp_path / str(sitting), *record) as terminal:
                 for _ in range(takes):
-                    sample = re.search(r"Have a (\w+) sample of (\w+)", terminal.expect("press Enter"))
+                    sample = re.search(
+                        r"Have a (\w+) sample of (\w+)", terminal.expect("press Enter")
+                    )
                     terminal.press("Enter")
                     terminal.expect("Present the")
                     air.type(" ".join(sample.groups()))
@@ -37,7 +49,9 @@ def test_a_person_in_a_terminal_records_a_folder_that_trains(tmp_path):
 def take(folder, distort=lambda values: values, unplug_at_s=None):
     """Follows the cues for one exposure, as a script would, and returns their steps."""
     sensor, gas, steps = Sensor(), None, []
-    recorder = Recorder(folder, remaining_takes(folder, ["ethanol"], 9, Timing())[:1], Timing(), prompts=False)
+    recorder = Recorder(
+        folder, remaining_takes(folder, ["ethanol"], 9, Timing())[:1], Timing(), prompts=False
+    )
     for second in range(5000):
         times_s = second + np.arange(RATE_HZ) / RATE_HZ
         cues = recorder.interrupt("it was unplugged") if second == unplug_at_s else []
@@ -61,7 +75,8 @@ def test_an_unplug_costs_one_take_whose_samples_are_kept_and_nothing_is_overwrit
 
 
 @pytest.mark.parametrize(
-    ("distort", "flaw"), [(lambda v: 450 + v / 1000, "too weak"), (lambda v: np.minimum(v, 1023), "clipped")]
+    ("distort", "flaw"),
+    [(lambda v: 450 + v / 1000, "too weak"), (lambda v: np.minimum(v, 1023), "clipped")],
 )
 def test_a_weak_or_clipped_take_is_set_aside(tmp_path, distort, flaw):
     with pytest.raises(EdgegasError, match=flaw):

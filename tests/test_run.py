@@ -42,7 +42,11 @@ def test_a_board_that_is_absent_unplugged_and_rebooted(trained, tmp_path):
             run.expect(final=True, gas="ethanol")
         run.expect(2, state="disconnected")
         with VirtualBoard(tmp_path / "port") as board:
-            board.write(spoken(Sensor().breathe(20)) + b"ets Jan 8 2013,rst cause:2\r\n" + exposure("acetone"))
+            board.write(
+                spoken(Sensor().breathe(20))
+                + b"ets Jan 8 2013,rst cause:2\r\n"
+                + exposure("acetone")
+            )
             run.expect(state="fault", reason="restart")
             run.expect(final=True, gas="acetone")
         times = [event["time_s"] for event in run.events()]
@@ -93,7 +97,9 @@ def test_a_restart_in_a_weak_leak_is_not_clean_air_until_rezeroed(trained):
     sensor = Sensor()
     with VirtualBoard() as board:
         with running(trained, board.port) as run:
-            board.write(spoken(np.hstack([sensor.breathe(30), sensor.breathe(200, "methane", 0.3)])))
+            board.write(
+                spoken(np.hstack([sensor.breathe(30), sensor.breathe(200, "methane", 0.3)]))
+            )
             run.expect(final=True)
             run.process.terminate()
             run.wait()
@@ -131,7 +137,10 @@ def test_a_stalled_output_never_holds_up_sampling(trained, tmp_path):
     with pytest.raises(BlockingIOError):
         os.write(pipe, bytes(1 << 20)), os.write(pipe, b"full")
     os.set_blocking(pipe, True)
-    with VirtualBoard() as board, running(trained, board.port, "--log", tmp_path, stdout=pipe) as run:
+    with (
+        VirtualBoard() as board,
+        running(trained, board.port, "--log", tmp_path, stdout=pipe) as run,
+    ):
         board.write(exposure() * 3)
         eventually(lambda: len(list(tmp_path.glob("exposures/*"))) == 3)
         run.process.terminate()
@@ -154,7 +163,10 @@ def test_an_output_that_falls_behind_loses_the_oldest_and_says_so():
 
 
 def test_a_logged_exposure_is_a_recording_with_the_same_verdict(trained, tmp_path):
-    with VirtualBoard() as board, running(trained, board.port, "--log", tmp_path / "log", "--once") as run:
+    with (
+        VirtualBoard() as board,
+        running(trained, board.port, "--log", tmp_path / "log", "--once") as run,
+    ):
         board.write(spoken(Sensor(seed=61).exposure("methane", lead_s=500)))
         board.drain()
         board.unplug()
@@ -171,7 +183,9 @@ def test_the_log_keeps_the_newest_within_its_cap_though_the_wall_clock_jumps(mod
     for start in (0, 2000):
         log = Logbook(tmp_path, 100_000, lambda: model.card.signal, pytest.fail)
         for n in range(start, start + 2000):
-            log.take(Letter(State(n, "clean_air"), "port", datetime(2030 - n // 100, 1, 1, tzinfo=UTC)))
+            log.take(
+                Letter(State(n, "clean_air"), "port", datetime(2030 - n // 100, 1, 1, tzinfo=UTC))
+            )
         log.close()
     files = sorted(tmp_path.glob("0*.jsonl"))
     kept = [json.loads(line)["time_s"] for file in files for line in file.read_text().splitlines()]
@@ -181,8 +195,14 @@ def test_the_log_keeps_the_newest_within_its_cap_though_the_wall_clock_jumps(mod
 
 
 def test_a_jump_of_the_wall_clock_changes_no_event(trained):
-    jumpy = "import sys, time, random; time.time = lambda: random.uniform(0, 4e9); from edgegas.cli import main; main()"
-    with VirtualBoard() as board, Process(sys.executable, "-c", jumpy, "run", trained, "--port", board.port, "--json") as run:
+    jumpy = (
+        "import sys, time, random; time.time = lambda: random.uniform(0, 4e9); "
+        "from edgegas.cli import main; main()"
+    )
+    with (
+        VirtualBoard() as board,
+        Process(sys.executable, "-c", jumpy, "run", trained, "--port", board.port, "--json") as run,
+    ):
         board.write(exposure())
         assert run.expect(final=True, gas="ethanol")["onset_s"] == pytest.approx(15, abs=2)
         assert not run.events(state="fault")
@@ -192,7 +212,10 @@ def test_a_full_disk_is_a_note_and_verdicts_go_on(trained, tmp_path):
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))
 
-    with VirtualBoard() as board, running(trained, board.port, "--log", tmp_path / "log", preexec_fn=no_room) as run:
+    with (
+        VirtualBoard() as board,
+        running(trained, board.port, "--log", tmp_path / "log", preexec_fn=no_room) as run,
+    ):
         board.write(exposure() * 2)
         run.expect_note("cannot write the log")
         run.expect(2, final=True, gas="ethanol")
@@ -235,8 +258,13 @@ def test_a_batch_is_taken_up_when_whole_and_the_schedule_survives_a_restart(nose
 
 def test_options_come_from_a_toml_file_and_the_command_line_wins(nose, tmp_path):
     config = tmp_path / "edgegas.toml"
-    config.write_text('model = "nose.onnx"\nport = "/nowhere"\njson = true\nlog = "log"\nlog-size = "1MB"\n')
-    with VirtualBoard() as board, Process(*EDGEGAS, "run", "--config", config, "--port", board.port) as run:
+    config.write_text(
+        'model = "nose.onnx"\nport = "/nowhere"\njson = true\nlog = "log"\nlog-size = "1MB"\n'
+    )
+    with (
+        VirtualBoard() as board,
+        Process(*EDGEGAS, "run", "--config", config, "--port", board.port) as run,
+    ):
         board.write(exposure())
         run.expect(final=True, gas="ethanol")
     assert (tmp_path / "log").is_dir()
@@ -248,8 +276,16 @@ def test_it_feeds_systemds_watchdog(trained, tmp_path):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind(str(tmp_path / "notify"))
         manager.settimeout(30)
-        with running(trained, tmp_path / "absent", env={**os.environ, "NOTIFY_SOCKET": str(tmp_path / "notify")}):
-            assert [manager.recv(100) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
+        with running(
+            trained,
+            tmp_path / "absent",
+            env={**os.environ, "NOTIFY_SOCKET": str(tmp_path / "notify")},
+        ):
+            assert [manager.recv(100) for _ in range(3)] == [
+                b"READY=1",
+                b"WATCHDOG=1",
+                b"WATCHDOG=1",
+            ]
 
 
 def test_without_mqtt_it_opens_no_socket(trained):
@@ -261,7 +297,10 @@ def test_without_mqtt_it_opens_no_socket(trained):
 
 
 def test_the_live_view_fits_a_small_terminal(trained, tmp_path):
-    with VirtualBoard() as board, Terminal(tmp_path, *EDGEGAS, "run", trained, "--port", board.port) as terminal:
+    with (
+        VirtualBoard() as board,
+        Terminal(tmp_path, *EDGEGAS, "run", trained, "--port", board.port) as terminal,
+    ):
         board.write(spoken(Sensor(seed=62).exposure("ethanol", after_s=30)))
         screen = terminal.expect("  ethanol (")
         assert all(word in screen for word in (*GASES, "baseline", "0 lost", "drift", "█"))
@@ -272,7 +311,9 @@ def test_the_live_view_fits_a_small_terminal(trained, tmp_path):
 
 def test_the_demo_tells_the_whole_story():
     story = edgegas("demo").succeeded().out
-    fresh, old, renewed = (int(line.split()[0]) for line in story.splitlines() if " of " in line and "right" in line)
+    fresh, old, renewed = (
+        int(line.split()[0]) for line in story.splitlines() if " of " in line and "right" in line
+    )
     assert "SIMULATED" in story
     assert fresh >= 4 > old
     assert renewed >= 7

@@ -7,7 +7,16 @@ def test_the_unit_is_valid_hardened_and_keeps_odd_paths_as_text(trained, tmp_pat
     folder = tmp_path / 'my "lab" 100% $HOME'
     folder.mkdir()
     model, unit = shutil.copy(trained, folder / "nose.onnx"), tmp_path / "edgegas.service"
-    options = ["--port", "/dev/x\nUser=root", "--log", folder, "--batches", folder, "--user", "nobody"]
+    options = [
+        "--port",
+        "/dev/x\nUser=root",
+        "--log",
+        folder,
+        "--batches",
+        folder,
+        "--user",
+        "nobody",
+    ]
     edgegas("service", model, *options, "--mqtt", "mqtt://127.0.0.1", "-o", unit).succeeded()
     sh(tool("systemd-analyze"), "verify", "--recursive-errors=no", unit)
     lines = unit.read_text().splitlines()

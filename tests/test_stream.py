@@ -72,6 +72,13 @@ def test_without_a_clock_samples_are_timed_by_their_arrival():
     np.testing.assert_allclose(np.diff(joined(blocks, "times_s"))[8:], 1 / 8)
 
 
+def test_a_board_at_another_rate_than_the_counted_recordings_is_refused():
+    lines = [b"%d\n" % value for value in VALUES]
+    assert decode(lines, expected=Expected(rate_hz=4, counted=True))[0]
+    with pytest.raises(EdgegasError, match="about 4 Hz"):
+        decode(lines, expected=Expected(rate_hz=2, counted=True))
+
+
 def test_boot_text_is_a_break_even_without_a_clock():
     blocks, _ = decode([b"512\n" * 20 + b"rst:0x1 (POWERON_RESET)\n" + b"513\n" * 20], rate_hz=1)
     assert [(block.values[0], block.restarted) for block in blocks] == [(512, False), (513, True)]
@@ -83,16 +90,41 @@ def test_interleaved_sensors_are_refused():
 
 
 def test_fuzzed_streams_never_crash_the_decoder():
-    seeds = [spoken(VALUES), PLAIN, b'{"ms": 5, "gas": 1.5}\n' * 40, b"12:00:01.000 -> gas:4,rh:3\n" * 40]
-    pieces = [b"\n", b",", b'"', b"\0", b"\xff", b"e999", b"-", b":", b"{", b"[" * 2000, b"9" * 5000, b"nan", b"\xd9\xa3", b"\xc2\xb2"]
+    seeds = [
+        spoken(VALUES),
+        PLAIN,
+        b'{"ms": 5, "gas": 1.5}\n' * 40,
+        b"12:00:01.000 -> gas:4,rh:3\n" * 40,
+    ]
+    pieces = [
+        b"\n",
+        b",",
+        b'"',
+        b"\0",
+        b"\xff",
+        b"e999",
+        b"-",
+        b":",
+        b"{",
+        b"[" * 2000,
+        b"9" * 5000,
+        b"nan",
+        b"\xd9\xa3",
+        b"\xc2\xb2",
+    ]
     chance, samples = random.Random(0), 0
     for _ in range(400):
         data = bytearray(chance.choice(seeds))
         for _ in range(chance.randrange(40)):
             place = chance.randrange(len(data) + 1)
-            data[place : place + chance.randrange(4)] = chance.choice([*pieces, chance.randbytes(3)])
+            data[place : place + chance.randrange(4)] = chance.choice(
+                [*pieces, chance.randbytes(3)]
+            )
         with suppress(EdgegasError):
-            blocks, _ = decode((bytes(data[i : i + 400]) for i in range(0, len(data), 400)), column=chance.choice([None, "2"]))
+            blocks, _ = decode(
+                (bytes(data[i : i + 400]) for i in range(0, len(data), 400)),
+                column=chance.choice([None, "2"]),
+            )
             assert np.all(np.diff(joined(blocks, "times_s")) >= 0)
             samples += len(joined(blocks))
     assert samples > 2000

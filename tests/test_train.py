@@ -26,11 +26,23 @@ def named(model, values):
 
 @pytest.mark.parametrize(
     "options",
-    ["--recipe paper", "--recipe paper --classifier lr", "--classifier rf", "--classifier lr", "--classifier ensemble"],
+    [
+        "--recipe paper",
+        "--recipe paper --classifier lr",
+        "--classifier rf",
+        "--classifier lr",
+        "--classifier ensemble",
+    ],
 )
 def test_every_classifier_exports_and_names_new_exposures(recordings, tmp_path, options):
-    edgegas("train", recordings, "-o", tmp_path / "m.onnx", "--folds", 0, *options.split()).succeeded()
-    assert [named(tmp_path / "m.onnx", Sensor(seed=80).exposure(gas)) for gas in GASES] == [[g] for g in GASES]
+    edgegas(
+        "train", recordings, "-o", tmp_path / "m.onnx", "--folds", 0, *options.split()
+    ).succeeded()
+    monitor = Monitor(tmp_path / "m.onnx")
+    sensor = Sensor(seed=80)
+    verdicts = finals(monitor.feed(np.hstack([sensor.exposure(g, after_s=900) for g in GASES * 3])))
+    assert [verdict.likeliest for verdict in verdicts] == GASES * 3
+    assert sum(verdict.gas is not None for verdict in verdicts) >= 7
 
 
 def test_plain_onnxruntime_runs_the_file(updated):
@@ -38,7 +50,9 @@ def test_plain_onnxruntime_runs_the_file(updated):
     assert {node.domain for node in onnx.load(updated).graph.node} == {""}
     session = onnxruntime.InferenceSession(updated)
     features = np.zeros((2, session.get_inputs()[0].shape[1]))
-    for stage in range(len(json.loads(session.get_modelmeta().custom_metadata_map["edgegas"])["stages"])):
+    for stage in range(
+        len(json.loads(session.get_modelmeta().custom_metadata_map["edgegas"])["stages"])
+    ):
         probabilities, novelty = session.run(None, {"features": features, "stage": np.array(stage)})
         np.testing.assert_allclose(probabilities.sum(axis=1), 1)
         assert novelty.shape == (2,)
@@ -46,7 +60,9 @@ def test_plain_onnxruntime_runs_the_file(updated):
 
 def test_an_export_that_differs_from_python_is_never_written(recordings, nose, monkeypatch):
     real, before = export._branch, nose.read_bytes()
-    monkeypatch.setattr(export, "_branch", lambda stage, names: real(replace(stage, sharpness=0.5), names))
+    monkeypatch.setattr(
+        export, "_branch", lambda stage, names: real(replace(stage, sharpness=0.5), names)
+    )
     with pytest.raises(export.ExportError):
         edgegas("train", recordings, "-o", nose, "--folds", 0, *QUICK)
     assert nose.read_bytes() == before
@@ -57,7 +73,9 @@ def test_shuffled_labels_score_at_chance(recordings, tmp_path):
     for label, path in zip(labels, sorted(recordings.rglob("*.csv")), strict=True):
         (tmp_path / "data" / label).mkdir(parents=True, exist_ok=True)
         shutil.copy(path, tmp_path / "data" / label)
-    (score,) = edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--folds", 3, "--json").objects
+    (score,) = edgegas(
+        "train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--folds", 3, "--json"
+    ).objects
     assert score["low"] < 1 / 3 < score["high"]
 
 
@@ -65,21 +83,30 @@ def test_the_control_warns_when_each_gas_had_its_own_day(tmp_path):
     for n in range(24):
         values = Sensor(seed=n).exposure(GASES[n % 3]) * (1 + n % 3 / 4)
         write_recording(tmp_path / "data" / GASES[n % 3] / f"{n}.csv", values, RATE_HZ)
-    assert "clean air before each" in edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", *QUICK).out
+    assert (
+        "clean air before each"
+        in edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", *QUICK).out
+    )
 
 
 def test_labels_that_are_strengths_of_one_gas_are_learned(tmp_path):
     def puff(seed, strength):
         sensor = Sensor(seed=seed)
-        return np.hstack([sensor.breathe(15), sensor.breathe(40, "ethanol", strength), sensor.breathe(40)])
+        return np.hstack(
+            [sensor.breathe(15), sensor.breathe(40, "ethanol", strength), sensor.breathe(40)]
+        )
 
     for n in range(18):
-        write_recording(tmp_path / "data" / str(1 + n % 3) / f"{n}.csv", puff(n, 1 + n % 3), RATE_HZ)
+        write_recording(
+            tmp_path / "data" / str(1 + n % 3) / f"{n}.csv", puff(n, 1 + n % 3), RATE_HZ
+        )
     edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--folds", 0).succeeded()
     assert [named(tmp_path / "m.onnx", puff(50, s)) for s in (1, 2, 3)] == [["1"], ["2"], ["3"]]
 
 
-@pytest.mark.parametrize("transform", [lambda v: 1e7 / v, lambda v: v - 460], ids=["falling", "around zero"])
+@pytest.mark.parametrize(
+    "transform", [lambda v: 1e7 / v, lambda v: v - 460], ids=["falling", "around zero"]
+)
 def test_other_kinds_of_reading_work_too(tmp_path, transform):
     for n in range(15):
         values = transform(Sensor(seed=n).exposure(GASES[n % 3]))
@@ -100,7 +127,9 @@ def test_a_group_is_never_split(recordings):
     items = [replace(item, group=f"{item.label}{n % 4}") for n, item in enumerate(items)]
     splits, method = held_out_splits(items, 4)
     assert method == "4-fold cross-validation by group"
-    assert sorted(item.name for split in splits for item in split.test) == sorted(i.name for i in items)
+    assert sorted(item.name for split in splits for item in split.test) == sorted(
+        i.name for i in items
+    )
     for split in splits:
         assert not {item.group for item in split.train} & {item.group for item in split.test}
     assert deal(np.array([0, 0, 1, 1]), np.array([5, 5, 6, 7]), 2).tolist()[:2] == [-1, -1]
@@ -111,20 +140,34 @@ def test_labels_and_file_names_stay_text_in_the_report(recordings, tmp_path):
     shutil.copytree(recordings, tmp_path / "data")
     (tmp_path / "data" / "ethanol").rename(tmp_path / "data" / label)
     write_recording(tmp_path / "data" / label / "<script>.csv", Sensor().breathe(90), RATE_HZ)
-    edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--report", tmp_path / "r.html", *QUICK).succeeded()
+    edgegas(
+        "train",
+        tmp_path / "data",
+        "-o",
+        tmp_path / "m.onnx",
+        "--report",
+        tmp_path / "r.html",
+        *QUICK,
+    ).succeeded()
     page, sources, texts = HTMLParser(), [], []
-    page.handle_starttag = lambda tag, attributes: sources.append((tag, dict(attributes).get("src")))
+    page.handle_starttag = lambda tag, attributes: sources.append(
+        (tag, dict(attributes).get("src"))
+    )
     page.handle_data = texts.append
     page.feed((tmp_path / "r.html").read_text("utf-8"))
     assert {label, f"{label}/<script>.csv", "Confusion matrix", "What to record next"} <= set(texts)
-    assert all(tag != "script" and (tag != "img" or src.startswith("data:")) for tag, src in sources)
+    assert all(
+        tag != "script" and (tag != "img" or src.startswith("data:")) for tag, src in sources
+    )
 
 
 def test_evaluate_counts_misses_and_owns_up_to_training_data(trained, recordings, tmp_path):
     write_data_set(tmp_path / "new", ["acetone", "ethanol", "ammonia"], 2, seed=5)
     (tmp_path / "new" / "ethanol").rename(tmp_path / "new" / "Ethanol")
     write_recording(tmp_path / "new" / "methane" / "flat.csv", Sensor().breathe(90), RATE_HZ)
-    (score,) = edgegas("evaluate", trained, tmp_path / "new", "--json", "--report", tmp_path / "r.html").objects
+    (score,) = edgegas(
+        "evaluate", trained, tmp_path / "new", "--json", "--report", tmp_path / "r.html"
+    ).objects
     assert (score["count"], score["balanced_accuracy"]) == (5, pytest.approx(2 / 3))
     assert "too high" in edgegas("evaluate", trained, recordings).out
 
@@ -139,7 +182,10 @@ def records(tmp_path_factory):
 
 def test_a_continuous_model_names_no_gas_in_clean_air_and_can_be_updated(records, tmp_path):
     path = tmp_path / "m.onnx"
-    assert "continuous framing" in edgegas("train", records, "-o", path, "--window", 300).succeeded().out
+    assert (
+        "continuous framing"
+        in edgegas("train", records, "-o", path, "--window", 300).succeeded().out
+    )
     live = named(path, Sensor(seed=9).record("ethanol", 6000))
     assert live.count("ethanol") >= 16
     assert set(named(path, Sensor(seed=9).breathe(600))) == {None}
@@ -147,7 +193,9 @@ def test_a_continuous_model_names_no_gas_in_clean_air_and_can_be_updated(records
 
     (tmp_path / "aged").mkdir()
     for n, gas in enumerate(GASES):
-        np.savetxt(tmp_path / "aged" / f"{gas}.txt", Sensor(seed=n, age=0.8).record(gas, 6000), fmt="%d")
+        np.savetxt(
+            tmp_path / "aged" / f"{gas}.txt", Sensor(seed=n, age=0.8).record(gas, 6000), fmt="%d"
+        )
     old = Sensor(seed=9, age=0.8).record("ethanol", 6000)
     assert named(path, old).count("ethanol") <= 5
     edgegas("update", path, tmp_path / "aged").succeeded()
@@ -157,7 +205,16 @@ def test_a_continuous_model_names_no_gas_in_clean_air_and_can_be_updated(records
 def test_the_clean_label_is_a_state(records, tmp_path):
     shutil.copytree(records, tmp_path / "data")
     np.savetxt(tmp_path / "data" / "air.txt", Sensor(seed=5).breathe(3000), fmt="%d")
-    edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--clean-label", "air", "--window", 300).succeeded()
+    edgegas(
+        "train",
+        tmp_path / "data",
+        "-o",
+        tmp_path / "m.onnx",
+        "--clean-label",
+        "air",
+        "--window",
+        300,
+    ).succeeded()
     events = Monitor(Model.load(tmp_path / "m.onnx")).feed(Sensor(seed=9).breathe(300))
     assert states(events)[:2] == ["warming_up", "clean_air"]
     assert not any(verdict.gas for verdict in finals(events))

@@ -52,7 +52,9 @@ def test_a_new_gas_is_learned_an_absent_one_is_kept_and_restore_undoes_it(nose, 
 
 def test_a_batch_is_added_only_once_even_if_renamed_or_forced(updated, aged, tmp_path):
     again = shutil.copytree(aged, tmp_path / "again")
-    edgegas("update", updated, again, "-o", tmp_path / "new.onnx", "--force").failed("already added")
+    edgegas("update", updated, again, "-o", tmp_path / "new.onnx", "--force").failed(
+        "already added"
+    )
 
 
 @pytest.mark.parametrize("kind", ["swapped", "one misnamed", "shuffled"])
@@ -82,7 +84,11 @@ def test_an_update_that_is_worse_is_refused():
 def test_the_store_stays_bounded_and_forgets_no_gas(model):
     store = tuple(Example(np.zeros(400), 0, "rare", f"0/{n}") for n in range(5))
     for number in range(1, 101):
-        fresh = [Example(np.zeros(400), 0, gas, f"{number}/{n}", number) for gas in GASES for n in range(30)]
+        fresh = [
+            Example(np.zeros(400), 0, gas, f"{number}/{n}", number)
+            for gas in GASES
+            for n in range(30)
+        ]
         store = store_of([*store, *fresh], model.card.signal)
     assert len(store) == 200
     assert {example.batch for example in store} == {0, 96, 97, 98, 99, 100}
@@ -99,7 +105,9 @@ def sabotaged(step, fault, action):
         def trace(frame, event, _):
             if event == "line" and next(lines) == step:
                 fault()
-            return trace if frame.f_code.co_filename in (atomic.__file__, versions.__file__) else None
+            return (
+                trace if frame.f_code.co_filename in (atomic.__file__, versions.__file__) else None
+            )
 
         try:
             sys.settrace(trace)
@@ -120,9 +128,14 @@ def disk_full():
 @pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("fault", [power_cut, disk_full])
 @pytest.mark.parametrize("command", ["update", "restore"])
-def test_a_fault_at_any_step_of_a_write_leaves_the_old_model_or_the_new(trained, updated, tmp_path, fault, command):
+def test_a_fault_at_any_step_of_a_write_leaves_the_old_model_or_the_new(
+    trained, updated, tmp_path, fault, command
+):
     old, new, path = trained.read_bytes(), updated.read_bytes(), tmp_path / "nose.onnx"
-    actions = {"update": lambda: versions.replace_model(path, new), "restore": lambda: versions.restore(path)}
+    actions = {
+        "update": lambda: versions.replace_model(path, new),
+        "restore": lambda: versions.restore(path),
+    }
     survivors = set()
     for step in count():
         for leftover in tmp_path.iterdir():
@@ -142,8 +155,12 @@ def test_a_fault_at_any_step_of_a_write_leaves_the_old_model_or_the_new(trained,
 def test_a_power_cut_while_run_saves_its_state_leaves_it_whole(tmp_path):
     path = tmp_path / "state.json"
     for step in count():
+        for leftover in tmp_path.iterdir():
+            leftover.unlink()
         saved.save(path, saved.Saved(model_digest="old"))
-        reached = sabotaged(step, power_cut, lambda: saved.save(path, saved.Saved(model_digest="new")))
+        reached = sabotaged(
+            step, power_cut, lambda: saved.save(path, saved.Saved(model_digest="new"))
+        )
         assert saved.load(path).model_digest in ("old", "new")
         if not reached:
             break

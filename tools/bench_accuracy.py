@@ -1,4 +1,4 @@
-"""Accuracy on real recordings, through the commands, beside aeon's MiniRocket. Takes about 25 minutes.
+"""Accuracy on real recordings, through the commands, beside aeon's MiniRocket.
 
 python tools/bench_accuracy.py [folds] [unseen] [unknown] [shuffled] [time]
 """
@@ -35,17 +35,21 @@ def series(name, row):
 
 
 def minirocket(name, rows, trained, onsets_s):
-    """Raw windows from 5 s before edgegas's onsets. aeon's classifier is its transform and a ridge."""
+    """With a ridge, on raw and on standardised windows from 5 s before edgegas's onsets."""
     from aeon.classification.convolution_based import MiniRocketClassifier
 
     curves = [series(name, row) for row in rows]
     grid = np.arange(-5, SETS[name][1] - 5, np.median(np.diff(curves[0][0])))
-    x = np.array([np.interp((s or 0) + grid, *curve) for s, curve in zip(onsets_s, curves, strict=True)])
+    x = np.array(
+        [np.interp((s or 0) + grid, *curve) for s, curve in zip(onsets_s, curves, strict=True)]
+    )
     y = np.array([row["label"] for row in rows])
     found = np.array([onset_s is not None for onset_s in onsets_s])
     results = []
     for inputs in (x, (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)):
-        classifier = MiniRocketClassifier(random_state=0).fit(inputs[trained & found], y[trained & found])
+        classifier = MiniRocketClassifier(random_state=0).fit(
+            inputs[trained & found], y[trained & found]
+        )
         results.append(np.where(found[~trained], classifier.predict(inputs[~trained]), None))
     return results
 
@@ -79,14 +83,22 @@ def stress(folder, model, rows, tally):
 
 def train(folder, name, rows):
     model = folder / "model.onnx"
-    edgegas("train", gather(folder / "data", name, rows), "-o", model, "--folds", 0, *rate_options(name))
+    edgegas(
+        "train", gather(folder / "data", name, rows), "-o", model, "--folds", 0, *rate_options(name)
+    )
     return model
 
 
 def cross_validate(name):
     rows = fold_table(name.split("-")[0])
-    files, labels = [DATA / name / row["recording"] for row in rows], np.array([r["label"] for r in rows])
-    starts_s = {str(f): np.loadtxt(f, delimiter=",", skiprows=1)[0, 0] if f.suffix == ".csv" else 0 for f in files}
+    files, labels = (
+        [DATA / name / row["recording"] for row in rows],
+        np.array([r["label"] for r in rows]),
+    )
+    starts_s = {
+        str(f): np.loadtxt(f, delimiter=",", skiprows=1)[0, 0] if f.suffix == ".csv" else 0
+        for f in files
+    }
     scores, named, early, stressed = [], [], 0, {}
     for repeat in range(3):
         folds = np.array([row[f"repeat_{repeat}"] for row in rows])
@@ -100,17 +112,24 @@ def cross_validate(name):
                     stress(Path(folder), model, np.array(rows)[tested], stressed)
             verdicts = first_finals(events, files)
             guesses[0, tested] = [likeliest(verdicts[i]) for i in tested]
-            guesses[1:, tested] = minirocket(name, rows, trained, [v and v["onset_s"] for v in verdicts])
+            guesses[1:, tested] = minirocket(
+                name, rows, trained, [v and v["onset_s"] for v in verdicts]
+            )
             named += [(labels[i], verdicts[i] and verdicts[i]["gas"]) for i in tested]
             exposed = [event for event in events if event.get("state") == "exposed"]
-            too_soon = {e["source"] for e in exposed if e["time_s"] + starts_s[e["source"]] < SETS[name][0]}
+            too_soon = {
+                e["source"] for e in exposed if e["time_s"] + starts_s[e["source"]] < SETS[name][0]
+            }
             early += len(too_soon & {str(files[i]) for i in tested})
         scores.append([balanced_accuracy(labels, own) for own in guesses])
     ours, raw, standardised = np.mean(scores, axis=0)
     none = 100 * np.mean([gas is None for _, gas in named])
     wrong = 100 * np.mean([gas not in (None, label) for label, gas in named])
     print(f"{name}: edgegas {ours:.1f}; MiniRocket {raw:.1f} raw, {standardised:.1f} standardised")
-    print(f"  no gas {none:.1f}%, wrong gas {wrong:.1f}%, exposed in the lead-in {early} of {len(named)}")
+    print(
+        f"  no gas {none:.1f}%, wrong gas {wrong:.1f}%, "
+        f"exposed in the lead-in {early} of {len(named)}"
+    )
     for case, tally in stressed.items():
         print("  {}: right {:.1f}%, wrong {:.1f}%".format(case, *100 * np.mean(tally, axis=0)))
     return ours, raw, standardised
@@ -147,7 +166,10 @@ def shuffled():
                 Path(folder, label).mkdir(exist_ok=True)
                 Path(folder, label, f"{n}.csv").symlink_to(DATA / "voc6" / row["recording"])
             (score,) = edgegas("train", folder, "-o", Path(folder, "model.onnx"))
-        print("shuffled labels: {balanced_accuracy:.1%} ({low:.0%} to {high:.0%}), chance {chance:.1%}".format(**score))
+        print(
+            "shuffled labels: {balanced_accuracy:.1%} ({low:.0%} to {high:.0%}), "
+            "chance {chance:.1%}".format(**score)
+        )
 
 
 def training_time():
@@ -161,6 +183,12 @@ def training_time():
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
-    parts = {"folds": folds, "unseen": unseen, "unknown": unknown, "shuffled": shuffled, "time": training_time}
+    parts = {
+        "folds": folds,
+        "unseen": unseen,
+        "unknown": unknown,
+        "shuffled": shuffled,
+        "time": training_time,
+    }
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -40,7 +40,9 @@ def reservoirpy_readouts(window):
         for phase in range(skip):
             node = Reservoir(W=radius * paper.w0, Win=paper.w_in, bias=0.0, lr=1.0)
             states[phase::skip] = node.run(inputs[phase::skip])
-        readouts.append(Ridge(paper.ridge, fit_bias=False).fit(states[:-skip], inputs[skip:]).Wout.T)
+        readouts.append(
+            Ridge(paper.ridge, fit_bias=False).fit(states[:-skip], inputs[skip:]).Wout.T
+        )
     return readouts
 
 
@@ -48,7 +50,9 @@ def last_sample(model):
     """Makes a timer of the one `feed` call that completes a window."""
     values = np.loadtxt(next((DATA / "wine-unit-a").rglob("*.txt")))
     monitor = Monitor(model)
-    last = next(n for n, v in enumerate(values) if any(e.to_dict().get("final") for e in monitor.feed(v)))
+    last = next(
+        n for n, v in enumerate(values) if any(e.to_dict().get("final") for e in monitor.feed(v))
+    )
 
     def timed():
         own = Monitor(monitor.model)
@@ -75,9 +79,22 @@ def main(folder):
 
     window = np.load(DATA / "msdl-vectors.npz")["wine_1500"]
     z = ((window - window.mean()) / window.std())[None]
-    assert np.allclose(reservoirpy_readouts(window)[3].ravel(), msdl_corr(window)[0, 453:603], atol=2e-4)
+    assert np.allclose(
+        reservoirpy_readouts(window)[3].ravel(), msdl_corr(window)[0, 453:603], atol=2e-4
+    )
     model = folder / "model.onnx"
-    edgegas("train", DATA / "wine-unit-a", "-o", model, "--rate", WINE_RATE_HZ, "--window", 1500, "--folds", 0)
+    edgegas(
+        "train",
+        DATA / "wine-unit-a",
+        "-o",
+        model,
+        "--rate",
+        WINE_RATE_HZ,
+        "--window",
+        1500,
+        "--folds",
+        0,
+    )
     batch, convolutions = np.repeat(z, 20, axis=0), Convolutions.learn(z, 9996, most_dilations=32)
     rocket = MiniRocket(n_kernels=9996).fit(batch[:, None])
     a, b, c = np.random.default_rng(0).random((3, SGEMM_SIZE, SGEMM_SIZE), np.float32)
@@ -89,7 +106,9 @@ def main(folder):
         "sgemm": partial(np.matmul, a, b, out=c),
         "convolutions": partial(convolutions.features, batch),
         "aeon": partial(rocket.transform, batch[:, None]),
-        **{length: partial(msdl_corr, np.resize(window, length)) for length in (3750, 7500, 15_000)},
+        **{
+            length: partial(msdl_corr, np.resize(window, length)) for length in (3750, 7500, 15_000)
+        },
     }
     timers = {name: timer(call) for name, call in calls.items()} | {"verdict": last_sample(model)}
     # In rounds, so that a busy neighbour slows every contender alike.
@@ -100,11 +119,22 @@ def main(folder):
     print(f"MsDL+Corr, 1,500 samples, from Python, {BEST_VARIANT}: {kernel:.3f} ms")
     for name in (*VARIANTS, "NumPy", "reservoirpy"):
         print(f"  {name}: {ms[name]:.2f} ms, {ms[name] / kernel:.1f} kernel times")
-    print(f"  {WINDOW_MFLOP / kernel:.0f} GFLOP/s, {WINDOW_MFLOP / kernel / sgemm:.0%} of sgemm's {sgemm:.0f}")
-    print("  µs a sample: " + ", ".join(f"{1000 * ms[n] / n:.3f} at {n:,}" for n in (3750, 7500, 15_000)))
+    print(
+        f"  {WINDOW_MFLOP / kernel:.0f} GFLOP/s, "
+        f"{WINDOW_MFLOP / kernel / sgemm:.0%} of sgemm's {sgemm:.0f}"
+    )
+    print(
+        "  µs a sample: "
+        + ", ".join(f"{1000 * ms[n] / n:.3f} at {n:,}" for n in (3750, 7500, 15_000))
+    )
     ours, theirs = ms["convolutions"] / len(batch), ms["aeon"] / len(batch)
-    print(f"9,996 convolution features: {ours:.3f} ms; aeon {theirs:.3f} ms, {theirs / ours:.1f} times as long")
-    print(f"last sample to verdict: {ms['verdict']:.2f} ms, {ms['verdict'] / kernel:.1f} kernel times")
+    print(
+        f"9,996 convolution features: {ours:.3f} ms; aeon {theirs:.3f} ms, "
+        f"{theirs / ours:.1f} times as long"
+    )
+    print(
+        f"last sample to verdict: {ms['verdict']:.2f} ms, {ms['verdict'] / kernel:.1f} kernel times"
+    )
 
 
 if __name__ == "__main__":

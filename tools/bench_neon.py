@@ -25,7 +25,9 @@ def innermost_loops():
 
 def cycles(body, core):
     command = ["llvm-mca", "-mtriple=aarch64", f"-mcpu={core}", "-iterations=100"]
-    report = subprocess.run(command, input="\n".join(body), capture_output=True, text=True, check=True)
+    report = subprocess.run(
+        command, input="\n".join(body), capture_output=True, text=True, check=True
+    )
     return int(re.search(r"Total Cycles: +(\d+)", report.stdout)[1]) / 100
 
 

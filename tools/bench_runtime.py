@@ -26,23 +26,33 @@ def cpu_s(process):
 
 
 def megabytes(process, kind):
-    status = dict(line.split(":") for line in Path(f"/proc/{process.pid}/status").read_text().splitlines())
+    status = dict(
+        line.split(":") for line in Path(f"/proc/{process.pid}/status").read_text().splitlines()
+    )
     return int(status[kind].split()[0]) / 1024
 
 
 def start(model, board, *options):
     command = [*EDGEGAS, "run", model, "--port", board.port, "--json", "--once", *options]
     environment = {**os.environ, "XDG_STATE_HOME": str(model.parent)}
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment)
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment
+    )
 
 
 def finals(process):
-    return sum(bool(json.loads(line).get("final")) for line in process.communicate()[0].splitlines())
+    return sum(
+        bool(json.loads(line).get("final")) for line in process.communicate()[0].splitlines()
+    )
 
 
 def main(folder):
     for n in range(30):
-        write_recording(folder / "data" / GASES[n % 3] / f"{n}.csv", Sensor(RATE_HZ, n).exposure(GASES[n % 3]), RATE_HZ)
+        write_recording(
+            folder / "data" / GASES[n % 3] / f"{n}.csv",
+            Sensor(RATE_HZ, n).exposure(GASES[n % 3]),
+            RATE_HZ,
+        )
     model = folder / "model.onnx"
     edgegas("train", folder / "data", "-o", model, "--folds", 0, "--window", "60s")
 
@@ -57,13 +67,21 @@ def main(folder):
         board.wait_for_reader()
         before_s = cpu_s(process)
         board.play(Recording("", (Block(values, times_s, "adc"),)))
-        print(f"at {RATE_HZ} Hz, with --log: {(cpu_s(process) - before_s) / times_s[-1]:.2%} of a core")
-        print(f"memory: {megabytes(process, 'VmRSS'):.0f} MB, at most {megabytes(process, 'VmHWM'):.0f} MB")
+        print(
+            f"at {RATE_HZ} Hz, with --log: "
+            f"{(cpu_s(process) - before_s) / times_s[-1]:.2%} of a core"
+        )
+        print(
+            f"memory: {megabytes(process, 'VmRSS'):.0f} MB, "
+            f"at most {megabytes(process, 'VmHWM'):.0f} MB"
+        )
     print(f"{finals(process)} final verdict for 1 exposure")
 
     sensor = Sensor(RATE_HZ, 98)
     values = np.hstack([sensor.exposure(gas, after_s=300) for gas in GASES * 4])
-    flood = b"".join(line for _, line in lines(np.arange(len(values)) / RATE_HZ, values, RATE_HZ, "adc"))
+    flood = b"".join(
+        line for _, line in lines(np.arange(len(values)) / RATE_HZ, values, RATE_HZ, "adc")
+    )
     with VirtualBoard() as board:
         process = start(model, board)
         board.wait_for_reader()

@@ -1,4 +1,4 @@
-"""A replaced sensor, through the commands; then what an update costs. Takes about 15 minutes.
+"""A replaced sensor, through the commands; then what an update costs.
 
 python tools/bench_update.py [swap] [cost] [hundred]
 """
@@ -45,17 +45,41 @@ def score(model, rows):
 def swap(folder):
     table, results = fold_table("wine-swap"), {}
     for trial in range(3):
-        roles = {r: [row for row in table if row[f"trial_{trial}"] == r] for r in ("train", "update", "test")}
+        roles = {
+            r: [row for row in table if row[f"trial_{trial}"] == r]
+            for r in ("train", "update", "test")
+        }
         old, new = folder / f"{trial}.onnx", folder / "new.onnx"
-        edgegas("train", gather(folder / f"a{trial}", "wine-unit-a", roles["train"]), "-o", old, "--folds", 0, *RATE)
+        edgegas(
+            "train",
+            gather(folder / f"a{trial}", "wine-unit-a", roles["train"]),
+            "-o",
+            old,
+            "--folds",
+            0,
+            *RATE,
+        )
         results.setdefault("before", []).append(score(old, roles["test"]))
-        batches = {"whole batch": roles["update"], "three of each": some_of_each(roles["update"], 3, trial)}
+        batches = {
+            "whole batch": roles["update"],
+            "three of each": some_of_each(roles["update"], 3, trial),
+        }
         for name, rows in batches.items():
-            edgegas("update", old, gather(folder / f"{name}{trial}", "wine-unit-b", rows), "-o", new, *RATE)
+            edgegas(
+                "update",
+                old,
+                gather(folder / f"{name}{trial}", "wine-unit-b", rows),
+                "-o",
+                new,
+                *RATE,
+            )
             results.setdefault(name, []).append(score(new, roles["test"]))
     for name, trials in results.items():
         accuracy, none = np.mean(trials, axis=0)
-        print(f"{name}: {accuracy:.1f} ({', '.join(f'{own:.1f}' for own, _ in trials)}); no gas {none:.0f}%")
+        print(
+            f"{name}: {accuracy:.1f} ({', '.join(f'{own:.1f}' for own, _ in trials)}); "
+            f"no gas {none:.0f}%"
+        )
 
 
 def cost(folder):
@@ -66,7 +90,10 @@ def cost(folder):
     started = time.monotonic()
     process = subprocess.Popen([*EDGEGAS, "update", model, batch], preexec_fn=one_core)
     megabytes = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
-    print(f"an update of 30 exposures on one core: {time.monotonic() - started:.1f} s, {megabytes:.0f} MB")
+    print(
+        f"an update of 30 exposures on one core: {time.monotonic() - started:.1f} s, "
+        f"{megabytes:.0f} MB"
+    )
 
 
 def hundred(folder):
@@ -78,7 +105,10 @@ def hundred(folder):
         edgegas("update", model, folder / f"batch{number}", "--force")
         if number in (1, 10, 50, 100):
             *_, verdict_ms = edgegas("bench", model)[0]["milliseconds"].values()
-            print(f"simulated, update {number}: {model.stat().st_size / 1e6:.2f} MB, {verdict_ms:.2f} ms a verdict")
+            print(
+                f"simulated, update {number}: {model.stat().st_size / 1e6:.2f} MB, "
+                f"{verdict_ms:.2f} ms a verdict"
+            )
 
 
 if __name__ == "__main__":

@@ -16,7 +16,9 @@ WINE_RATE_HZ = 18.5
 
 def edgegas(*arguments):
     """The JSON objects that a command prints."""
-    done = subprocess.run([*EDGEGAS, *map(str, arguments), "--json"], capture_output=True, text=True)
+    done = subprocess.run(
+        [*EDGEGAS, *map(str, arguments), "--json"], capture_output=True, text=True
+    )
     if done.returncode:
         raise RuntimeError(done.stderr)
     return [json.loads(line) for line in done.stdout.splitlines()]
@@ -53,7 +55,10 @@ def likeliest(verdict):
 
 
 def balanced_accuracy(labels, guesses):
-    labels, right = np.array(labels), np.array([a == b for a, b in zip(labels, guesses, strict=True)])
+    labels, right = (
+        np.array(labels),
+        np.array([a == b for a, b in zip(labels, guesses, strict=True)]),
+    )
     return 100 * np.mean([right[labels == label].mean() for label in set(labels)])
 
 

@@ -37,18 +37,38 @@ def main(folder, days):
     models, sensor, usage = two_models(folder), Sensor(RATE_HZ, 99, daily_swing=0.05), []
     start_s = 2**32 / 1000 - days * 86_400 / 2  # the clock wraps halfway
     with VirtualBoard() as board, (folder / "events").open("w") as events:
-        options = ["--port", board.port, "--json", "--once", "--log", folder / "log", "--log-size", "5MB"]
+        options = [
+            "--port",
+            board.port,
+            "--json",
+            "--once",
+            "--log",
+            folder / "log",
+            "--log-size",
+            "5MB",
+        ]
         environment = {**os.environ, "XDG_STATE_HOME": str(folder)}
-        process = subprocess.Popen([*EDGEGAS, "run", folder / "model.onnx", *options], stdout=events, env=environment)
+        process = subprocess.Popen(
+            [*EDGEGAS, "run", folder / "model.onnx", *options], stdout=events, env=environment
+        )
         board.wait_for_reader()
         for hour in range(24 * days):
             values = sensor.exposure(GASES[hour % 3], LEAD_S, after_s=3000)[:HOUR_SAMPLES]
             times_s = start_s + 3600 * hour + np.arange(HOUR_SAMPLES) / RATE_HZ
-            board.write(b"".join(own for _, own in lines(times_s, values, RATE_HZ, "adc", hour * HOUR_SAMPLES)))
+            board.write(
+                b"".join(
+                    own for _, own in lines(times_s, values, RATE_HZ, "adc", hour * HOUR_SAMPLES)
+                )
+            )
             if hour % 24 == 2:
                 write_atomically(folder / "model.onnx", models[hour // 24 % 2])
             if hour % 24 == 23:
-                usage.append((megabytes(process, "VmRSS"), len(list(Path(f"/proc/{process.pid}/fd").iterdir()))))
+                usage.append(
+                    (
+                        megabytes(process, "VmRSS"),
+                        len(list(Path(f"/proc/{process.pid}/fd").iterdir())),
+                    )
+                )
                 print("day {}: {:.0f} MB, {} open files".format(len(usage), *usage[-1]), flush=True)
         board.drain()
     process.wait()
@@ -58,9 +78,13 @@ def main(folder, days):
     one_each = [round((v["onset_s"] - LEAD_S) / 3600, 2) for v in finals] == list(range(24 * days))
     right = sum(verdict["gas"] == GASES[int(verdict["onset_s"] // 3600) % 3] for verdict in finals)
     none = sum(verdict["gas"] is None for verdict in finals)
-    swaps, faults = (sum(kind in (e["event"], e.get("state")) for e in events) for kind in ("model", "fault"))
+    swaps, faults = (
+        sum(kind in (e["event"], e.get("state")) for e in events) for kind in ("model", "fault")
+    )
     logged = sum(path.stat().st_size for path in (folder / "log").rglob("*.*")) / 1e6
-    print(f"{len(finals)} final verdicts for {24 * days} exposures: {right} right, {none} with no gas")
+    print(
+        f"{len(finals)} final verdicts for {24 * days} exposures: {right} right, {none} with no gas"
+    )
     print(f"{swaps} model swaps, {faults} faults, {logged:.1f} MB of log")
     early, late = (np.median(half, axis=0) for half in np.array_split(usage, 2))
     return one_each and not faults and late[0] < early[0] + 10 and late[1] <= early[1]

@@ -1,6 +1,6 @@
 """Repeats the two-dimensional ensemble paper's experiments on the gas-drift data of Vergara et al.
 
-python tools/study_ensemble.py OUTPUT_FOLDER        (about 15 minutes)
+python tools/study_ensemble.py OUTPUT_FOLDER
 """
 
 import sys
@@ -48,7 +48,9 @@ def follow(batches, learn):
 
 def neural_network(x, y):
     warnings.simplefilter("ignore", ConvergenceWarning)
-    return make_pipeline(MinMaxScaler((-1, 1)), MLPClassifier(max_iter=500, random_state=0)).fit(x, y)
+    return make_pipeline(MinMaxScaler((-1, 1)), MLPClassifier(max_iter=500, random_state=0)).fit(
+        x, y
+    )
 
 
 def follow_ensemble(batches, settings):
@@ -67,10 +69,15 @@ def follow_ensemble(batches, settings):
 
 def plot(folder, tables, weights):
     figure = Figure(figsize=(15, 6.5), layout="constrained")
-    top, bottom = (part.subplots(1, n, sharey=True) for part, n in zip(figure.subfigures(2), (5, 3), strict=True))
+    top, bottom = (
+        part.subplots(1, n, sharey=True)
+        for part, n in zip(figure.subfigures(2), (5, 3), strict=True)
+    )
     for t, panel in enumerate(top):
         for name, table in tables.items():
-            panel.plot(BATCHES[t + 1 :], table[t], "o-", label=name, lw=2.5 if name == "default" else 1)
+            panel.plot(
+                BATCHES[t + 1 :], table[t], "o-", label=name, lw=2.5 if name == "default" else 1
+            )
         panel.set(title=f"T = {t + 1}", xlabel="test batch", xticks=BATCHES[t + 1 :])
     top[0].set_ylabel("accuracy, %")
     top[0].legend(fontsize=7)

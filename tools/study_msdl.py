@@ -50,14 +50,19 @@ class Study:
         for item in self.items:
             if window_first:
                 windows = cut(item.recording.values, length, overlap)
-                blocks = [windows[: int(0.6 * len(windows))], *[windows[int(0.6 * len(windows)) :]] * 2]
+                blocks = [
+                    windows[: int(0.6 * len(windows))],
+                    *[windows[int(0.6 * len(windows)) :]] * 2,
+                ]
             else:
                 blocks = [cut(block.recording.values, length, overlap) for block in purged(item)]
             for (x, y), windows in zip(parts, blocks, strict=True):
                 x += windows
                 y += [self.labels.index(item.label)] * len(windows)
         if not all(x for x, _ in parts):
-            raise SystemExit(f"The recordings are too short for windows of {length}; lower --window.")
+            raise SystemExit(
+                f"The recordings are too short for windows of {length}; lower --window."
+            )
         features = [(msdl_corr(x), np.array(y)) for x, y in parts]
         scaler = StandardScaler().fit(features[TRAIN][0])
         return [(np.clip(scaler.transform(x), -10, 10), y) for x, y in features]
@@ -65,8 +70,15 @@ class Study:
 
 def report(name, parts, classifier=None, columns=slice(None), on=TEST):
     (x, y), (tested, truth) = parts[TRAIN], parts[on]
-    guesses = (forest() if classifier is None else classifier).fit(x[:, columns], y).predict(tested[:, columns])
-    accuracy, f1 = 100 * accuracy_score(truth, guesses), 100 * f1_score(truth, guesses, average="macro")
+    guesses = (
+        (forest() if classifier is None else classifier)
+        .fit(x[:, columns], y)
+        .predict(tested[:, columns])
+    )
+    accuracy, f1 = (
+        100 * accuracy_score(truth, guesses),
+        100 * f1_score(truth, guesses, average="macro"),
+    )
     print(f"  {name:34} {len(truth):6} windows  accuracy {accuracy:6.2f}  macro-F1 {f1:6.2f}")
     return accuracy
 
@@ -81,17 +93,23 @@ def plot(parts, labels, path):
     roc, tsne = figure.subplots(1, 2)
     for column, code in enumerate(classifier.classes_):
         false, true, _ = roc_curve(truth == code, probabilities[:, column])
-        roc.plot(false, true, label=f"{labels[code]}, AUC {auc(false, true):.3f}".replace("$", r"\$"))
+        roc.plot(
+            false, true, label=f"{labels[code]}, AUC {auc(false, true):.3f}".replace("$", r"\$")
+        )
         tsne.scatter(*points[truth == code].T, s=14)
     tsne.scatter(*points[wrong].T, marker="x", color="black")
-    roc.set(title="One-against-the-rest ROC", xlabel="false positive rate", ylabel="true positive rate")
+    roc.set(
+        title="One-against-the-rest ROC", xlabel="false positive rate", ylabel="true positive rate"
+    )
     roc.legend()
     tsne.set(title="t-SNE of the test windows; crosses are errors")
     figure.savefig(path, dpi=110)
 
 
 def main(args):
-    data = dataset.load(args.data, arguments.read_options(args), args.clean_label, args.label_per_column)
+    data = dataset.load(
+        args.data, arguments.read_options(args), args.clean_label, args.label_per_column
+    )
     study = Study(data.items)
     typical = int(np.median([len(item.recording) for item in data.items]))
     length = args.window or int(np.clip(typical // 8, SHORTEST_WINDOW, 1500))
@@ -108,7 +126,11 @@ def main(args):
     for overlap in (0.0, 0.25, 0.5):
         report(f"{overlap:.0%}", study.parts(length, overlap))
     print("Features")
-    for name, columns in {"Corr": slice(906, None), "MsDL": slice(906), "MsDL+Corr": slice(None)}.items():
+    for name, columns in {
+        "Corr": slice(906, None),
+        "MsDL": slice(906),
+        "MsDL+Corr": slice(None),
+    }.items():
         report(name, primary, columns=columns)
     print("Classifiers")
     for classifier in (forest(), SVC(), LogisticRegression(max_iter=2000), KNeighborsClassifier()):

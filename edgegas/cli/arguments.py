@@ -62,6 +62,13 @@ def condition(text: str) -> str:
     return text
 
 
+def html_file(text: str) -> Path:
+    """Asking for the suffix keeps a slip of the hand from overwriting a model or a recording."""
+    if Path(text).suffix.lower() not in (".html", ".htm"):
+        raise ArgumentTypeError(f"{text!r} does not end in .html")
+    return Path(text)
+
+
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
 

@@ -9,7 +9,9 @@ from edgegas.model.file import Model
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
-    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a report")
+    parser.add_argument(
+        "--report", type=arguments.html_file, metavar="FILE.html", help="write a report"
+    )
     arguments.add_json(parser)
     arguments.add_data_set(parser)
 
@@ -31,7 +33,10 @@ def main(args: Namespace) -> None:
     trained_on = {fingerprint for batch in card.batches for fingerprint in batch.fingerprints}
     method = "recordings that the model was not trained on"
     if seen := sum(item.recording.fingerprint in trained_on for item in data.items):
-        method = f"recordings of which {seen} of {len(data.items)} trained the model, so the score is too high"
+        method = (
+            f"recordings of which {seen} of {len(data.items)} trained the model, "
+            "so the score is too high"
+        )
     score = scoring.score(scoring.outcomes_of(model, data.items), method, data.items, card)
     if args.report:
         from edgegas.training.report import score_report

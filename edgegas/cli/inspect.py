@@ -100,11 +100,13 @@ def _model_lines(card: Card) -> list[str]:
     lines = [
         f"  gases    {', '.join(card.labels)}",
         f"  input    {rate}, in {card.expected.unit or 'no stated unit'}; {signal.framing} framing",
-        f"  recipe   {recipe.name}, {recipe.classifier}; {recipe.dimensions}D ensemble, pre-aging {recipe.pre_aging}",
+        f"  recipe   {recipe.name}, {recipe.classifier}; {recipe.dimensions}D ensemble, "
+        f"pre-aging {recipe.pre_aging}",
     ]
     if score:
         lines.append(
-            f"  score    {score['balanced_accuracy']:.0%} ({score['low']:.0%} to {score['high']:.0%}) "
+            f"  score    {score['balanced_accuracy']:.0%} ({score['low']:.0%} to "
+            f"{score['high']:.0%}) "
             f"when first trained, on {score['method']}"
         )
     lines.append("Stages, and each part's share of a verdict")

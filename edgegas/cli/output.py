@@ -35,12 +35,14 @@ def show_score(score: "Score") -> None:
     show(
         f"Balanced accuracy: {score.accuracy}; chance is {score.chance:.0%}.",
         f"  Scored on {len(score.outcomes)} {score.unit}: {score.method}.",
-        f"  Right gas named {shares['right']:.0%}, wrong gas {shares['wrong']:.0%}, none {shares['none']:.0%}.",
+        f"  Right gas named {shares['right']:.0%}, wrong gas {shares['wrong']:.0%}, "
+        f"none {shares['none']:.0%}.",
     )
     if score.unknown:
         held_back = sum(outcome.named is None for outcome in score.unknown)
         show(
-            f"  Of {len(score.unknown)} {score.unit} of gases new to the model, {held_back} got no gas."
+            f"  Of {len(score.unknown)} {score.unit} of gases new to the model, "
+            f"{held_back} got no gas."
         )
     if score.warning:
         show(f"Warning: {score.warning}")

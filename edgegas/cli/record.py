@@ -91,7 +91,8 @@ def main(args: Namespace) -> None:
     except KeyboardInterrupt:
         recorder.interrupt("it was stopped")
         say(
-            f"Stopped with {len(recorder.takes)} exposures to go. The same command carries on from here."
+            f"Stopped with {len(recorder.takes)} exposures to go. "
+            "The same command carries on from here."
         )
         raise
 

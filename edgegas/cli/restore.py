@@ -12,5 +12,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> None:
     newest = restore(args.model).card.batches[-1]
     show(
-        f"{args.model} is again the model whose newest batch is {newest.name}, of {newest.added[:10]}."
+        f"{args.model} is again the model whose newest batch is {newest.name}, "
+        f"of {newest.added[:10]}."
     )

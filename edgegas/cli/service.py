@@ -48,7 +48,8 @@ def main(args: Namespace) -> None:
     if args.output:
         write_atomically(args.output, unit.encode())
         say(
-            f"Wrote {args.output}. To start it, now and at boot: sudo systemctl enable --now {args.output.absolute()}"
+            f"Wrote {args.output}. To start it, now and at boot: "
+            f"sudo systemctl enable --now {args.output.absolute()}"
         )
     else:
         print(unit, end="")

@@ -31,7 +31,8 @@ def main(args: Namespace) -> None:
     with VirtualBoard(args.link) as board:
         show(board.port)
         say(
-            f"Type one of {', '.join(GASES)}, perhaps with weak or strong; or nothing for clean air."
+            f"Type one of {', '.join(GASES)}, perhaps with weak or strong; "
+            "or nothing for clean air."
         )
         threading.Thread(target=listen, daemon=True).start()
         count = 0

@@ -42,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="for the score (default 4); 0 skips it",
     )
-    add("--report", type=Path, metavar="FILE.html", help="write a report")
+    add("--report", type=arguments.html_file, metavar="FILE.html", help="write a report")
     arguments.add_json(parser)
     arguments.add_data_set(parser)
 
@@ -52,10 +52,8 @@ def main(args: Namespace) -> None:
     require_replaceable(args.output)
     if args.report:
         require_writable(args.report)
-        if not args.folds or args.report.resolve() == args.output.resolve():
-            raise UsageError(
-                "--report needs a score, which --folds 0 skips, and a file of its own."
-            )
+        if not args.folds:
+            raise UsageError("--report needs a score, which --folds 0 skips.")
     from edgegas.training import dataset, train
 
     options = arguments.read_options(args)

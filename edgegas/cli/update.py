@@ -32,7 +32,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="which batches set the weights (default: as before)",
     )
     add("--force", action="store_true", help="add a batch that is worse or looks mislabelled")
-    add("--report", type=Path, metavar="FILE.html", help="plot the history and the weights")
+    add(
+        "--report",
+        type=arguments.html_file,
+        metavar="FILE.html",
+        help="plot the history and the weights",
+    )
     arguments.add_json(parser)
     arguments.add_data_set(parser)
 

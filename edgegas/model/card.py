@@ -54,7 +54,7 @@ class Card:
     least_margin: float
     """A verdict below either of these is ambiguous."""
     level_range: tuple[float, float] | None
-    """In continuous framing with no clean-air label, windows outside these levels are unfamiliar."""
+    """For continuous framing with no clean label: windows outside these levels are unfamiliar."""
     batches: tuple[Batch, ...] = ()
     score: dict[str, float | str] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION

@@ -97,7 +97,7 @@ class Schedule:
 
 
 def _digest(batch: Path) -> str | None:
-    """Of the names, sizes and times of a batch's files; None while it shows signs of being copied."""
+    """Of the names, sizes and times of a batch's files; None while it is being copied."""
     marks = []
     try:
         for path in sorted(batch.rglob("*")):

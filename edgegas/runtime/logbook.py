@@ -126,7 +126,8 @@ class Logbook:
                     path.unlink()
             if not self._failing:
                 self._note(
-                    f"{self._folder}: cannot write the log ({error.strerror}); carrying on without it."
+                    f"{self._folder}: cannot write the log ({error.strerror}); "
+                    "carrying on without it."
                 )
             self._failing = True
             return False

@@ -1,4 +1,4 @@
-"""The live loop: from the link, through the monitor, to the outputs. Nothing in it waits on them."""
+"""The live loop: from the link, through the monitor, to outputs that it never waits for."""
 
 import math
 import threading

@@ -10,6 +10,7 @@ from edgegas.runtime.messages import Letter, Note
 _REASONS = {
     "settling": "waiting for a steady reading",
     "onset_missed": "it began before the readings did; re-zero if the air is clean",
+    "new_onset": "a new exposure, before the last had cleared",
     "unfamiliar": "unlike anything in training",
     "ambiguous": "too close to call",
     "too_short": "too short to tell",

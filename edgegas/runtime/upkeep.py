@@ -36,7 +36,7 @@ class Upkeep:
         self.schedule: Schedule | None = None
         self.new_models: SimpleQueue[Model] = SimpleQueue()
         self.latest: tuple[str, Memory] | None = None
-        """The digest of the model in use, and the monitor's memory. The live loop keeps it fresh."""
+        """The digest of the model in use, and the monitor's memory, as the loop last gave them."""
 
     def start(self) -> None:
         self._thread.start()

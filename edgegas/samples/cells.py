@@ -19,17 +19,17 @@ UNIT = "(?i:{}|[°*]?[cf]|%(?:rh)?|[hk]?pa|m)".format(
 )
 _GROUP_MARKS = " '\u2019\u00a0\u202f"
 _DIGITS = {
-    point: rf"(?:[1-9]\d{{0,2}}(?:[{other}{_GROUP_MARKS}]\d{{3}})+|\d+)(?:[{point}]\d*)?|[{point}]\d+"
+    point: rf"(?:[1-9]\d{{0,2}}(?:[{other}{_GROUP_MARKS}]\d{{3}})+|\d+)"  # 1,234 or 1234
+    rf"(?:[{point}]\d*)?|[{point}]\d+"
     for point, other in (".,", ",.")
 }
 _NUMBER = {
     point: re.compile(rf"'?([-+−]?(?:{digits})(?:[eE][-+]?\d+)?)\s*({UNIT})?")
     for point, digits in _DIGITS.items()
 }
-_MOMENT = re.compile(
-    r"(?i)(?:(?:\d{1,4}[-./]\w{1,3}[-./]\d{1,4}|(?:[a-z]{3,9}\.?,? |\d\d?\.?,? ){2,3}\d{4}),?[ T]*)?"
-    r"(?:\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?\s*(?:[ap]m)?\s*(?:z|utc|[-+]\d\d:?\d\d)?)?"
-)
+_DATE = r"\d{1,4}[-./]\w{1,3}[-./]\d{1,4}|(?:[a-z]{3,9}\.?,? |\d\d?\.?,? ){2,3}\d{4}"
+_TIME_OF_DAY = r"\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?\s?(?:[ap]m)?\s?(?:z|utc|[-+]\d\d:?\d\d)?"
+_MOMENT = re.compile(rf"(?i)(?:(?:{_DATE}),?[ T]*)?(?:{_TIME_OF_DAY})?")
 _MISSING = re.compile(
     r"(?i)|[-+]?(?:nan|inf|infinity)|ovf|n/?a|null|none|err(?:or)?|-+|[–—?]|#.{2,7}"
 )

@@ -11,6 +11,8 @@ from edgegas.arrays import Floats, Mask
 from edgegas.samples import cells
 
 _DAY_S = 86_400
+_LONGEST_GAP_S = 400 * _DAY_S
+_WRAP = 2**32
 _NO_DATE = datetime(1900, 1, 1)
 
 
@@ -62,22 +64,32 @@ class Clock:
     def __init__(self, unit_s: float) -> None:
         self._unit_s = unit_s
         self._last: float | None = None
-        self._offset = 0.0
+        self._anchor = (0.0, 0.0)  # a stamp, and its time in seconds
         self._step = 0.0
 
     def seconds(self, stamps: Floats) -> tuple[Floats, Mask]:
         """Seconds from the first stamp, and which stamps follow a restart."""
         if self._last is None:
-            self._last, self._offset = float(stamps[0]), -float(stamps[0])
+            self._last, self._anchor = float(stamps[0]), (float(stamps[0]), 0.0)
         steps = np.diff(stamps, prepend=self._last)
-        if np.any(steps > 0):
-            self._step = float(steps[np.argmax(steps > 0)])
-        backwards = steps < 0
-        wrapped = backwards & (steps + 2**32 >= 0) & ((steps + 2**32) * self._unit_s < 60)
-        jumps = np.where(wrapped, 2**32, np.where(backwards, self._step - steps, 0))
-        offsets = self._offset + np.cumsum(jumps)
-        self._last, self._offset = float(stamps[-1]), float(offsets[-1])
-        return np.round((stamps + offsets) * self._unit_s, 7), backwards & ~wrapped
+        # A leap of years is a clock being set, or a damaged line.
+        jumps = (steps < 0) | (steps * self._unit_s > _LONGEST_GAP_S)
+        wrapped = jumps & (steps + _WRAP >= 0) & ((steps + _WRAP) * self._unit_s < 60)
+        if np.any(usual := ~jumps & (steps > 0)):
+            self._step = float(steps[usual].min())
+        times_s, first = np.empty(len(stamps)), 0
+        for end in np.flatnonzero(jumps).tolist():
+            times_s[first:end] = self._from_anchor(stamps[first:end])
+            before = stamps[end - 1] if end else self._last
+            step = steps[end] + _WRAP if wrapped[end] else self._step
+            resumed_s = float(self._from_anchor(np.array(before)) + step * self._unit_s)
+            self._anchor, first = (float(stamps[end]), resumed_s), end
+        times_s[first:] = self._from_anchor(stamps[first:])
+        self._last = float(stamps[-1])
+        return np.round(times_s, 7), jumps & ~wrapped
+
+    def _from_anchor(self, stamps: Floats) -> Floats:
+        return (stamps - self._anchor[0]) * self._unit_s + self._anchor[1]
 
 
 def spread_repeats(times_s: Floats) -> Floats:

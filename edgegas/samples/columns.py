@@ -124,8 +124,9 @@ def reading_column(head: Head, taken: list[int], options: ReadOptions) -> int:
             return same[0]
         if not any(head.names) and trained.of == len(head.names) > 1:
             return trained.number - 1
-        names = [head.names[i] for i in candidates]
-        if trained.name and trained.choice and any(names) and not names[0].startswith("reading"):
+        # One sensor of several must not stand in for another. Our own files name no sensor.
+        names = {units.bare(head.names[i]) for i in candidates}
+        if trained.name and trained.choice and not names <= {"", "gas", "reading"}:
             raise EdgegasError(
                 f"the model was trained on the column {trained.name!r}, but this has "
                 f"{', '.join(map(head.title, candidates))}; choose one with --column."

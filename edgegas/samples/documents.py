@@ -25,7 +25,7 @@ def workbook_lines(path: Path, sheet: str | None) -> list[str]:
                 names = ", ".join(map(repr, workbook.sheet_names))
                 raise EdgegasError(f"it has no sheet {sheet!r}; its sheets are {names}.")
             tables = {
-                name: workbook.get_sheet_by_name(name).to_python()
+                name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
                 for name in ([sheet] if sheet else workbook.sheet_names)
             }
     except (CalamineError, zipfile.BadZipFile) as error:

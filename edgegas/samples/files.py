@@ -29,10 +29,10 @@ def read_file(source: str | Path, options: ReadOptions | None = None) -> Recordi
     with _naming(source):
         lines = _lines(Path(source), options)
         head, guess = _find_data(lines)
-        reader = LineReader(guess, tidy(head)[0], options)
+        reader = LineReader(guess, head, options)
         picks, boots = [], []
         for chunk in chain([head[guess.first_line :]], _chunks(lines)):
-            picked, booted = reader.read(*tidy(chunk))
+            picked, booted = reader.read(chunk)
             picks.append(replace(picked, rows=picked.rows[:0]))
             boots.append(booted)
         values, restarts = np.hstack([p.values for p in picks]), np.hstack(boots)
@@ -52,7 +52,7 @@ def read_file(source: str | Path, options: ReadOptions | None = None) -> Recordi
             times_s, restarted = _timeline(stamps, unit_s)
             restarts |= restarted
             origin = replace(origin, time=origin.time or "the monitor's time prefix")
-        elif rate_hz := options.rate_hz or (options.expected and options.expected.rate_hz):
+        elif rate_hz := options.rate_hz or (options.expected and options.expected.counted_hz):
             times_s = np.arange(len(values)) / rate_hz
         restarts[0] = False
         blocks = to_blocks(values, times_s, restarts, reader.table.unit)
@@ -92,16 +92,11 @@ def _lines(path: Path, options: ReadOptions) -> Iterator[str]:
         return iter(documents.workbook_lines(path, options.sheet))
     if path.suffix.lower() == documents.BOSCH:
         return iter(documents.bosch_lines(path))
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
     data = path.read_bytes()
-    match = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"], threshold=9
-    )
-    best = match.best()
-    if best is None:
-        raise EdgegasError("it is not text; save it as CSV.")
-    text = io.TextIOWrapper(io.BytesIO(data), best.encoding, errors="replace")
+    encoding = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).original_encoding
+    text = io.TextIOWrapper(io.BytesIO(data), encoding)
     return (line.rstrip("\n") for line in text)
 
 

@@ -46,21 +46,23 @@ def head_of(guess: Guess, lines: Sequence[str]) -> Head:
 class LineReader:
     """Reads lines in the layout that `guess` found in `head`."""
 
-    def __init__(self, guess: Guess, head: Sequence[str], options: ReadOptions) -> None:
+    def __init__(self, guess: Guess, first_lines: Sequence[str], options: ReadOptions) -> None:
+        head, prefixes = tidy(first_lines)
         self.layout = guess.layout
         self.table = Table(head_of(guess, head), options, guess.layout.usual_decimal)
         preamble = sum(map(bool, head[: guess.first_line]))
         self.skipped: Counter[str] = Counter(text=max(preamble - any(self.layout.names), 0))
-        self._use_prefix = not self.table.has_clock and not options.rate_hz
+        self._use_prefix = bool(prefixes) and not self.table.has_clock and not options.rate_hz
         self._calendar = Calendar()
         self._booted = False
 
-    def read(self, lines: Sequence[str], prefixes: list[str] | None) -> tuple[Picked, Mask]:
-        """The samples in tidied lines, and which of them follow boot text."""
+    def read(self, lines: Sequence[str]) -> tuple[Picked, Mask]:
+        """The samples in the lines, and which of them follow boot text."""
+        lines, prefixes = tidy(lines)
         rows = self.layout.rows(lines, self.table.column, self.skipped)
         picked = self.table.pick(rows, self.skipped)
-        if prefixes and self._use_prefix:
-            stamps = self._calendar.seconds([prefixes[i] for i in picked.rows])
+        if self._use_prefix:
+            stamps = self._calendar.seconds([prefixes[i] if prefixes else "" for i in picked.rows])
             timed = np.isfinite(stamps)
             labels = [label for label, keep in zip(picked.labels, timed, strict=False) if keep]
             picked = replace(picked, rows=picked.rows[timed], values=picked.values[timed])

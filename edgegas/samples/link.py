@@ -1,5 +1,6 @@
 """A connection to a board that outlasts unplugging, silence and babble."""
 
+import math
 import time
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -19,6 +20,8 @@ _POLL_S = 0.1
 _READ_BYTES = 2048
 _PATIENCE_S = 5.0
 _FIRST_SAMPLES = 100
+_TRIAL_S = 60
+"""Samples that do not fit the options are an error until they have fitted for this long."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Link:
         self._offset_s: float | None = None
         self._latest_time_s: float | None = None
         self._latest_arrival_s = 0.0
+        self._first_sample_s = math.inf
         self._first_times_s: list[float] = []
         self.connections = 0
 
@@ -69,15 +73,14 @@ class Link:
         try:
             blocks = self._decoder.feed(data, now_s)
         except EdgegasError as error:
-            if self._latest_time_s is None or (
-                self.connections == 1 and len(self._first_times_s) < _FIRST_SAMPLES
-            ):
+            if time.monotonic() - self._first_sample_s < _TRIAL_S:
                 raise EdgegasError(f"{self.port}: {error}") from error
             # These options have worked, so it is the board that has changed.
             self._start_decoding()
             return self._report("garbled", f"{self.port}: {error}")
         if blocks:
             self._outage, self._sampled_s = None, now_s
+            self._first_sample_s = min(self._first_sample_s, now_s)
             return [self._on_timeline(block, now_s) for block in blocks]
         return self._check_silence(now_s)
 
@@ -120,7 +123,7 @@ class Link:
 
     def _start_decoding(self) -> None:
         self._earlier_skips = self.skipped
-        self._decoder, self._offset_s = StreamDecoder(self.options), None
+        self._decoder, self._offset_s = StreamDecoder(self.options, self._decoder.names), None
 
     def _check_silence(self, now_s: float) -> list[Block | Outage]:
         expected = self.options.expected

@@ -45,6 +45,10 @@ class Expected:
     modulated: bool = False
     circuit: Circuit | None = None
 
+    @property
+    def counted_hz(self) -> float | None:
+        return self.rate_hz if self.counted else None
+
 
 @dataclass(frozen=True)
 class ReadOptions:

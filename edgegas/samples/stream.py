@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -24,8 +25,9 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd]")
 class StreamDecoder:
     """For one connection. Lines are held back until enough of them agree on a layout."""
 
-    def __init__(self, options: ReadOptions) -> None:
-        self._options = options
+    def __init__(self, options: ReadOptions, names: Sequence[str] = ()) -> None:
+        """`names` are from the board's header, if an earlier connection saw one."""
+        self._options, self.names = options, list(names)
         self._partial = b""
         self._overlong = False
         self._first_line = True
@@ -35,7 +37,8 @@ class StreamDecoder:
         self._clock: Clock | None = None
         self._count = 0
         self._first_values: list[float] = []
-        self._arrivals_s = (0.0, 0.0)  # of the first sample, and of the latest
+        self._first_arrival_s = self._fed_s = 0.0
+        self._rate_checked = False
         self.looks_garbled = False
         """The latest bytes were not text, as at a wrong baud rate."""
 
@@ -47,17 +50,18 @@ class StreamDecoder:
         if data:
             text = data[-512:].decode(errors="replace")
             self.looks_garbled = len(_UNPRINTABLE.findall(text)) > len(text) / 10
+        since_s, self._fed_s = self._fed_s, now_s
         lines = self._whole_lines(data)
         if lines and not self._reader:
             lines = self._recognise(lines, now_s)
         if not lines or not self._reader:
             return []
-        picked, restarts = self._reader.read(*tidy(lines))
+        picked, restarts = self._reader.read(lines)
         if not len(picked.values):
             return []
         self._check_series(picked.values)
         if picked.stamps is None:
-            times_s = self._counted_times(len(picked.values), now_s)
+            times_s = self._unstamped_times(len(picked.values), since_s, now_s)
         else:
             self._clock = self._clock or Clock(
                 self._time_unit_s(self._reader, len(restarts), now_s)
@@ -94,7 +98,10 @@ class StreamDecoder:
             guess = None  # babble, which must not stop the stream
         if guess is None or guess.rows < max(_AGREEING_LINES, len(head) / 20):
             return []
-        self._reader = LineReader(guess, head, self._options)
+        if not any(guess.layout.names) and len(guess.layout.names) == len(self.names):
+            guess.layout.names = self.names
+        self._reader = LineReader(guess, self._held[: len(head)], self._options)
+        self.names = guess.layout.names
         return self._held[guess.first_line :]
 
     def _check_series(self, values: Floats) -> None:
@@ -109,19 +116,25 @@ class StreamDecoder:
         arriving_hz = count / waited_s if waited_s > 0 else None
         return reader.table.time_unit_s((expected and expected.rate_hz) or arriving_hz)
 
-    def _counted_times(self, count: int, now_s: float) -> Floats:
-        expected = self._options.expected
-        if rate_hz := self._options.rate_hz or (expected and expected.counted and expected.rate_hz):
-            return (self._count + np.arange(count)) / rate_hz
+    def _unstamped_times(self, count: int, since_s: float, now_s: float) -> Floats:
         # Lines that were read together arrived one by one since the read before.
-        first_s, latest_s = self._arrivals_s
-        if self._count:
-            times_s = np.linspace(latest_s, now_s, count + 1)[1:]
-        else:
-            times_s = np.linspace(self._held_since_s or 0, now_s, count)
-            first_s = float(times_s[0])
-        self._arrivals_s = (first_s, now_s)
-        return times_s - first_s
+        arrivals_s = np.linspace(since_s, now_s, count + 1)[1:]
+        if not self._count:
+            self._first_arrival_s = self._held_since_s or 0
+            arrivals_s = np.linspace(self._first_arrival_s, now_s, count)
+        given_hz, expected = self._options.rate_hz, self._options.expected
+        rate_hz = given_hz or (expected and expected.counted_hz)
+        if not rate_hz:
+            return arrivals_s - self._first_arrival_s
+        elapsed_s = now_s - self._first_arrival_s
+        if not given_hz and not self._rate_checked and elapsed_s > max(5, 10 / rate_hz):
+            self._rate_checked, arriving_hz = True, (self._count + count - 1) / elapsed_s
+            if not 0.75 < arriving_hz / rate_hz < 1.33:
+                raise EdgegasError(
+                    f"lines arrive at about {arriving_hz:.2g} Hz, and the model's recordings had "
+                    f"{rate_hz:g} Hz; give the board's rate with --rate."
+                )
+        return (self._count + np.arange(count)) / rate_hz
 
 
 def _holds_a_number(line: str) -> bool:

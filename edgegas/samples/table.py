@@ -159,7 +159,7 @@ def require_plain_series(values: Floats, options: ReadOptions) -> None:
     resolution = np.diff(np.unique(values)).min(initial=np.inf)
     if jump < 0.02 * np.median(np.abs(values)) or (jump <= 2 * resolution and jump <= 2):
         return
-    for period in range(2, min(81, len(values) // 4)):
+    for period in range(2, min(21, len(values) // 4)):
         if np.quantile(np.abs(values[period:] - values[:-period]), 0.6) < jump / 8:
             raise EdgegasError(
                 f"its readings repeat every {period} rows, as if several sensors or heater steps "

@@ -30,6 +30,7 @@ class ContinuousFramer:
     """Windows back to back."""
 
     baseline = math.nan
+    onsets = 0
 
     def __init__(self, settings: SignalSettings, ceiling: float | None) -> None:
         self._length = settings.stages[-1]
@@ -72,6 +73,7 @@ class ExposureFramer:
         self._onset_s = 0.0
         self._levels: list[float] = []
         self._stages: list[int] = []
+        self.onsets = 0
 
     @property
     def state(self) -> tuple[StateName, str | None]:
@@ -119,6 +121,7 @@ class ExposureFramer:
         age = max(1, sum(level > onset.trigger for level in looked_at))
         del self._levels[-age:]
         ended = self.close(time_s)
+        self.onsets += 1
         self._levels = ([onset.baseline] * lead + recent)[-(age + lead) :]
         self._onset, self._stages = onset, list(self._settings.stages)
         self._onset_s = time_s - (age - 1) / self._settings.samples_per_s

@@ -129,11 +129,12 @@ class Tracker:
         baseline, threshold = self.baseline, self._threshold()
         if smooth > baseline + threshold:
             return Onset(baseline, baseline + threshold, 0)
+        # A step away from gas stays out until it has lasted, or it would pass for noise.
+        self._below = self._below + 1 if smooth < baseline - threshold else 0
         # A slow rise may be the start of an exposure, so the baseline follows it reluctantly.
-        rising = smooth > baseline + threshold / 3
-        if level <= baseline + threshold and (not rising or self._count % _RELUCTANCE == 0):
+        reluctant = smooth > baseline + threshold / 3 and self._count % _RELUCTANCE
+        if level <= baseline + threshold and not self._below and not reluctant:
             self._baseline.add(level)
-        self._below = self._below + 1 if smooth < baseline - self._settings.least_step else 0
         if self._below >= self._lasting:
             self._adopt(self._settle)
         if self.ceiling is None or smooth <= self.ceiling:

@@ -67,7 +67,7 @@ class SignalPath:
         return True
 
     def successor(self, settings: SignalSettings) -> "SignalPath":
-        """A fresh path for another model, which still knows clean air if its levels mean the same."""
+        """A fresh path for another model. It still knows clean air, if levels mean the same."""
         path, old = SignalPath(settings), self.settings
         path.time_s = path._usable_s = self.time_s
         same_levels = (settings.direction, settings.linear_scale) == (
@@ -113,12 +113,16 @@ class SignalPath:
 
     def _take_sample(self, reading: float, level: float) -> list[Step]:
         # The framer runs on through a fault: a quiet ADC that looks stuck must not miss an onset.
+        onsets = self.framer.onsets
         windows = self.framer.step(self.time_s, level)
         if fault := self._health.fault(reading):
             spoilt = [replace(w, trusted=False) for w in windows if w.onset_s is not None]
             spoilt += self.framer.close(self.time_s, trusted=False)
             return self._enter(("fault", fault)) + spoilt
         state = self.framer.state
+        if self.framer.onsets > onsets and self._state in (state, ("recovering", None)):
+            self._state = state  # the last exposure's verdict no longer holds
+            return [*windows, State(round(self.time_s, 3), "exposed", "new_onset")]
         if state == self._state and not windows:
             return []
         return self._enter(state) + windows

@@ -1,8 +1,8 @@
 """A simulated metal-oxide sensor behind a load resistor and an ADC.
 
 Gas reaches the sensor through a chamber, and adsorbs on a fast and a slow kind of site, each with
-its own time constants. Conductance follows a power of the concentration. No figure here is measured:
-they are chosen to give curves like a real sensor's.
+its own time constants. Conductance follows a power of the concentration. No figure here is
+measured: they are chosen to give curves like a real sensor's.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Copies of an exposure as a real leak might be: weaker, stronger, shorter, longer, or timed otherwise."""
+"""Copies of an exposure as a real leak might be: weaker, stronger, shorter or longer."""
 
 from collections.abc import Callable
 

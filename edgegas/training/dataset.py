@@ -81,7 +81,8 @@ def load(
     if not items:
         raise EdgegasError(f"{path}: it holds no recordings; see `edgegas record`.")
     notes += [f"Left out {problem}" for problem in unreadable]
-    return DataSet(tuple(_in_one_unit(_without_copies(_spelt_alike(items), notes))), tuple(notes))
+    items = _spelt_alike(items, (clean_label,) if clean_label else ())
+    return DataSet(tuple(_in_one_unit(_without_copies(items, notes))), tuple(notes))
 
 
 def _files(folder: Path, notes: list[str]) -> list[Path]:
@@ -121,7 +122,7 @@ def _by_column(file: Path, name: str, options: ReadOptions) -> Iterator[Labelled
 
 
 def _by_run(log: Recording, name: str, clean_label: str | None) -> Iterator[Labelled]:
-    """Each run of a label is a recording. Clean air before and after it is its lead-in and recovery."""
+    """Each run of a label is a recording, with the clean air around it as lead-in and recovery."""
     labels = [_key(label) for label in log.labels or ()]
     runs = [(label, len(list(run))) for label, run in groupby(labels)]
     edges = np.cumsum([0, *(length for _, length in runs)]).tolist()

@@ -9,7 +9,10 @@ from edgegas.training.rows import Rows
 
 _DIMENSIONS = 64
 _SHRINKAGE = 0.002
-_KNOWN_ACCEPTED = 0.95
+_KNOWN_ACCEPTED = (0.85, 0.95)
+"""The least and the greatest share of held-out known windows that the threshold accepts."""
+_TIMES_USUAL = 1.75
+"""Between those it is this many medians, so that a few odd recordings cannot open the door."""
 
 
 def embedding_dual(gram: Floats, y: Ints) -> Floats:
@@ -36,20 +39,24 @@ def novelty(points: Floats, named: Ints, known: Floats, known_y: Ints) -> Floats
     return np.asarray(np.where(known_y == named[:, None], cdist(points, known), np.inf).min(axis=1))
 
 
-def novelty_limits(held_out: Floats, rows: Rows, points: Floats) -> tuple[float, float]:
+def novelty_limits(
+    held_out: Floats, rows: Rows, points: Floats, lenient: bool
+) -> tuple[float, float]:
     """The threshold for an unfamiliar window, and the usual novelty of a known one."""
     real = rows.held_out & ~rows.is_copy & np.isfinite(held_out)
     if real.sum() < 2:
         apart = np.where(rows.y == rows.y[:, None], np.inf, cdist(points, points)).min(axis=1)
         return float(np.median(apart)) / 2 + 1e-6, 0.0
-    threshold, usual = _upper(held_out[real]), np.median(held_out[real])
+    threshold, usual = _upper(held_out[real], lenient), np.median(held_out[real])
     if (newest := real & rows.is_newest).sum() >= 2:
-        threshold = max(threshold, min(_upper(held_out[newest]), 1.3 * threshold))
+        threshold = max(threshold, min(_upper(held_out[newest], lenient), 1.3 * threshold))
         usual = np.median(held_out[newest])
-    return float(max(threshold, 1.2 * usual) + 1e-6), float(usual)
+    return max(threshold, 1.2 * float(usual)) + 1e-6, float(usual)
 
 
-def _upper(values: Floats) -> float:
-    """What a new value stays under with the wanted chance, allowing for a small sample."""
-    quantile = _KNOWN_ACCEPTED * (len(values) + 1) / len(values)
-    return float(np.quantile(values, min(quantile, 1)) * max(quantile, 1))
+def _upper(values: Floats, lenient: bool) -> float:
+    least, most = _KNOWN_ACCEPTED
+    most *= (len(values) + 1) / len(values)  # a new value can exceed all of a small sample
+    ceiling = np.quantile(values, min(most, 1)) * max(most, 1)
+    floor = ceiling if lenient else np.quantile(values, least)
+    return float(np.clip(_TIMES_USUAL * np.median(values), floor, ceiling))

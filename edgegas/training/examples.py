@@ -1,4 +1,4 @@
-"""Labelled windows, cut by the same path that runs live, and the store that a model keeps of them."""
+"""Labelled windows, cut by the same path that runs live, and a model's store of them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -79,7 +79,7 @@ def cut_examples(
 
 
 def capped(examples: Sequence[Example], limit: int) -> list[Example]:
-    """At most `limit`, shared fairly between labels, and within a label between its newest batches."""
+    """At most `limit`, shared evenly between labels, and between each one's newest batches."""
     by_label: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index in np.random.default_rng(0).permutation(len(examples)).tolist():
         by_label[examples[index].label][examples[index].batch].append(index)

@@ -36,7 +36,7 @@ def _pair_probabilities(g: Graph, points: str, member: Member) -> str:
 def _couple(
     g: Graph, r: str, members: list[Member], pair_weights: list[Floats], seen: Floats
 ) -> str:
-    """Solves every member's coupling at once. A class that a member lacks gets the equation x = 0."""
+    """Solves every member's coupling at once. A class that a member lacks gets x = 0."""
     count, k = seen.shape
     pair_count = sum(len(weights) for weights in pair_weights)
     places, weights = np.zeros((count, k, k), np.int64), np.zeros((count, k, k))

@@ -14,7 +14,7 @@ FLOAT, DOUBLE = onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE
 
 
 class Graph:
-    """`graph("Add", x, 1.0)` adds a node and returns its output's name. Numbers become constants."""
+    """`graph("Add", x, 1.0)` adds a node and names its output. Numbers become constants."""
 
     def __init__(self, names: Iterator[int]) -> None:
         self._names = names
@@ -46,7 +46,7 @@ class Graph:
         return self("Max", self("Add", products, self("ReduceSumSquare", points, [1])), 0.0)
 
     def splice(self, part: onnx.ModelProto, given: str, wanted: str) -> str:
-        """Adds another model's graph, feeding it `given`, and returns its output called `wanted`."""
+        """Adds another model's graph, feeds it `given`, and returns its output `wanted`."""
         prefix = f"{self.name()}_"
         graph = onnx.compose.add_prefix(part, prefix).graph
         self.nodes += [helper.make_node("Identity", [given], [graph.input[0].name]), *graph.node]

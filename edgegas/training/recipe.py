@@ -77,6 +77,8 @@ def _fit_one(
     rows = Rows.of(examples, card.labels, signal.stages[number], vary)
     own = (Family("reading"),) if paper else _learn_families(rows.responses[~rows.is_copy], card)
     blocks = families.features(rows.responses, own, card.reservoir, signal)
+    if not paper:  # half the memory
+        blocks = [block.astype(np.float32, copy=False) for block in blocks]
     # The paper never trains on its validation block.
     validation = np.array([examples[index].validation for index in rows.examples])
     kept = np.flatnonzero(~validation) if paper else None

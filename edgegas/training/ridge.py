@@ -17,7 +17,7 @@ _CLEARLY_BETTER = 0.85
 
 @dataclass(frozen=True)
 class Ridge:
-    mix: tuple[float, ...] = (0.3, 1, 1)
+    mix: tuple[float, ...] = (0.1, 1, 1)
     """The weight of each feature family: MsDL+Corr, then the convolutions with and without size."""
     penalty: float = 0.03
     recency: float = 0.3

@@ -13,7 +13,7 @@ from edgegas.training.folds import ALWAYS_TRAINED, deal
 _MOST_ROWS = 1000
 """Copies are thinned out beyond this, since training time grows with its cube."""
 _INNER_FOLDS = 5
-_COPY_WEIGHT = 0.3
+_COPY_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)

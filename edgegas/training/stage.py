@@ -113,7 +113,7 @@ def fit_stage(
     final = np.arange(len(rows.y)) if kept is None else kept
     scaler = Scaler.fit(blocks, final[~rows.is_copy[final]], paper)
     widths = [block.shape[1] for block in blocks]
-    scaled = scaler(np.hstack(blocks, dtype=np.float64 if paper else np.float32))
+    scaled = scaler(np.hstack(blocks))
     parts = np.split(scaled, np.cumsum(widths)[:-1], axis=1)
     grams = [(part @ part.T).astype(np.float64) / part.shape[1] for part in parts]
     if ridge.size_is_the_label(grams, rows, k):
@@ -158,7 +158,7 @@ def fit_stage(
     )
     # Without a vote to go by, a window is measured against its own label.
     named = held_out.argmax(axis=1) if parts_of.votes_when_held_out else rows.y
-    limits = embedding.novelty_limits(distances[np.arange(len(named)), named], rows, points)
+    limits = embedding.novelty_limits(distances[np.arange(len(named)), named], rows, points, paper)
     real = np.flatnonzero(rows.held_out & ~rows.is_copy)
     return StageFit(stage, *limits, {int(rows.examples[row]): held_out[row] for row in real})
 
@@ -210,7 +210,7 @@ class _Parts:
         return ensemble.fit_batches(points[train], own.y, own.groups, own.batches)
 
     def held_out(self, gram: Floats, scaled: Floats) -> tuple[Floats, Floats, Floats]:
-        """For each row: the estimator's and the ensemble's probabilities, and its distance to each label."""
+        """By row and label: the estimator's vote, the ensemble's, and the distance."""
         y, k = self.rows.y, self.class_count
         first, second, distances = np.zeros((3, len(y), k))
         for train, test in self.rows.splits():

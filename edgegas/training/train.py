@@ -151,8 +151,8 @@ def _fit(
         expected=expected,
         reservoir=paper_reservoir(),
         stages=(),
-        least_probability=0 if paper else 0.5,  # a forest's votes are not calibrated
-        least_margin=0.02 if paper else 0.15,
+        least_probability=0 if paper else 0.4,  # a forest's votes are not calibrated
+        least_margin=0.02 if paper else 0.1,
         level_range=None,
     )
     examples, barren = cut_examples(items, signal, phases_for(card))
@@ -182,7 +182,8 @@ def _signal(items: Sequence[Labelled], plan: Plan, rate_hz: float | None) -> Sig
         length = round(amount * (signal.samples_per_s if unit == "s" else 1))
         if not SHORTEST_WINDOW <= length <= LONGEST_WINDOW:
             raise UsageError(
-                f"--window comes to {length:,} samples; it must be {SHORTEST_WINDOW} to {LONGEST_WINDOW:,}."
+                f"--window comes to {length:,} samples; "
+                f"it must be {SHORTEST_WINDOW} to {LONGEST_WINDOW:,}."
             )
         return replace(signal, stages=(length,), lead=min(signal.lead, length // 10))
     if plan.framing == "continuous":

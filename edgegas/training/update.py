@@ -111,7 +111,7 @@ def _widened(signal: SignalSettings, items: Sequence[Labelled]) -> SignalSetting
 
 
 def _swapped(named: list[tuple[str, str | None]], card: Card) -> str | None:
-    """Drift makes exposures unfamiliar, or pushes them one way. Wrong labels leave them familiar."""
+    """Drift makes exposures unfamiliar, or pushes them one way. Wrong labels do neither."""
     totals = Counter(label for label, _ in named)
     taken_for = {
         label: gas

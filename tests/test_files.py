@@ -54,6 +54,11 @@ SAME = {
     "day first": table(["when,gas"], lambda _, v, t: f"{t:%d/%m/%Y %H:%M:%S},{v}"),
     "month first": table(["when,gas"], lambda _, v, t: f"{t:%m/%d/%Y %I:%M:%S %p},{v}"),
     "a time zone": table(["when,gas"], lambda _, v, t: f"{t.isoformat()}+01:00,{v}"),
+    "tabs, dates and labels": table(
+        ["when\ttemp\tgas\twhat"], lambda _, v, t: f"{t}\t21\t{v}\tair"
+    ),
+    "spreadsheet days": table(["time,gas"], lambda n, v, _: f"{46000 + n / 86400!r},{v}"),
+    "wide digits": CLEAN.replace(".", "\uff0e").replace("1", "\uff11"),
     "no header": table([], lambda n, v, _: f"{n},{v}"),
     "a title and no header": table(["My log"], lambda n, v, _: f"{n},{v}"),
     "nested JSON": table([], lambda n, v, _: f'{{"ms": {1000 * n}, "mq3": {{"gas": {v}}}}}'),

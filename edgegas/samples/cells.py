@@ -17,7 +17,7 @@ Kind = Literal["number", "moment", "missing", "text"]
 UNIT = "(?i:{}|[°*]?[cf]|%(?:rh)?|[hk]?pa|m)".format(
     "|".join(sorted(units.ALL_SPELLINGS, key=lambda spelling: (-len(spelling), spelling)))
 )
-_GROUP_MARKS = " '\u2019\u00a0\u202f"
+_GROUP_MARKS = " '\u2019"
 _DIGITS = {
     point: rf"(?:[1-9]\d{{0,2}}(?:[{other}{_GROUP_MARKS}]\d{{3}})+|\d+)"  # 1,234 or 1234
     rf"(?:[{point}]\d*)?|[{point}]\d+"

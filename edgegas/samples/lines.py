@@ -1,6 +1,7 @@
 """Lines of text to samples, for files and ports alike."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +26,10 @@ _BOOT = re.compile(r"(?i)\brst:|\b(re)?(boot|start)|\breset|\bsetup|\binit")
 
 def tidy(lines: Sequence[str]) -> tuple[Sequence[str], list[str] | None]:
     """Lines without terminal codes or a monitor's time prefix; and those times, if any."""
-    if _TERMINAL_CODES.search("".join(lines)):
+    text = "".join(lines)
+    if not text.isascii():  # wide digits, and the several forms of Ω and µ
+        lines = [unicodedata.normalize("NFKC", line) for line in lines]
+    if _TERMINAL_CODES.search(text):
         lines = [_TERMINAL_CODES.sub("", line) for line in lines]
     if not any(_PREFIX.match(line) for line in (*lines[:50], *lines[-3:])):
         return lines, None

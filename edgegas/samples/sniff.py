@@ -28,7 +28,8 @@ def sniff(lines: Sequence[str]) -> Guess | None:
     if checked := _checked(lines):
         return checked
     guesses = [_named(lines, is_json=True), _named(lines, is_json=False)]
-    guesses += [_delimited(lines, delimiter) for delimiter in _DELIMITERS]
+    tabbed = sum("\t" in line.strip() for line in lines) > len(lines) / 2
+    guesses += [_delimited(lines, mark) for mark in _DELIMITERS if not (tabbed and mark == " ")]
     best = max(filter(None, guesses), key=lambda guess: guess.score, default=None)
     if best and len(best.layout.names) > limits.COLUMNS:
         raise EdgegasError(f"it has more than {limits.COLUMNS:,} columns, which is the limit.")
@@ -72,6 +73,8 @@ def _delimited(lines: Sequence[str], delimiter: str) -> Guess | None:
     width = Counter(len(rows[i]) for i in data).most_common(1)[0][0]
     filled = sum(kind != "missing" for kind in kinds[data[0]])
     above = _header_line(rows[: data[0]], kinds, shape)
+    if above is not None and delimiter == " " and len(rows[above]) != width:
+        above = None  # a name or a date with a space in it would shift the names
     names = [] if above is None else _header(rows, above)
     problem = None
     if above is None and data[0] and len(rows[data[0] - 1]) in range(2, shape[-1] + 1):
@@ -87,15 +90,7 @@ def _delimited(lines: Sequence[str], delimiter: str) -> Guess | None:
         score -= 0.5  # "3,512" under a title is a time and a value, not 3.512
     width = max(width, len(names))
     layout = layouts.Delimited(delimiter, (names + [""] * width)[:width], shape[-1] + 1)
-    return Guess(layout, _first_data_line(kinds, above, data[0]), count, score, problem)
-
-
-def _first_data_line(kinds: list[list[cells.Kind]], header: int | None, first_whole: int) -> int:
-    """Rows with missing readings may precede the first whole one."""
-    first = first_whole
-    while header is not None and first > header + 1 and "text" not in kinds[first - 1]:
-        first -= 1
-    return first
+    return Guess(layout, data[0] if above is None else above + 1, count, score, problem)
 
 
 def _header_line(

@@ -87,6 +87,8 @@ class Table:
             if 1e9 < stamp * unit_s < 4e9:
                 return unit_s  # since 1970
         step = self._head.step(column)
+        if 30_000 < stamp < 70_000 and step and abs(step) < 1e-3:
+            return 86_400.0  # a spreadsheet's days since 1900
         if likely_rate_hz and step and not self._head.names[column]:
             return min((1.0, 1e-3, 1e-6), key=lambda u: abs(np.log(abs(step) * u * likely_rate_hz)))
         return 1.0

@@ -43,10 +43,11 @@ class Monitor:
         if memory:
             self._path.remember(memory.clean_ceiling)
         self._waiting: Model | None = None
-        self._state: State | None = None  # in continuous framing, what the last window said
+        self._window_state: State | None = None  # in continuous framing, what the last window said
         self._origin_s: float | None = None
         self._latest_s: float | None = None
         self._first_times_s: list[float] = []
+        self._rate_hz: float | None = None
 
     def feed(self, values: ArrayLike, times: ArrayLike | None = None) -> list[Event]:
         """Takes readings, with their times in seconds unless they come at the model's rate."""
@@ -72,6 +73,7 @@ class Monitor:
 
     def interrupt(self, reason: str) -> list[Event]:
         """Reports a break in the samples, such as "disconnected". No window spans it."""
+        self._first_times_s.clear()
         state: StateName = "disconnected" if reason == "disconnected" else "fault"
         return self._events(self._path.interrupt(state, reason))
 
@@ -110,33 +112,35 @@ class Monitor:
             if self._origin_s is None:
                 self._origin_s = float(stamps[0]) - following_s
             times_s = stamps - self._origin_s
-            self._check_rate(times_s, signal.rate_hz)
+            self._check_rate(times_s)
         self._latest_s = float(times_s[-1])
         return times_s
 
-    def _check_rate(self, times_s: Floats, model_hz: float) -> None:
-        """A faster stream is thinned out. A slower one lacks the detail that was learned."""
-        missing = _RATE_CHECK_SAMPLES - len(self._first_times_s)
-        self._first_times_s += times_s[:missing].tolist()
-        if 0 < missing <= len(times_s):
-            rate_hz = typical_rate(np.array(self._first_times_s)) or model_hz
-            if rate_hz < 0.7 * model_hz:
-                raise EdgegasError(
-                    f"the samples come at {rate_hz:g} Hz, and the model needs {model_hz:g} Hz; "
-                    "sample faster, train at this rate, or correct --rate or --time-unit."
-                )
+    def _check_rate(self, times_s: Floats) -> None:
+        """Goes by the first samples after each start."""
+        if missing := _RATE_CHECK_SAMPLES - len(self._first_times_s):
+            self._first_times_s += times_s[:missing].tolist()
+            whole = missing <= len(times_s)
+            self._rate_hz = typical_rate(np.array(self._first_times_s)) if whole else None
+        signal = self.model.card.signal
+        if self._rate_hz and signal.is_too_slow(self._rate_hz):
+            raise EdgegasError(
+                f"the samples come at {self._rate_hz:g} Hz, "
+                f"and the model needs {signal.rate_hz:g} Hz; "
+                "sample faster, train at this rate, or correct --rate or --time-unit."
+            )
 
     def _events(self, steps: Iterable[Step]) -> list[Event]:
         events: list[Event] = []
         for step in steps:
             events += self._judged(step) if isinstance(step, Window) else [step]
-            self._state = None if isinstance(step, State) else self._state
+            self._window_state = None if isinstance(step, State) else self._window_state
         if self._waiting and not self._path.framer.is_open:
             events.append(self._take_over(self._waiting))
         return events
 
     def _entered(self, state: State) -> list[Event]:
-        previous, self._state = self._state, state
+        previous, self._window_state = self._window_state, state
         return [] if previous and replace(previous, time_s=state.time_s) == state else [state]
 
     def _judged(self, window: Window) -> list[Event]:
@@ -158,7 +162,6 @@ class Monitor:
         time_s = self._path.time_s
         if not self._path.adopt(model.card.signal):
             self._path = self._path.successor(model.card.signal)
-            self._first_times_s.clear()
         self.model, self._waiting = model, None
         self._strangeness.clear()
         return ModelSwapped(round(time_s, 3), model.card.labels, len(model.card.batches))

@@ -73,3 +73,13 @@ def test_recordings_in_different_units_are_brought_to_one(tmp_path):
         (tmp_path / f"{name}.csv").write_text(f"R ({unit})\n" + f"{value}\n" * 5)
     firsts = [item.recording.values[0] for item in load(tmp_path, ReadOptions()).items]
     np.testing.assert_array_equal(firsts, [5000, 6000, 7000])
+
+
+def test_in_continuous_framing_a_run_is_only_its_own_samples(tmp_path):
+    rows = [
+        f"{n},{100 * (1 + n // 20) + n % 20},{['air', 'gas', 'air'][n // 20]}\n" for n in range(60)
+    ]
+    (tmp_path / "log.csv").write_text("time_s,adc,what\n" + "".join(rows))
+    data = load(tmp_path / "log.csv", ReadOptions(label_column="what"), "air")
+    assert [len(item.recording) for item in data.framed("continuous", "air").items] == [20, 20, 20]
+    assert [len(item.recording) for item in data.framed("exposure", "air").items] == [60]

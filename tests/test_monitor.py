@@ -195,3 +195,52 @@ def test_the_drift_indicator_says_when_a_batch_is_due(model, age, due):
     sensor = Sensor(seed=104, age=age)
     events = watch(model, *(sensor.exposure(gas, after_s=600) for gas in GASES * 2))
     assert [event.batch_due for event in events if isinstance(event, Drift)] == [due, due]
+
+
+@pytest.mark.parametrize(("low", "reason"), [(1, "out_of_range"), (4093, "railed")])
+def test_a_dead_sensor_with_a_little_noise_is_a_fault_too(model, low, reason):
+    sensor, dead = Sensor(seed=105), np.random.default_rng(0).integers(low, low + 3, 3000)
+    events = watch(model, sensor.breathe(100), dead, sensor.breathe(200))
+    assert [e.reason for e in events if isinstance(e, State) and e.state == "fault"] == [reason]
+    assert states(events)[-1] == "clean_air"
+    assert states(watch(model, dead))[-1] == "fault"
+
+
+def test_a_gap_turns_neither_a_weak_leak_into_clean_air_nor_clean_air_into_gas(model):
+    sensor, gap = Sensor(seed=106), np.full(10, np.nan)
+    leak = [
+        sensor.breathe(30),
+        sensor.breathe(300, "acetone", 0.05),
+        gap,
+        sensor.breathe(300, "acetone", 0.05),
+    ]
+    assert states(watch(model, *leak))[-1] == "exposed"
+    clean = Sensor(seed=106).breathe(200)
+    assert states(watch(model, clean, clean[:30] / 2, gap, clean))[-1] == "clean_air"
+
+
+def test_a_rise_just_after_a_start_in_gas_does_not_make_that_gas_the_baseline(model):
+    sensor = Sensor(seed=107)
+    sensor.breathe(20, "ethanol", 0.3)
+    stretches = [
+        sensor.breathe(*step)
+        for step in ((15, "ethanol", 0.3), (30, "ethanol", 2.5), (600, "ethanol", 0.21))
+    ]
+    assert "clean_air" not in states(watch(model, *stretches))
+
+
+def test_a_second_gas_on_top_of_a_leak_withdraws_the_first_ones_name(model):
+    sensor = Sensor(seed=108)
+    events = watch(
+        model, sensor.breathe(30), sensor.breathe(120, "acetone"), sensor.breathe(600, "ethanol", 2)
+    )
+    assert gases(events)[1:] == [None]
+
+
+def test_a_board_that_comes_back_too_slow_is_refused_every_time(model):
+    monitor, clean = Monitor(model), Sensor().breathe(20)
+    monitor.feed(clean, np.arange(100) / RATE_HZ)
+    monitor.interrupt("disconnected")
+    for start_s in (100, 200):
+        with pytest.raises(EdgegasError, match="1 Hz"):
+            monitor.feed(clean, start_s + np.arange(100))

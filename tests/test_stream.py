@@ -139,3 +139,10 @@ def test_endless_babble_takes_no_more_and_more_memory(babble):
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert held < 500_000
+
+
+def test_a_clock_that_is_coarser_than_the_samples_is_not_used():
+    lines = b"time_s,gas\n" + b"".join(b"%d,%d\n" % (n // 5, v) for n, v in enumerate(VALUES))
+    np.testing.assert_allclose(joined(decode([lines], rate_hz=5)[0], "times_s"), np.arange(60) / 5)
+    with pytest.raises(EdgegasError, match="clock has stopped"):
+        decode([PLAIN, b"99999,500,21\n" * 60], column="2")

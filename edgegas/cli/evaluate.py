@@ -28,7 +28,7 @@ def main(args: Namespace) -> None:
     data = dataset.load(
         args.data, options, args.clean_label or card.clean_label, args.label_per_column
     )
-    data = dataset.spelt_as(data, card.labels)
+    data = dataset.spelt_as(data.framed(card.signal.framing, args.clean_label), card.labels)
     say(*data.notes)
     trained_on = {fingerprint for batch in card.batches for fingerprint in batch.fingerprints}
     method = "recordings that the model was not trained on"

@@ -55,8 +55,7 @@ def main(args: Namespace) -> None:
     batch = dataset.load(
         args.data, options, args.clean_label or card.clean_label, args.label_per_column
     )
-    if card.signal.framing == "exposure":
-        batch = replace(batch, items=tuple(i for i in batch.items if i.label != args.clean_label))
+    batch = batch.framed(card.signal.framing, args.clean_label)
     how = replace(
         card.recipe,
         dimensions=int(args.ensemble[0]) if args.ensemble else card.recipe.dimensions,
@@ -85,7 +84,7 @@ def main(args: Namespace) -> None:
     message = f"Added {name} to {output}."
     if before is not None and after is not None:
         message += (
-            f" On {updated.compared} exposures that neither trained on, the old model got "
+            f" On {updated.compared} windows that neither trained on, the old model got "
             f"{before:.0%} right and the new one {after:.0%}."
         )
     if args.json:

@@ -50,9 +50,10 @@ class Card:
     expected: Expected
     reservoir: Reservoir
     stages: tuple[Stage, ...]
-    least_probability: float
+    least_probability: tuple[float, float]
+    """While the gas is still on, and once the recovery has been seen."""
     least_margin: float
-    """A verdict below either of these is ambiguous."""
+    """Over the runner-up. A verdict below this, or below the least probability, is ambiguous."""
     level_range: tuple[float, float] | None
     """For continuous framing with no clean label: windows outside these levels are unfamiliar."""
     batches: tuple[Batch, ...] = ()

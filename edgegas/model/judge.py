@@ -35,7 +35,7 @@ def judge(model: Model, window: Window) -> Judgement:
         if window.trusted and low <= window.baseline <= high:
             strangeness = float((novelty - usual) / (threshold - usual))
         doubt = "unfamiliar" if strangeness is None or not strangeness <= 1 else None
-        doubt = doubt or ("ambiguous" if _is_ambiguous(probabilities, card) else None)
+        doubt = doubt or ("ambiguous" if _is_ambiguous(probabilities, window, card) else None)
     verdict = Verdict(
         time_s=round(window.time_s, 3),
         onset_s=None if window.onset_s is None else round(window.onset_s, 3),
@@ -47,6 +47,9 @@ def judge(model: Model, window: Window) -> Judgement:
     return Judgement(verdict, strangeness)
 
 
-def _is_ambiguous(probabilities: Floats, card: Card) -> bool:
+def _is_ambiguous(probabilities: Floats, window: Window, card: Card) -> bool:
+    """Much of what tells gases apart is in the recovery, so without it more certainty is asked."""
     second, first = np.sort(probabilities)[-2:]
-    return bool(first < card.least_probability or first - second < card.least_margin)
+    gas_is_on = window.onset_s is not None and window.response[-1] > 0.8 * window.response.max()
+    least = card.least_probability[0 if gas_is_on else 1]
+    return bool(first < least or first - second < card.least_margin)

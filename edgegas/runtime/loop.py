@@ -121,7 +121,7 @@ class Loop:
         dimensions = {units.dimension(old.expected.unit), units.dimension(new.expected.unit)} - {
             None
         }
-        if rate_hz and rate_hz < 0.7 * (new.signal.rate_hz or 0):
+        if rate_hz and new.signal.is_too_slow(rate_hz):
             problem = f"it needs {new.signal.rate_hz:g} Hz, and the board gives {rate_hz:g}"
         elif len(dimensions) > 1 and not new.expected.circuit:
             problem = f"it reads {new.expected.unit}, and the board gives {old.expected.unit}"

@@ -16,6 +16,7 @@ _REASONS = {
     "too_short": "too short to tell",
     "gap": "readings are missing",
     "railed": "the reading is at the end of its range",
+    "out_of_range": "the reading is far from any clean air in training; check the heater",
     "stuck": "the reading does not change",
     "restart": "the board restarted",
     "silent": "the board sends nothing",

@@ -18,6 +18,7 @@ from edgegas.samples.table import require_plain_series
 
 _AGREEING_LINES = 6
 _HELD_LINES = 200
+_STOPPED_CLOCK_SAMPLES = 50
 _SERIES_CHECK_SAMPLES = 48
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd]")
 
@@ -38,7 +39,8 @@ class StreamDecoder:
         self._count = 0
         self._first_values: list[float] = []
         self._first_arrival_s = self._fed_s = 0.0
-        self._rate_checked = False
+        self._rate_checked = self._coarse = False
+        self._stamps: Floats = np.zeros(0)
         self.looks_garbled = False
         """The latest bytes were not text, as at a wrong baud rate."""
 
@@ -60,7 +62,7 @@ class StreamDecoder:
         if not len(picked.values):
             return []
         self._check_series(picked.values)
-        if picked.stamps is None:
+        if picked.stamps is None or not self._clock_is_usable(picked.stamps):
             times_s = self._unstamped_times(len(picked.values), since_s, now_s)
         else:
             self._clock = self._clock or Clock(
@@ -108,6 +110,23 @@ class StreamDecoder:
         if len(self._first_values) < _SERIES_CHECK_SAMPLES:
             self._first_values += values[:5000].tolist()
             require_plain_series(np.array(self._first_values), self._options)
+
+    def _clock_is_usable(self, stamps: Floats) -> bool:
+        """A clock that ticks more slowly than the samples come cannot time them."""
+        if (
+            not self._count
+            and self._reader
+            and not isinstance(self._reader.layout, layouts.Checked)
+        ):
+            self._coarse = bool(np.sum(np.diff(stamps) == 0) > 0.3 * len(stamps))
+        self._stamps = np.concatenate([self._stamps, stamps])[-_STOPPED_CLOCK_SAMPLES:]
+        if (
+            not self._coarse
+            and len(self._stamps) == _STOPPED_CLOCK_SAMPLES
+            and not np.ptp(self._stamps)
+        ):
+            raise EdgegasError("the board's clock has stopped; check its sketch.")
+        return not self._coarse
 
     def _time_unit_s(self, reader: LineReader, count: int, now_s: float) -> float:
         if not reader.table.has_clock:

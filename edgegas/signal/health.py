@@ -5,6 +5,7 @@ import math
 from edgegas.signal.settings import SignalSettings
 
 ADC_FULL_SCALES = frozenset(2.0**bits - 1 for bits in (8, 10, 12, 13, 14, 15, 16))
+_AT_THE_RAIL = {int(top) - noise: top for top in ADC_FULL_SCALES if top > 255 for noise in range(3)}
 
 
 class Health:
@@ -16,6 +17,11 @@ class Health:
 
     def fault(self, reading: float) -> str | None:
         """Takes the next reading, and names what is wrong with the sensor, if anything."""
+        reading = (
+            _AT_THE_RAIL.get(round(reading), reading)
+            if reading > self.settings.highest
+            else reading
+        )
         if reading != self._reading:
             self._reading, self._repeats = reading, 1
             return None

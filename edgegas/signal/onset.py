@@ -33,6 +33,10 @@ class Tracker:
     """Takes one level a *tick*: the median of about half a second of samples.
 
     Decisions use the median of the last few ticks, so a step must hold and a dropout is ignored.
+
+    Any steady level becomes the baseline, so onsets are found alike whatever came before a start.
+    Whether that level is *called* clean air depends on the `ceiling`, which starts as training's,
+    follows clean air from then on, and is the one thing handed across a break or a restart.
     """
 
     def __init__(self, settings: SignalSettings, ceiling: float | None) -> None:
@@ -51,10 +55,15 @@ class Tracker:
         self._phase: StateName = "warming_up"
         self._started_in_gas = False
         self.ceiling = ceiling
-        """Levels above this are not clean air, as far as is remembered. It outlives a restart."""
+        self._floor = -math.inf if settings.clean_floor is None else settings.clean_floor
+        self._dead = False
+        self._window = round(settings.stages[-1] / self.tick)
+        self._smoothed: deque[float] = deque(maxlen=self._lasting)
 
     @property
     def state(self) -> tuple[StateName, str | None]:
+        if self._phase == "clean_air" and self._dead:
+            return "fault", "out_of_range"
         if self._phase == "clean_air" and self._started_in_gas:
             return "exposed", "onset_missed"
         return self._phase, "settling" if self._phase == "warming_up" else None
@@ -65,7 +74,7 @@ class Tracker:
 
     def rezero(self) -> None:
         """The person says that the air is clean."""
-        self.ceiling = None
+        self.ceiling, self._floor, self._dead = None, -math.inf, False
         if self._phase != "warming_up":
             self._adopt(self._settle)
 
@@ -74,6 +83,7 @@ class Tracker:
         self._count += 1
         recent = sorted(islice(reversed(self._ticks), self.span))
         smooth = recent[len(recent) // 2]
+        self._smoothed.append(smooth)
         if self._phase == "warming_up":
             onset = self._while_warming(smooth)
         elif self._phase == "clean_air":
@@ -123,12 +133,18 @@ class Tracker:
         if smooth - foot < sudden + 3 * max(foot - before[0], 0):
             return None
         self._baseline = Baseline([foot], 1)
+        self._started_in_gas = self.ceiling is not None and foot > self.ceiling
         return Onset(foot, foot + self._settings.least_step, 0)
 
     def _while_clean(self, level: float, smooth: float) -> Onset | None:
         baseline, threshold = self.baseline, self._threshold()
         if smooth > baseline + threshold:
             return Onset(baseline, baseline + threshold, 0)
+        # A replaced sensor may lie well outside training's range, but it does not jump there.
+        collapsed = smooth < min(self._floor - math.log(2), baseline - math.log(4))
+        self._dead = collapsed or smooth < self._floor - math.log(10)
+        if collapsed:
+            return None
         # A step away from gas stays out until it has lasted, or it would pass for noise.
         self._below = self._below + 1 if smooth < baseline - threshold else 0
         # A slow rise may be the start of an exposure, so the baseline follows it reluctantly.
@@ -139,10 +155,8 @@ class Tracker:
             self._adopt(self._settle)
         if self.ceiling is None or smooth <= self.ceiling:
             self._started_in_gas = False
-        if not self._started_in_gas:
-            self.ceiling = min(baseline, smooth) + max(
-                2 * threshold, self._settings.weak_response / 2
-            )
+        if not self._started_in_gas and not self._dead:
+            self.ceiling = baseline + max(2 * threshold, self._settings.weak_response / 2)
         return None
 
     def _while_exposed(self, smooth: float) -> Onset | None:
@@ -153,11 +167,19 @@ class Tracker:
         self._since_peak.append(smooth)
         height, left = self._peak - baseline, smooth - baseline
         ripple = max(self._settings.ripple, threshold)
+        if not self._started_in_gas and not self._dead:  # a restart must recognise even a weak leak
+            self.ceiling = baseline + max(threshold, min(height, self._settings.weak_response) / 2)
 
         # Only a recent trough counts, so that drift under a long exposure is no new onset.
         trough = min(self._since_peak)
         if self._peak - trough > max(ripple, height / 5) and smooth - trough > ripple:
             return Onset(trough, trough + ripple, max(trough - baseline, 0))
+
+        # Once the window is complete, a sharp rise from the plateau may be another gas.
+        if self._count > self._window + self._settle:
+            shelf = min(islice(reversed(self._smoothed), self._count - self._window))
+            if smooth - shelf > max(ripple, (shelf - baseline) / 4):
+                return Onset(shelf, shelf + ripple, max(shelf - baseline, 0))
 
         drifted = min(_DRIFT_PER_S * self._count * self._tick_s, height / 4)
         if left < threshold / 2:

@@ -12,6 +12,7 @@ from edgegas.signal.resample import Resampler
 from edgegas.signal.settings import SignalSettings
 
 Step = State | Window
+_RANGES = ("lowest", "highest", "clean_ceiling", "clean_floor")
 
 
 class SignalPath:
@@ -24,7 +25,7 @@ class SignalPath:
         self.framer = self._new_framer(settings.clean_ceiling)
         self._state: tuple[StateName, str | None] | None = None
         self._start_s = 0.0
-        self._count = 0
+        self._count = 0  # samples since the last break
         self._usable_s = 0.0
         self.time_s = 0.0
 
@@ -54,14 +55,17 @@ class SignalPath:
         return steps + self._enter((state, reason))
 
     def rezero(self) -> list[Step]:
-        steps: list[Step] = [*self.framer.close(self.time_s)]
+        windows = self.framer.close(self.time_s)
         self.framer.rezero()
-        return steps + self._enter(self.framer.state) if self._count else steps
+        return [
+            *windows,
+            *([] if self._in_fault or not self._count else self._enter(self.framer.state)),
+        ]
 
     def adopt(self, settings: SignalSettings) -> bool:
         """Takes an updated model's settings, unless they differ in more than their ranges."""
-        ranges = {"lowest": 0.0, "highest": 0.0, "clean_ceiling": None}
-        if replace(settings, **ranges) != replace(self.settings, **ranges):  # type: ignore[arg-type]
+        ranges = {name: getattr(settings, name) for name in _RANGES}
+        if replace(self.settings, **ranges) != settings:
             return False
         self.settings = self._health.settings = settings
         return True
@@ -78,6 +82,10 @@ class SignalPath:
             path.remember(self.framer.ceiling)
         return path
 
+    @property
+    def _in_fault(self) -> bool:
+        return self._state is not None and self._state[0] == "fault"
+
     def _new_framer(self, ceiling: float | None) -> ExposureFramer | ContinuousFramer:
         kind = ExposureFramer if self.settings.framing == "exposure" else ContinuousFramer
         return kind(self.settings, ceiling)
@@ -88,7 +96,8 @@ class SignalPath:
 
     def _take_unusable(self, times_s: Floats, readings: Floats) -> list[Step]:
         late = np.flatnonzero(times_s - self._usable_s > self._resampler.bridged_s)
-        if not len(late) or (self._state and self._state[0] == "fault" and not self._count):
+        already_reported = self._in_fault and not self._count
+        if not len(late) or already_reported:
             return []
         self.time_s = float(times_s[late[0]])
         return self.interrupt("fault", "railed" if np.isfinite(readings[late[0]]) else "gap")

@@ -41,10 +41,16 @@ class SignalSettings:
     """The rise in level of a weak training exposure."""
     clean_ceiling: float | None = None
     """A stream that starts above this level starts in gas."""
+    clean_floor: float | None = None
+    """The lowest level of clean air in training. Far below it, a sensor is dead."""
 
     @property
     def samples_per_s(self) -> float:
         return self.rate_hz or 1.0
+
+    def is_too_slow(self, rate_hz: float) -> bool:
+        """A faster stream is thinned out, but a slower one lacks the detail that was learned."""
+        return rate_hz < 0.7 * (self.rate_hz or 0)
 
     def level(self, readings: Floats) -> Floats:
         scaled = np.log(readings) if self.linear_scale is None else readings / self.linear_scale

@@ -15,6 +15,7 @@ from edgegas.samples import documents, units
 from edgegas.samples.block import Recording
 from edgegas.samples.files import read_file, reading_column_names
 from edgegas.samples.options import ReadOptions
+from edgegas.signal.settings import Framing
 
 _SUFFIXES = {"", ".csv", ".tsv", ".txt", ".log", ".dat", ".json", ".jsonl", ".ndjson"}
 _SUFFIXES |= {documents.BOSCH, *documents.WORKBOOKS}
@@ -36,6 +37,8 @@ class Labelled:
     recording: Recording
     validation: bool = False
     """It is the validation block of a label's only record."""
+    core: Recording | None = None
+    """For a run in a longer log: the run itself, without the clean air around it."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,13 @@ class DataSet:
     @property
     def counts(self) -> Counter[str]:
         return Counter(sorted(item.label for item in self.items))
+
+    def framed(self, framing: Framing, clean_label: str | None) -> "DataSet":
+        """Clean air is a label in continuous framing, and only a lead-in in exposure framing."""
+        if framing == "exposure":
+            return replace(self, items=tuple(i for i in self.items if i.label != clean_label))
+        items = (replace(item, recording=item.core or item.recording) for item in self.items)
+        return replace(self, items=tuple(items))
 
 
 def load(
@@ -136,7 +146,9 @@ def _by_run(log: Recording, name: str, clean_label: str | None) -> Iterator[Labe
         if label:
             run_name = f"{name}:{edges[i] + 1}"
             own = (log.labels or ())[edges[i]]
-            yield Labelled(run_name, own, run_name, log.cut(first, end))
+            yield Labelled(
+                run_name, own, run_name, log.cut(first, end), core=log.cut(edges[i], edges[i + 1])
+            )
 
 
 def _key(label: str) -> str:
@@ -179,5 +191,10 @@ def _in_one_unit(items: list[Labelled]) -> Iterator[Labelled]:
             factor = units.factor(item.recording.unit, unit)
         except EdgegasError as error:
             raise EdgegasError(f"{item.recording.source}: {error}") from error
-        blocks = [replace(b, values=b.values * factor, unit=unit) for b in item.recording.blocks]
-        yield replace(item, recording=replace(item.recording, blocks=tuple(blocks)))
+        core = item.core and _scaled(item.core, factor, unit)
+        yield replace(item, recording=_scaled(item.recording, factor, unit), core=core)
+
+
+def _scaled(recording: Recording, factor: float, unit: str | None) -> Recording:
+    blocks = (replace(block, values=block.values * factor, unit=unit) for block in recording.blocks)
+    return replace(recording, blocks=tuple(blocks))

@@ -11,7 +11,7 @@ _DIMENSIONS = 64
 _SHRINKAGE = 0.002
 _KNOWN_ACCEPTED = (0.85, 0.95)
 """The least and the greatest share of held-out known windows that the threshold accepts."""
-_TIMES_USUAL = 1.75
+_TIMES_USUAL = 1.8
 """Between those it is this many medians, so that a few odd recordings cannot open the door."""
 
 

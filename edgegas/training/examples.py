@@ -57,25 +57,45 @@ def cut_examples(
     records = Counter(item.label for item in items)
     examples, barren = [], []
     for item in regrouped(items):
-        windows = []
-        for phase in range(phases):
-            start = round(signal.stages[-1] * (phase * 0.382 % 1))
-            windows += final_windows(item.recording.cut(start, len(item.recording)), signal)
-        if signal.framing == "exposure":
-            # A blip before the real exposure must not be learned as its gas.
-            tallest = max((window.response.max(initial=0) for window in windows), default=0)
-            windows = [w for w in windows if w.response.max(initial=0) >= tallest / 3]
-        windows = [window for window in windows if window.trusted]
-        if not windows:
+        # A label's only record makes several groups, so that some of it can be held out.
+        groups = _TIME_BLOCKS if records[item.label] == 1 else 1
+        if phases > 1:
+            parts = _overlapping_windows(item.recording, signal, phases, groups)
+        else:
+            windows = _learnable(final_windows(item.recording, signal), signal)
+            parts = [(n * groups // len(windows), window) for n, window in enumerate(windows)]
+        if not parts:
             barren.append(item)
-        for n, window in enumerate(sorted(windows, key=lambda window: window.time_s)):
-            part = n * _TIME_BLOCKS // len(windows) if records[item.label] == 1 else 0
+        for part, window in parts:
             response = window.response[: signal.stages[-1]].astype(np.float32)
             group = f"{batch}/{item.group}/{part}"
             examples.append(
                 Example(response, window.baseline, item.label, group, batch, item.validation)
             )
     return examples, barren
+
+
+def _learnable(windows: list[Window], signal: SignalSettings) -> list[Window]:
+    """A blip before the real exposure must not be learned as its gas."""
+    heights = [window.response.max(initial=0) for window in windows]
+    least = max(heights, default=0) / 3 if signal.framing == "exposure" else 0
+    return [w for w, height in zip(windows, heights, strict=True) if w.trusted and height >= least]
+
+
+def _overlapping_windows(
+    recording: Recording, signal: SignalSettings, phases: int, groups: int
+) -> list[tuple[int, Window]]:
+    """With their group's number. The record is cut first, so that no two groups share a sample."""
+    length = signal.stages[-1]
+    groups = max(1, min(groups, len(recording) // (length + 1)))
+    edges = np.linspace(0, len(recording), groups + 1).astype(int).tolist()
+    starts = [round(length * (phase * 0.382 % 1)) for phase in range(phases)]
+    return [
+        (group, window)
+        for group in range(groups)
+        for start in starts
+        for window in final_windows(recording.cut(edges[group] + start, edges[group + 1]), signal)
+    ]
 
 
 def capped(examples: Sequence[Example], limit: int) -> list[Example]:

@@ -22,8 +22,8 @@ from edgegas.model.file import (
 from edgegas.training.calibration import FLOOR
 from edgegas.training.examples import Example
 from edgegas.training.export_ensemble import ensemble_graph
+from edgegas.training.fitted import FittedStage
 from edgegas.training.graph import DOUBLE, FLOAT, IR_VERSION, OPSETS, Graph
-from edgegas.training.stage import FittedStage
 
 TOLERANCE = 1e-4
 

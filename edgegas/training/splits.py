@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -35,33 +36,37 @@ def regrouped(items: Sequence[Labelled]) -> list[Labelled]:
     return [item if groups[item.label] > 1 else replace(item, group=item.name) for item in items]
 
 
-def held_out_splits(items: Sequence[Labelled], fold_count: int) -> tuple[list[Split], str]:
-    """The splits, and a phrase that says how they were made."""
+def held_out_splits(
+    items: Sequence[Labelled], fold_count: int, cut_records: bool
+) -> tuple[list[Split], str]:
+    """The splits, and a phrase that says how they were made.
+
+    A label's only record is split in time if `cut_records`, and otherwise is never scored.
+    """
     counts = Counter(item.label for item in items)
-    singles = [purged(item) for item in items if counts[item.label] == 1]
-    always = tuple(block for blocks in singles for block in blocks[:2])
-    late = tuple(blocks[2] for blocks in singles)
+    singles = tuple(item for item in items if counts[item.label] == 1)
+    always, late = singles, tuple[Labelled, ...]()
+    if cut_records:
+        always = tuple(block for item in singles for block in purged(item)[:2])
+        late = tuple(purged(item)[2] for item in singles)
     given = [item for item in items if counts[item.label] > 1]
     if not given:
-        return [Split(always, late)], "the last fifth of each label's only record"
+        return [Split(always, late)] if late else [], "the last fifth of each label's only record"
+
     others = regrouped(given)
     folds = deal(
         np.array([i.label for i in others]), np.array([i.group for i in others]), fold_count
     )
-    splits = [
-        Split(
-            always + tuple(item for item, own in zip(others, folds, strict=True) if own != fold),
-            tuple(item for item, own in zip(others, folds, strict=True) if own == fold)
-            + (late if n == 0 else ()),
-        )
-        for n, fold in enumerate(np.unique(folds[folds >= 0]))
-    ]
+    splits: list[Split] = []
+    for fold in np.unique(folds[folds >= 0]):
+        train, test = (tuple(compress(others, side)) for side in (folds != fold, folds == fold))
+        splits.append(Split(always + train, test + (() if splits else late)))
+
     grouped = any(item.group != item.name for item in others)
     method = f"{len(splits)}-fold cross-validation by {'group' if grouped else 'recording'}"
-    if ungrouped := sorted(
-        {a.label for a, b in zip(given, others, strict=True) if a is not b and a.group != b.group}
-    ):
-        method += f"; {', '.join(ungrouped)} had one group, and was split by recording"
+    if lone := sorted({a.label for a, b in zip(given, others, strict=True) if a.group != b.group}):
+        method += f"; {', '.join(lone)} had one group, and was split by recording"
     if singles:
-        method += f"; {', '.join(item.label for item in late)} had one record, split in time"
+        fate = "split in time" if cut_records else "not scored"
+        method += f"; {', '.join(item.label for item in singles)} had one usable record, {fate}"
     return splits, method

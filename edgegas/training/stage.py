@@ -13,87 +13,10 @@ from edgegas.model.card import Recipe
 from edgegas.training import embedding, ridge
 from edgegas.training.calibration import FLOOR, sharpen
 from edgegas.training.ensemble import DriftEnsemble
+from edgegas.training.fitted import FittedStage, Projection, Scaler
 from edgegas.training.rows import Rows
 
 _ENSEMBLE_SHARES = (0.1, 0.3, 0.5, 0.7)
-
-
-@dataclass(frozen=True)
-class Scaler:
-    """Scales in double and then rounds: in float, a forest's thresholds would fall otherwise."""
-
-    mean: Floats
-    scale: Floats
-    clip: float
-
-    @classmethod
-    def fit(cls, blocks: list[Floats], real: Ints, paper: bool) -> "Scaler":
-        spreads = [block[real].std(axis=0, dtype=np.float64) for block in blocks]
-        if not paper:  # a feature that hardly varies must not be blown up into noise
-            spreads = [spread + 0.05 * np.median(spread) for spread in spreads]
-        spread = np.hstack(spreads)
-        mean = np.hstack([block[real].mean(axis=0, dtype=np.float64) for block in blocks])
-        return cls(mean, 1 / np.where(spread > 1e-12, spread, 1), 10 if paper else 5)
-
-    def __call__(self, features: Floats) -> Floats:
-        scaled = np.empty(features.shape, np.float32)
-        for row, own in enumerate(features):
-            scaled[row] = np.clip((own - self.mean) * self.scale, -self.clip, self.clip)
-        return scaled
-
-
-@dataclass(frozen=True)
-class Projection:
-    """A matrix in half precision, with a scale for each column. It is most of a model's size."""
-
-    matrix: Floats
-    scale: Floats
-
-    @classmethod
-    def of(cls, matrix: Floats) -> "Projection":
-        scale = np.maximum(np.abs(matrix).max(axis=0), 1e-30).astype(np.float64)
-        return cls((matrix / scale).astype(np.float16), scale)
-
-    def __call__(self, scaled: Floats) -> Floats:
-        matrix = self.matrix.astype(np.float64)
-        parts = np.array_split(scaled, len(scaled) // 128 + 1)
-        return np.vstack([part.astype(np.float64) @ matrix for part in parts]) * self.scale
-
-
-@dataclass(frozen=True)
-class FittedStage:
-    class_count: int
-    scaler: Scaler
-    projection: Projection
-    """To the embedding, followed by the ridge classifier's scores if it is used."""
-    intercept: Floats | None
-    estimator: Any
-    """A scikit-learn classifier in place of the ridge, or None."""
-    estimator_reads_embedding: bool
-    ensemble: DriftEnsemble | None
-    ensemble_share: float
-    sharpness: float | None
-    known: Floats
-    known_y: Ints
-
-    def infer(self, features: Floats) -> tuple[Floats, Floats]:
-        """What the exported graph must compute."""
-        scaled = self.scaler(features)
-        projected = self.projection(scaled)
-        points = projected[:, : self.known.shape[1]]
-        probabilities: Floats = np.zeros((len(features), self.class_count))
-        if self.intercept is not None:
-            probabilities = softmax(projected[:, points.shape[1] :] + self.intercept, axis=1)
-        elif self.estimator is not None:
-            inputs = points.astype(np.float32) if self.estimator_reads_embedding else scaled
-            probabilities = self.estimator.predict_proba(inputs)
-        if self.ensemble:
-            own = self.ensemble.predict_proba(points)
-            probabilities = probabilities + self.ensemble_share * (own - probabilities)
-        if self.sharpness:
-            probabilities = softmax(self.sharpness * np.log(probabilities + FLOOR), axis=1)
-        named = probabilities.argmax(axis=1)
-        return probabilities, embedding.novelty(points, named, self.known, self.known_y)
 
 
 @dataclass(frozen=True)
@@ -122,15 +45,17 @@ def fit_stage(
     rows = replace(rows, responses=rows.responses[:, :0])
     chosen = ridge.Ridge(mix=(1,)) if paper else ridge.choose(grams, rows, k)
     gram = chosen.gram(grams)
-    parts_of = _Parts(rows, k, recipe, chosen.recency)
+    fitter = _Fitter(rows, k, recipe, chosen.recency)
 
-    first, second, distances = parts_of.held_out(gram, scaled)
+    classifier_vote, ensemble_vote, distances = fitter.held_out(gram, scaled)
     factor = 1.0
     if recipe.classifier == "ridge":
         scores = chosen.held_out_scores(gram, rows, k)
         factor = sharpen(scores, rows, ridge.SHARPEST)[0]
-        first = softmax(factor * scores, axis=1)
-    share, sharpness, held_out = _fuse(first, second, parts_of.ensemble_shares, rows, paper)
+        classifier_vote = softmax(factor * scores, axis=1)
+    share, sharpness, held_out = _fuse(
+        classifier_vote, ensemble_vote, fitter.ensemble_shares, rows, paper
+    )
 
     dual = embedding.embedding_dual(gram[np.ix_(final, final)], rows.y[final])
     dimensions, intercept = dual.shape[1], None
@@ -148,23 +73,23 @@ def fit_stage(
         scaler=scaler,
         projection=projection,
         intercept=intercept,
-        estimator=parts_of.estimator(scaled if paper else points, final),
+        estimator=fitter.estimator(scaled if paper else points, final),
         estimator_reads_embedding=not paper,
-        ensemble=parts_of.ensemble(points, final),
+        ensemble=fitter.ensemble(points, final),
         ensemble_share=share,
         sharpness=sharpness,
         known=points[final].astype(np.float32),
         known_y=rows.y[final],
     )
     # Without a vote to go by, a window is measured against its own label.
-    named = held_out.argmax(axis=1) if parts_of.votes_when_held_out else rows.y
+    named = held_out.argmax(axis=1) if fitter.votes_when_held_out else rows.y
     limits = embedding.novelty_limits(distances[np.arange(len(named)), named], rows, points, paper)
     real = np.flatnonzero(rows.held_out & ~rows.is_copy)
     return StageFit(stage, *limits, {int(rows.examples[row]): held_out[row] for row in real})
 
 
 @dataclass(frozen=True)
-class _Parts:
+class _Fitter:
     """Fits the parts that read the embedding, on any subset of the rows."""
 
     rows: Rows
@@ -212,7 +137,7 @@ class _Parts:
     def held_out(self, gram: Floats, scaled: Floats) -> tuple[Floats, Floats, Floats]:
         """By row and label: the estimator's vote, the ensemble's, and the distance."""
         y, k = self.rows.y, self.class_count
-        first, second, distances = np.zeros((3, len(y), k))
+        classifier_vote, ensemble_vote, distances = np.zeros((3, len(y), k))
         for train, test in self.rows.splits():
             points = gram[:, train] @ embedding.embedding_dual(gram[np.ix_(train, train)], y[train])
             for label in range(k):
@@ -221,18 +146,29 @@ class _Parts:
                     points[test], named, points[train], y[train]
                 )
             if ensemble := self.ensemble(points, train):
-                second[np.ix_(test, ensemble.classes_)] = ensemble.predict_proba(points[test])
+                ensemble_vote[np.ix_(test, ensemble.classes_)] = ensemble.predict_proba(
+                    points[test]
+                )
                 inputs = scaled if self.recipe.name == "paper" else points
                 if (estimator := self.estimator(inputs, train)) is not None:
-                    first[np.ix_(test, estimator.classes_)] = estimator.predict_proba(inputs[test])
-        return first, second, distances
+                    classifier_vote[np.ix_(test, estimator.classes_)] = estimator.predict_proba(
+                        inputs[test]
+                    )
+        return classifier_vote, ensemble_vote, distances
 
 
 def _fuse(
-    first: Floats, second: Floats, shares: tuple[float, ...], rows: Rows, paper: bool
+    classifier_vote: Floats,
+    ensemble_vote: Floats,
+    shares: tuple[float, ...],
+    rows: Rows,
+    paper: bool,
 ) -> tuple[float, float | None, Floats]:
     """The ensemble's share and the sharpness that fit held-out rows best, and the result."""
-    logs = {share: np.log(first + share * (second - first) + FLOOR) for share in shares}
+    logs = {
+        share: np.log(classifier_vote + share * (ensemble_vote - classifier_vote) + FLOOR)
+        for share in shares
+    }
     fits = {share: sharpen(log, rows, limit=5) for share, log in logs.items()}
     share = min(shares, key=lambda share: fits[share][1])
     sharpness = None if paper else fits[share][0]

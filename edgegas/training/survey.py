@@ -98,6 +98,7 @@ def _survey_exposures(curves: Sequence[Floats], settings: SignalSettings) -> Sig
         least_step=least_step,
         ripple=max(2 * least_step, min(1.5 * quantile("ripple", 1), typical)),
         weak_response=weak,
+        clean_floor=quantile("clean", 0),
         clean_ceiling=quantile("clean", 1) + max(typical / 2, 0.25),
     )
 

@@ -58,8 +58,8 @@ def train(
         raise UsageError(f"--clean-label {plan.clean_label} is none of {', '.join(counts)}.")
     gases = [label for label in counts if label != plan.clean_label]
     one_each = all(counts[label] == 1 for label in gases)
-    plan = replace(plan, framing=plan.framing or ("continuous" if one_each else "exposure"))
-    items = [i for i in data.items if plan.framing == "continuous" or i.label != plan.clean_label]
+    framing = plan.framing or ("continuous" if one_each else "exposure")
+    plan, items = replace(plan, framing=framing), data.framed(framing, plan.clean_label).items
     labels = sorted({item.label for item in items})
     if not 2 <= len(labels) <= MOST_LABELS:
         raise EdgegasError(
@@ -68,18 +68,25 @@ def train(
             "put each gas's recordings in a folder of its own."
         )
     expected = _expected(items, plan, options)
-    splits, method = held_out_splits(items, max(plan.folds, 2))
     in_time = all(counts[label] == 1 for label in labels)
-    steps = 1 if in_time or not plan.folds else len(splits) + 1
+    progress("Training", 0, 1 if in_time else plan.folds + 1)
+    fitted, barren = _fit(
+        [b for item in items for b in purged(item)[:2]] if in_time else items, plan, expected
+    )
 
-    progress("Training", 0, steps)
-    fitted, barren = _fit(splits[0].train if in_time else items, plan, expected)
-    outcomes: list[Outcome] = []
-    for n, split in enumerate(splits if plan.folds else ()):
-        progress("Scoring on held-out recordings", min(n + 1, steps - 1), steps)
-        own = fitted if in_time else _fit(split.train, plan, expected)[0]
-        outcomes += outcomes_of(Model(own.to_bytes()), split.test)
-    result = score(outcomes, method, items, fitted.card) if outcomes else None
+    result = None
+    if plan.folds:
+        # A recording that gave no window is an error, and must not leave a fold short of its label.
+        failed = set() if in_time else {item.name for item in barren}
+        outcomes = [Outcome(item, ()) for item in items if item.name in failed]
+        usable = [item for item in items if item.name not in failed]
+        splits, method = held_out_splits(usable, plan.folds, in_time or framing == "continuous")
+        for n, split in enumerate(splits, 1):
+            if not in_time:
+                progress("Scoring on held-out recordings", n, len(splits) + 1)
+            own = fitted if in_time else _fit(split.train, plan, expected)[0]
+            outcomes += outcomes_of(Model(own.to_bytes()), split.test)
+        result = score(outcomes, method, items, fitted.card) if splits else None
 
     window_counts = None
     if in_time:
@@ -151,7 +158,7 @@ def _fit(
         expected=expected,
         reservoir=paper_reservoir(),
         stages=(),
-        least_probability=0 if paper else 0.4,  # a forest's votes are not calibrated
+        least_probability=(0, 0) if paper else (0.6, 0.4),  # a forest's votes are not calibrated
         least_margin=0.02 if paper else 0.1,
         level_range=None,
     )

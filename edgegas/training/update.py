@@ -48,7 +48,9 @@ def update(model: Model, batch: DataSet, name: str, how: Recipe, force: bool = F
             f"{name}: it would take the model past its limit of {MOST_LABELS} labels."
         )
     verdicts = {
-        id(e): judge(model, Window(0, 0, e.response.astype(np.float64), e.baseline, True)).verdict
+        id(e): judge(
+            model, Window(0, None, e.response.astype(np.float64), e.baseline, True)
+        ).verdict
         for e in usable
     }
     if not force and (sign := _swapped([(e.label, verdicts[id(e)].gas) for e in usable], old)):
@@ -86,7 +88,7 @@ def _new_items(batch: DataSet, card: Card, name: str) -> tuple[list[Labelled], l
     items = [item for item in batch.items if item.recording.fingerprint not in known]
     for item in items:
         rate_hz, needed_hz = item.recording.rate_hz, card.signal.rate_hz
-        if needed_hz and (rate_hz or 0) < 0.7 * needed_hz:
+        if card.signal.is_too_slow(rate_hz or 0):
             raise EdgegasError(
                 f"{item.recording.source}: it has {rate_hz or 0:g} samples a second, and the model "
                 f"needs {needed_hz:g}; correct --rate or --time-unit, or record again."
@@ -98,15 +100,15 @@ def _widened(signal: SignalSettings, items: Sequence[Labelled]) -> SignalSetting
     """An aged or replaced sensor reads otherwise in clean air."""
     curves = even_curves([item.recording for item in items], signal.rate_hz)
     own = survey(curves, signal.rate_hz, signal.framing)
-    comparable = own.direction == signal.direction and not (own.linear_scale or signal.linear_scale)
-    ceilings = (signal.clean_ceiling, own.clean_ceiling)
+    signal = replace(
+        signal, lowest=min(signal.lowest, own.lowest), highest=max(signal.highest, own.highest)
+    )
+    if (own.direction, own.linear_scale) != (signal.direction, signal.linear_scale):
+        return replace(signal, clean_ceiling=None, clean_floor=None)  # levels do not compare
+    ceilings = [s.clean_ceiling for s in (signal, own) if s.clean_ceiling is not None]
+    floors = [s.clean_floor for s in (signal, own) if s.clean_floor is not None]
     return replace(
-        signal,
-        lowest=min(signal.lowest, own.lowest),
-        highest=max(signal.highest, own.highest),
-        clean_ceiling=max(c for c in ceilings if c is not None)
-        if comparable and any(ceilings)
-        else None,
+        signal, clean_ceiling=max(ceilings, default=None), clean_floor=min(floors, default=None)
     )
 
 

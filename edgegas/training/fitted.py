@@ -1,0 +1,90 @@
+"""A fitted stage in Python: what the exported graph must compute."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from edgegas.arrays import Floats, Ints
+from edgegas.training import embedding
+from edgegas.training.calibration import FLOOR
+from edgegas.training.ensemble import DriftEnsemble
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Scales in double and then rounds: in float, a forest's thresholds would fall otherwise."""
+
+    mean: Floats
+    scale: Floats
+    clip: float
+
+    @classmethod
+    def fit(cls, blocks: list[Floats], real: Ints, paper: bool) -> "Scaler":
+        spreads = [block[real].std(axis=0, dtype=np.float64) for block in blocks]
+        if not paper:  # a feature that hardly varies must not be blown up into noise
+            spreads = [spread + 0.05 * np.median(spread) for spread in spreads]
+        spread = np.hstack(spreads)
+        mean = np.hstack([block[real].mean(axis=0, dtype=np.float64) for block in blocks])
+        return cls(mean, 1 / np.where(spread > 1e-12, spread, 1), 10 if paper else 5)
+
+    def __call__(self, features: Floats) -> Floats:
+        scaled = np.empty(features.shape, np.float32)
+        for row, own in enumerate(features):
+            scaled[row] = np.clip((own - self.mean) * self.scale, -self.clip, self.clip)
+        return scaled
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A matrix in half precision, with a scale for each column. It is most of a model's size."""
+
+    matrix: Floats
+    scale: Floats
+
+    @classmethod
+    def of(cls, matrix: Floats) -> "Projection":
+        scale = np.maximum(np.abs(matrix).max(axis=0), 1e-30).astype(np.float64)
+        return cls((matrix / scale).astype(np.float16), scale)
+
+    def __call__(self, scaled: Floats) -> Floats:
+        matrix = self.matrix.astype(np.float64)
+        parts = np.array_split(scaled, len(scaled) // 128 + 1)
+        return np.vstack([part.astype(np.float64) @ matrix for part in parts]) * self.scale
+
+
+@dataclass(frozen=True)
+class FittedStage:
+    class_count: int
+    scaler: Scaler
+    projection: Projection
+    """To the embedding, followed by the ridge classifier's scores if it is used."""
+    intercept: Floats | None
+    estimator: Any
+    """A scikit-learn classifier in place of the ridge, or None."""
+    estimator_reads_embedding: bool
+    ensemble: DriftEnsemble | None
+    ensemble_share: float
+    sharpness: float | None
+    known: Floats
+    known_y: Ints
+
+    def infer(self, features: Floats) -> tuple[Floats, Floats]:
+        """Probabilities and novelty."""
+        scaled = self.scaler(features)
+        projected = self.projection(scaled)
+        points = projected[:, : self.known.shape[1]]
+        probabilities: Floats = np.zeros((len(features), self.class_count))
+        if self.intercept is not None:
+            probabilities = softmax(projected[:, points.shape[1] :] + self.intercept, axis=1)
+        elif self.estimator is not None:
+            inputs = points.astype(np.float32) if self.estimator_reads_embedding else scaled
+            probabilities = self.estimator.predict_proba(inputs)
+        if self.ensemble:
+            own = self.ensemble.predict_proba(points)
+            probabilities = probabilities + self.ensemble_share * (own - probabilities)
+        if self.sharpness:
+            probabilities = softmax(self.sharpness * np.log(probabilities + FLOOR), axis=1)
+        named = probabilities.argmax(axis=1)
+        return probabilities, embedding.novelty(points, named, self.known, self.known_y)

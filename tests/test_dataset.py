@@ -17,6 +17,7 @@ from edgegas.training.dataset import load
         ("ethanol3", "ethanol"),
         ("red wine (2)", "red wine"),
         ("CO2", "CO2"),
+        ("R-32_1", "R-32"),
         ("NH3-run4", "NH3"),
         ("2-propanol_2026-03-14_10-00", "2-propanol"),
     ],
@@ -40,11 +41,11 @@ def test_one_log_with_a_label_column_trains(tmp_path):
 
 def test_a_sheet_with_a_column_for_each_gas(tmp_path):
     rows = "".join(f"{n};{100 + n};{'' if n > 29 else 300 + n}\n" for n in range(50))
-    (tmp_path / "sheet.csv").write_text("Time;Ethanol (ohm);Toluene (ohm)\n" + rows)
+    (tmp_path / "sheet.csv").write_text("Time;Ethanol (ohm);Ethanol (200 ppm) [ohm]\n" + rows)
     items = load(tmp_path / "sheet.csv", ReadOptions(), per_column=True).items
     assert [(i.label, i.recording.values[-1]) for i in items] == [
         ("Ethanol", 149),
-        ("Toluene", 329),
+        ("Ethanol (200 ppm)", 329),
     ]
 
 

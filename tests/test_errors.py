@@ -96,3 +96,10 @@ main(["train", {str(recordings)!r}, "-o", "m.onnx", "--recipe", "paper", "--fold
 main(["predict", "m.onnx", {str(recordings / "acetone" / "000.csv")!r}])
 """
     assert ": acetone (" in sh(sys.executable, "-c", program, cwd=tmp_path)
+
+
+def test_training_asks_about_times_that_make_no_sense_as_seconds(tmp_path):
+    for n in range(4):
+        rows = "".join(f"{200 * t},{v}\n" for t, v in enumerate(Sensor(seed=n).exposure("ethanol")))
+        (tmp_path / f"{'ab'[n % 2]}_{n}.csv").write_text(rows)
+    edgegas("train", tmp_path, "-o", tmp_path / "m.onnx").failed("--time-unit ms", status=2)

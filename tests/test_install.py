@@ -23,7 +23,7 @@ def sources(tmp_path_factory):
     return {
         "wheel": wheel.as_uri(),
         "sdist": sdist.as_uri(),
-        "git": f"git+{(folder / 'clone').as_uri()}",
+        "git": f"git+file://localhost{folder / 'clone'}",
     }
 
 

@@ -146,3 +146,8 @@ def test_a_clock_that_is_coarser_than_the_samples_is_not_used():
     np.testing.assert_allclose(joined(decode([lines], rate_hz=5)[0], "times_s"), np.arange(60) / 5)
     with pytest.raises(EdgegasError, match="clock has stopped"):
         decode([PLAIN, b"99999,500,21\n" * 60], column="2")
+
+
+def test_readings_under_another_name_are_a_gap_and_are_not_spliced_out():
+    lines = [b"No gas: 201\n" * 20, b"Gas detected: 290\n" * 20, b"No gas: 202\n" * 5]
+    assert np.isnan(joined(decode(lines, rate_hz=5)[0])).sum() == 17

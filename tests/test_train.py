@@ -229,3 +229,29 @@ def test_a_dud_recording_is_an_error_in_the_score_and_no_more(tmp_path):
     ).objects
     assert (score["count"], score["balanced_accuracy"]) == (9, pytest.approx(2 / 3))
     assert "methane had one usable record, not scored" in score["method"]
+
+
+def test_a_modulated_heater_is_recognised_at_any_point_of_its_cycle(tmp_path):
+    def cycles(lag, start, count):
+        angle = 2 * np.pi * np.arange(start, start + count) / 50
+        noise = np.random.default_rng(start + lag).normal(0, 2, count)
+        return 500 + 90 * np.sin(angle) + 40 * np.sin(2 * angle + lag) + noise
+
+    (tmp_path / "data").mkdir()
+    for name, lag in (("a", 0), ("b", 2)):
+        np.savetxt(tmp_path / "data" / f"{name}.txt", cycles(lag, 0, 8000))
+    edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--window", 200).succeeded()
+    verdicts = [
+        gas for start in range(50) for gas in named(tmp_path / "m.onnx", cycles(2, start, 200))
+    ]
+    assert verdicts.count("b") >= 42
+    assert "a" not in verdicts
+
+
+def test_records_of_repeated_exposures_do_not_make_clean_air_a_gas(tmp_path):
+    for n, gas in enumerate(GASES):
+        sensor = Sensor(seed=n)
+        values = np.hstack([sensor.exposure(gas, after_s=200) for _ in range(9)])
+        write_recording(tmp_path / "data" / f"{gas}.csv", values, RATE_HZ)
+    edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx").succeeded()
+    assert set(named(tmp_path / "m.onnx", Sensor(seed=9).breathe(3000))) == {None}

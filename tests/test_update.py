@@ -177,3 +177,9 @@ def test_a_disk_that_fills_in_mid_write_is_reported_and_leaves_no_litter(nose, a
     result.failed(nose, "cannot write")
     assert Model.load(nose).digest == before
     assert not list(nose.parent.glob(".*"))
+
+
+def test_even_one_misfiled_recording_is_refused(nose, tmp_path):
+    write_data_set(tmp_path / "batch", ["acetone"], 1, seed=9)
+    (tmp_path / "batch" / "acetone").rename(tmp_path / "batch" / "methane")
+    edgegas("update", nose, tmp_path / "batch").failed("mislabelled")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from edgegas.atomic import require_writable, write_atomically
 from edgegas.cli import arguments
-from edgegas.cli.output import say, show, show_json
+from edgegas.cli.output import counted, say, show, show_json
 from edgegas.errors import EdgegasError
 from edgegas.model.file import Model, read_model_bytes
 from edgegas.model.versions import replace_model, require_replaceable
@@ -61,7 +61,7 @@ def main(args: Namespace) -> None:
         dimensions=int(args.ensemble[0]) if args.ensemble else card.recipe.dimensions,
         pre_aging=card.recipe.pre_aging if args.pre_aging is None else args.pre_aging,
     )
-    say(f"Updating from {len(batch.items)} recordings.")
+    say(f"Updating from {counted(batch.counts.items())}.")
     try:
         updated = update.update(model, batch, name, how, args.force)
     except update.RefusedError as refusal:
@@ -84,7 +84,7 @@ def main(args: Namespace) -> None:
     message = f"Added {name} to {output}."
     if before is not None and after is not None:
         message += (
-            f" On {updated.compared} windows that neither trained on, the old model got "
+            " On the parts of it that neither trained on, the old model got "
             f"{before:.0%} right and the new one {after:.0%}."
         )
     if args.json:

@@ -56,6 +56,8 @@ class Card:
     """Over the runner-up. A verdict below this, or below the least probability, is ambiguous."""
     level_range: tuple[float, float] | None
     """For continuous framing with no clean label: windows outside these levels are unfamiliar."""
+    least_spread: float = 0.0
+    """Likewise, so are windows whose levels have a smaller standard deviation than this."""
     batches: tuple[Batch, ...] = ()
     score: dict[str, float | str] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION

@@ -32,7 +32,8 @@ def judge(model: Model, window: Window) -> Judgement:
         (probabilities,), (novelty,) = model.infer(window.response[None], stage)
         threshold, usual = card.stages[stage].novelty_threshold, card.stages[stage].usual_novelty
         low, high = card.level_range or (-math.inf, math.inf)
-        if window.trusted and low <= window.baseline <= high:
+        lively = window.response.std() >= card.least_spread
+        if window.trusted and lively and low <= window.baseline <= high:
             strangeness = float((novelty - usual) / (threshold - usual))
         doubt = "unfamiliar" if strangeness is None or not strangeness <= 1 else None
         doubt = doubt or ("ambiguous" if _is_ambiguous(probabilities, window, card) else None)

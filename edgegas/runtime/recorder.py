@@ -1,8 +1,9 @@
 """Guided recording: which sample to present when, and what is kept of it."""
 
+import math
 import random
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TextIO
 
@@ -11,7 +12,7 @@ import numpy as np
 from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
 from edgegas.runtime.trace import Trace, csv_header, csv_rows
-from edgegas.samples.block import Block
+from edgegas.samples.block import Block, typical_rate
 from edgegas.signal.health import ADC_FULL_SCALES
 
 SET_ASIDE = ".set-aside"
@@ -20,6 +21,7 @@ _STRENGTHS = ("medium", "strong", "weak")
 _DURATIONS = (1.0, 0.7, 1.0, 1.3)
 _STEADY, _WEAK = 0.01, 0.03
 _MOST_RETAKES = 3
+_FEWEST_SAMPLES = 10
 
 Step = Literal["wait", "ready", "present", "remove", "saved", "retake", "done"]
 
@@ -94,6 +96,8 @@ class Recorder:
         cues = self.interrupt("the board restarted") if block.restarted else []
         self.trace.add(block)
         self._now_s = float(block.times_s[-1])
+        if self.step == "wait":
+            self._allow_for_the_rate()
         if self._draft:
             self._write(block.times_s, block.values)
         if self.step == "wait" and self._is_steady():
@@ -147,6 +151,17 @@ class Recorder:
         draft.close()
         return Path(draft.name)
 
+    def _allow_for_the_rate(self) -> None:
+        """A slow board needs a longer lead-in, and one that is too slow cannot record a take."""
+        period_s = 1 / (typical_rate(self.trace.since()[0]) or math.inf)
+        if period_s > self._take_s / _FEWEST_SAMPLES:
+            raise EdgegasError(
+                f"The board gives one sample every {period_s:g} s, which is too few for a take; "
+                "if its clock counts milliseconds, give --time-unit ms."
+            )
+        self._timing = replace(self._timing, lead_s=max(self._timing.lead_s, 8 * period_s))
+        self.trace.seconds = self._timing.lead_s + self._take_s
+
     def _is_steady(self) -> bool:
         times_s, values = self.trace.since(self._now_s - self._timing.lead_s)
         values = values[np.isfinite(values)]
@@ -175,7 +190,7 @@ class Recorder:
 
 def _flaw(lead_in: Floats, response: Floats) -> str | None:
     lead_in, response = lead_in[np.isfinite(lead_in)], response[np.isfinite(response)]
-    if len(response) < 10 or len(lead_in) < 3:
+    if len(response) < _FEWEST_SAMPLES or len(lead_in) < 3:
         return "too many readings were missing"
     baseline = np.median(lead_in)
     departures = np.abs(response - baseline)

@@ -48,7 +48,8 @@ def read_file(source: str | Path, options: ReadOptions | None = None) -> Recordi
             steps = np.diff(stamps)
             if np.sum(steps < 0) > np.sum(steps > 0):  # newest row first
                 stamps, values, labels = stamps[::-1], values[::-1], labels[::-1]
-            unit_s = reader.table.time_unit_s() if reader.table.has_clock else 1.0
+            likely_hz = options.expected.rate_hz if options.expected else None
+            unit_s = reader.table.time_unit_s(likely_hz) if reader.table.has_clock else 1.0
             times_s, restarted = _timeline(stamps, unit_s)
             restarts |= restarted
             origin = replace(origin, time=origin.time or "the monitor's time prefix")

@@ -11,6 +11,8 @@ from typing import Any, Protocol
 from edgegas.samples import cells, protocol
 
 Row = list[str]
+_STATUS_LINES = 3
+"""More lines in a row than this under other names are readings that cannot be used."""
 
 
 class Layout(Protocol):
@@ -100,6 +102,7 @@ class Named:
     names: list[str]
     usual_decimal: str | None = None
     _latest: dict[str, str] = field(default_factory=dict)
+    _strangers: int = 0
 
     def __post_init__(self) -> None:
         self.description = "JSON lines" if self.is_json else "labelled values"
@@ -109,8 +112,11 @@ class Named:
     ) -> list[Row | None]:
         rows: list[Row | None] = []
         for line in lines:
-            found = json_cells(line) if self.is_json else labelled_cells(line)
-            found = {name: found[name] for name in self.names if name in found}
+            given = json_cells(line) if self.is_json else labelled_cells(line)
+            found = {name: given[name] for name in self.names if name in given}
+            self._strangers = self._strangers + bool(given) if not found else 0
+            if len(self.names) == 1 and given and self._strangers > _STATUS_LINES:
+                found = {self.names[0]: "nan"}  # "No gas: 201" has become "Gas detected: 290"
             self._latest |= found
             if found and (wanted is None or self.names[wanted] in found):
                 rows.append([self._latest.get(name, "") for name in self.names])

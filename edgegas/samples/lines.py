@@ -1,5 +1,6 @@
 """Lines of text to samples, for files and ports alike."""
 
+import copy
 import re
 import unicodedata
 from collections import Counter
@@ -41,7 +42,7 @@ def tidy(lines: Sequence[str]) -> tuple[Sequence[str], list[str] | None]:
 def head_of(guess: Guess, lines: Sequence[str]) -> Head:
     if guess.problem:
         raise EdgegasError(guess.problem)
-    rows = guess.layout.rows(lines[guess.first_line :], None, Counter())
+    rows = copy.deepcopy(guess.layout).rows(lines[guess.first_line :], None, Counter())
     return Head.of(
         guess.layout.names, [row for row in rows if row] or [[""] * len(guess.layout.names)]
     )

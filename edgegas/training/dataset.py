@@ -24,8 +24,10 @@ _NOTES = re.compile(
 )
 _HIDDEN = (".", "~$", "__MACOSX")
 _TAKE_NUMBER = re.compile(
-    r"(?i)(?:[\s_.-]+(?:run|take|rep|trial)?|(?<=[a-z]{4}))\(?\d[\d\s_.:T()-]*$"
+    r"(?i)(?:[\s_.-]+(?:run|take|rep|trial)?|(?<=[a-z]{4}))"
+    r"(?:\d{4}-?\d\d-?\d\d[\d\s_.:T-]*|\(?\d+\)?)$"  # a date, or one number
 )
+_UNIT = re.compile(r"\s*[(\[]\D*[)\]]$")
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,7 @@ def _by_column(file: Path, name: str, options: ReadOptions) -> Iterator[Labelled
         recording = read_file(file, replace(options, column=number))
         recording = recording.cut(0, int(np.flatnonzero(np.isfinite(recording.values))[-1]) + 1)
         recording = replace(recording, origin=replace(recording.origin, name=None, of=1, number=1))
-        label = _TAKE_NUMBER.sub("", re.sub(r"\s*[(\[].*", "", title)) or title
+        label = _TAKE_NUMBER.sub("", _UNIT.sub("", title)) or title
         yield Labelled(f"{name}:{number}", label, f"{name}:{number}", recording)
 
 

@@ -49,7 +49,8 @@ def novelty_limits(
         return float(np.median(apart)) / 2 + 1e-6, 0.0
     threshold, usual = _upper(held_out[real], lenient), np.median(held_out[real])
     if (newest := real & rows.is_newest).sum() >= 2:
-        threshold = max(threshold, min(_upper(held_out[newest], lenient), 1.3 * threshold))
+        reach = np.inf if newest.sum() >= 20 else 1.3 * threshold  # a few windows say little
+        threshold = max(threshold, min(_upper(held_out[newest], lenient), reach))
         usual = np.median(held_out[newest])
     return max(threshold, 1.2 * float(usual)) + 1e-6, float(usual)
 

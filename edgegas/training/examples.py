@@ -1,9 +1,9 @@
 """Labelled windows, cut by the same path that runs live, and a model's store of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 
 import numpy as np
 
@@ -19,6 +19,7 @@ _STORE_SAMPLES = 600_000
 _STORE_WINDOWS = {"exposure": 200, "continuous": 700}
 _STORE_BATCHES = 5
 _TIME_BLOCKS = 3
+_WINDOWS_WITH_OVERLAP = 800
 
 
 @dataclass(frozen=True)
@@ -48,31 +49,29 @@ def final_windows(recording: Recording, signal: SignalSettings) -> list[Window]:
 
 
 def cut_examples(
-    items: Sequence[Labelled], signal: SignalSettings, phases: int = 1, batch: int = 0
+    items: Sequence[Labelled], signal: SignalSettings, overlap: bool = False, batch: int = 0
 ) -> tuple[list[Example], list[Labelled]]:
-    """The examples, and the recordings that gave none.
-
-    A live window starts anywhere in a heater's cycle, so records are cut at several `phases`.
-    """
+    """The examples, and the recordings that gave none."""
     records = Counter(item.label for item in items)
-    examples, barren = [], []
-    for item in regrouped(items):
+    cut = [
+        (item, _learnable(final_windows(item.recording, signal), signal))
+        for item in regrouped(items)
+    ]
+    total = max(sum(len(windows) for _, windows in cut), 1)
+    extra = int(np.clip(_WINDOWS_WITH_OVERLAP // total, 1, 12)) if overlap else 0
+    random = np.random.default_rng(0)
+    examples = []
+    for item, windows in cut:
         # A label's only record makes several groups, so that some of it can be held out.
         groups = _TIME_BLOCKS if records[item.label] == 1 else 1
-        if phases > 1:
-            parts = _overlapping_windows(item.recording, signal, phases, groups)
-        else:
-            windows = _learnable(final_windows(item.recording, signal), signal)
-            parts = [(n * groups // len(windows), window) for n, window in enumerate(windows)]
-        if not parts:
-            barren.append(item)
-        for part, window in parts:
-            response = window.response[: signal.stages[-1]].astype(np.float32)
-            group = f"{batch}/{item.group}/{part}"
-            examples.append(
-                Example(response, window.baseline, item.label, group, batch, item.validation)
-            )
-    return examples, barren
+        for part, own in enumerate(np.array_split(np.arange(len(windows)), groups)):
+            block, group = [windows[n] for n in own], f"{batch}/{item.group}/{part}"
+            for window in [*block, *_straddling(block, signal, extra, random)]:
+                response = window.response[: signal.stages[-1]].astype(np.float32)
+                examples.append(
+                    Example(response, window.baseline, item.label, group, batch, item.validation)
+                )
+    return examples, [item for item, windows in cut if not windows]
 
 
 def _learnable(windows: list[Window], signal: SignalSettings) -> list[Window]:
@@ -82,20 +81,17 @@ def _learnable(windows: list[Window], signal: SignalSettings) -> list[Window]:
     return [w for w, height in zip(windows, heights, strict=True) if w.trusted and height >= least]
 
 
-def _overlapping_windows(
-    recording: Recording, signal: SignalSettings, phases: int, groups: int
-) -> list[tuple[int, Window]]:
-    """With their group's number. The record is cut first, so that no two groups share a sample."""
+def _straddling(
+    windows: list[Window], signal: SignalSettings, count: int, random: np.random.Generator
+) -> Iterator[Window]:
+    """Windows across the joins, since a live one starts anywhere in a heater's cycle."""
     length = signal.stages[-1]
-    groups = max(1, min(groups, len(recording) // (length + 1)))
-    edges = np.linspace(0, len(recording), groups + 1).astype(int).tolist()
-    starts = [round(length * (phase * 0.382 % 1)) for phase in range(phases)]
-    return [
-        (group, window)
-        for group in range(groups)
-        for start in starts
-        for window in final_windows(recording.cut(edges[group] + start, edges[group + 1]), signal)
-    ]
+    for first, second in pairwise(windows):
+        if round((second.time_s - first.time_s) * signal.samples_per_s) == length:
+            levels = np.hstack([first.response + first.baseline, second.response + second.baseline])
+            for start in random.integers(1, length, count):
+                middle = float(np.median(own := levels[start : start + length]))
+                yield replace(second, response=own - middle, baseline=middle)
 
 
 def capped(examples: Sequence[Example], limit: int) -> list[Example]:

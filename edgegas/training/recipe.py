@@ -52,7 +52,7 @@ def fit(examples: Sequence[Example], card: Card, choose_window: bool = False) ->
             f"No recording of {missing[0]} lasts for the window of {signal.stages[-1]} samples "
             "after its onset; record for longer, or train with a shorter --window."
         )
-    card = replace(card, labels=labels, level_range=_level_range(examples, card))
+    card = _guarded(replace(card, labels=labels), examples)
     # The matrices are small, so a thread for each stage beats threads within BLAS.
     with threadpool_limits(1), ThreadPoolExecutor(min(cores(), len(signal.stages))) as pool:
         fits = pool.map(partial(_fit_one, examples, card), range(len(signal.stages)))
@@ -129,10 +129,16 @@ def _best_stage(
     return max(range(first, last + 1), key=advantage)
 
 
-def _level_range(examples: Sequence[Example], card: Card) -> tuple[float, float] | None:
-    """Steady gas and clean air can differ in nothing but level. It is used only to hold back."""
+def _guarded(card: Card, examples: Sequence[Example]) -> Card:
+    """Keeps a continuous model that was never shown clean air from naming a gas in it.
+
+    Steady gas and clean air can differ in nothing but level, and a record of repeated exposures
+    has quiet stretches that are no gas at all. Both are used only to hold back.
+    """
     if card.signal.framing == "exposure" or card.clean_label:
-        return None
+        return card
     low, high = min(e.baseline for e in examples), max(e.baseline for e in examples)
     margin = 0.1 + (high - low) / 20
-    return low - margin, high + margin
+    spreads = [[e.response.std() for e in examples if e.label == label] for label in card.labels]
+    liveliness = min(float(np.quantile(own, 0.75)) for own in spreads)
+    return replace(card, level_range=(low - margin, high + margin), least_spread=liveliness / 5)

@@ -89,6 +89,6 @@ class Rows:
         """How much each row counts when settings are compared. The newest batch counts most."""
         weights = np.where(self.is_copy, _COPY_WEIGHT / 2, 1.0) * self.held_out
         if (old := weights[~self.is_newest].sum()) and (new := weights[self.is_newest].sum()):
-            weights[~self.is_newest] *= min(1, new / old / 3)
+            weights[~self.is_newest] *= np.clip(new / old / 3, 0.2, 1)
         totals = np.bincount(self.y, weights)[self.y]
         return np.asarray(weights / np.maximum(totals, 1e-12))

@@ -11,6 +11,7 @@ from edgegas.errors import EdgegasError, UsageError
 from edgegas.features.msdl import paper_reservoir
 from edgegas.model.card import Batch, Card, Recipe
 from edgegas.model.file import Model
+from edgegas.samples import units
 from edgegas.samples.options import Expected, ReadOptions
 from edgegas.signal.settings import Framing, SignalSettings
 from edgegas.training import recipe
@@ -96,6 +97,8 @@ def train(
     summary = result.summary() if result else {}
     card = replace(fitted.card, batches=(describe_batch(name, items),), score=summary)
     notes = tuple(unused(item, card.signal) for item in barren)
+    if expected.rate_hz and max(i.recording.rate_hz or 0 for i in items) > 1.25 * expected.rate_hz:
+        notes += (f"The recordings' rates differ, so all were read at {expected.rate_hz:g} Hz.",)
     return Trained(replace(fitted, card=card).to_bytes(), card, result, notes, window_counts)
 
 
@@ -110,8 +113,8 @@ def unused(item: Labelled, signal: SignalSettings) -> str:
     return f"Not learned from {item.name}: {why}."
 
 
-def phases_for(card: Card) -> int:
-    return 3 if card.signal.framing == "continuous" and card.recipe.name == "auto" else 1
+def overlaps(card: Card) -> bool:
+    return card.signal.framing == "continuous" and card.recipe.name == "auto"
 
 
 def _expected(items: Sequence[Labelled], plan: Plan, options: ReadOptions) -> Expected:
@@ -133,6 +136,14 @@ def _expected(items: Sequence[Labelled], plan: Plan, options: ReadOptions) -> Ex
             f"{median(known):g}; remove it, or check the unit of its times."
         )
     first = items[0].recording
+    unstated = not (
+        options.time_unit or options.rate_hz or units.time_unit(first.origin.time or "")
+    )
+    if known and unstated and max(known) <= 1 / 20:
+        raise UsageError(
+            f"{first.source}: as seconds, its times give one sample every {1 / max(known):.0f} s; "
+            "say what they count with --time-unit ms or --time-unit s."
+        )
     return Expected(
         origin=first.origin,
         unit=first.unit,
@@ -162,7 +173,7 @@ def _fit(
         least_margin=0.02 if paper else 0.1,
         level_range=None,
     )
-    examples, barren = cut_examples(items, signal, phases_for(card))
+    examples, barren = cut_examples(items, signal, overlaps(card))
     if missing := sorted({item.label for item in items} - {e.label for e in examples}):
         raise EdgegasError(
             f"No recording of {missing[0]} shows a response after a lead-in of clean air; if it is "
@@ -214,6 +225,6 @@ def _covered_length(examples: Sequence[Example]) -> int:
     if length < 20:
         raise EdgegasError(
             f"The recordings end about {length} samples after their onsets, which is too soon to "
-            "tell gases apart; record for longer, or sample faster."
+            "tell gases apart; record for longer, or name a clean-air label with --clean-label."
         )
     return length

@@ -17,7 +17,7 @@ from edgegas.training import recipe
 from edgegas.training.dataset import DataSet, Labelled, spelt_as
 from edgegas.training.examples import Example, cut_examples
 from edgegas.training.survey import even_curves, survey
-from edgegas.training.train import MOST_LABELS, describe_batch, phases_for, unused
+from edgegas.training.train import MOST_LABELS, describe_batch, overlaps, unused
 
 _REMEMBERED_BATCHES = 200
 
@@ -30,8 +30,6 @@ class RefusedError(EdgegasError):
 class Updated:
     data: bytes
     card: Card
-    compared: int
-    """On how many exposures that neither model trained on."""
     notes: tuple[str, ...]
 
 
@@ -39,10 +37,14 @@ def update(model: Model, batch: DataSet, name: str, how: Recipe, force: bool = F
     old = model.card
     items, notes = _new_items(spelt_as(batch, old.labels), old, name)
     number = len(old.batches)
-    fresh, barren = cut_examples(items, old.signal, phases_for(old), number)
+    fresh, barren = cut_examples(items, old.signal, overlaps(old), number)
     usable = [example for example in fresh if len(example.response) >= old.signal.stages[0]]
     if not usable:
-        raise EdgegasError(f"{name}: none of its recordings shows an exposure that is long enough.")
+        moves = "rises" if old.signal.direction > 0 else "falls"
+        raise EdgegasError(
+            f"{name}: no recording has a whole exposure in which the reading {moves}, as it did "
+            "in training; check the column and its unit."
+        )
     if len({*old.labels, *(example.label for example in usable)}) > MOST_LABELS:
         raise EdgegasError(
             f"{name}: it would take the model past its limit of {MOST_LABELS} labels."
@@ -72,8 +74,11 @@ def update(model: Model, batch: DataSet, name: str, how: Recipe, force: bool = F
     for index in range(len(history) - _REMEMBERED_BATCHES):
         history[index] = replace(history[index], fingerprints=())
     fitted = replace(fitted, card=replace(fitted.card, batches=tuple(history)))
+    notes += [f"{label} is a new gas." for label in fitted.card.labels if label not in old.labels]
+    if not compared:
+        notes.append("The batch is too small to check that the update is better.")
     notes += [unused(item, old.signal) for item in barren]
-    return Updated(fitted.to_bytes(), fitted.card, len(compared), (*batch.notes, *notes))
+    return Updated(fitted.to_bytes(), fitted.card, (*batch.notes, *notes))
 
 
 def _new_items(batch: DataSet, card: Card, name: str) -> tuple[list[Labelled], list[str]]:
@@ -114,20 +119,23 @@ def _widened(signal: SignalSettings, items: Sequence[Labelled]) -> SignalSetting
 
 def _swapped(named: list[tuple[str, str | None]], card: Card) -> str | None:
     """Drift makes exposures unfamiliar, or pushes them one way. Wrong labels do neither."""
-    totals = Counter(label for label, _ in named)
+    totals, pairs = Counter(label for label, _ in named), Counter(named)
     taken_for = {
         label: gas
-        for (label, gas), count in Counter(named).items()
-        if gas and gas != label and count >= 2 and count > totals[label] / 2
+        for (label, gas), count in pairs.items()
+        if gas not in (None, label) and count > totals[label] / 2
     }
     right = sum(label == gas for label, gas in named)
     others = sum(count for label, count in totals.items() if label not in taken_for)
     for label, gas in taken_for.items():
-        unanimous = Counter(named)[label, gas] >= 0.9 * totals[label]
-        if gas in taken_for and gas in taken_for.values() and label in taken_for.values():
+        if gas in taken_for and label in taken_for.values():
             return (
                 f"its {label} is just like the model's {gas}, and its {gas} like {taken_for[gas]}"
             )
+        # One stray among many exposures is an ordinary error.
+        unanimous = pairs[label, gas] >= 0.9 * totals[label] and (
+            totals[label] > 1 or len(named) < 4
+        )
         if unanimous and right >= 0.8 * others and (label in card.labels or gas not in totals):
             return f"every exposure labelled {label} is just like the model's {gas}"
     return None

@@ -60,9 +60,7 @@ def test_plain_onnxruntime_runs_the_file(updated):
 
 def test_an_export_that_differs_from_python_is_never_written(recordings, nose, monkeypatch):
     real, before = export._branch, nose.read_bytes()
-    monkeypatch.setattr(
-        export, "_branch", lambda stage, names: real(replace(stage, sharpness=0.5), names)
-    )
+    monkeypatch.setattr(export, "_branch", lambda stage, g: real(replace(stage, sharpness=0.5), g))
     with pytest.raises(export.ExportError):
         edgegas("train", recordings, "-o", nose, "--folds", 0, *QUICK)
     assert nose.read_bytes() == before
@@ -199,7 +197,9 @@ def test_a_continuous_model_names_no_gas_in_clean_air_and_can_be_updated(records
     old = Sensor(seed=9, age=0.8).record("ethanol", 6000)
     assert named(path, old).count("ethanol") <= 5
     edgegas("update", path, tmp_path / "aged").succeeded()
-    assert named(path, old).count("ethanol") >= 15
+    after = named(path, old)
+    assert set(after) <= {"ethanol", None}
+    assert after.count("ethanol") >= 12
 
 
 def test_the_clean_label_is_a_state(records, tmp_path):

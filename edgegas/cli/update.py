@@ -44,13 +44,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> None:
     arguments.require_training_extra("`update`")
-    model, output = Model.load(args.model), args.output or args.model
+    old, output = read_model_bytes(args.model), args.output or args.model
+    card = Model.from_bytes(old, str(args.model)).card
     require_replaceable(output)
     if args.report:
         require_writable(args.report)
     from edgegas.training import dataset, update
 
-    card, name = model.card, args.data.resolve().name
+    name = args.data.resolve().name
     options = arguments.read_options(args).expecting(card.expected)
     batch = dataset.load(
         args.data, options, args.clean_label or card.clean_label, args.label_per_column
@@ -63,13 +64,13 @@ def main(args: Namespace) -> None:
     )
     say(f"Updating from {counted(batch.counts.items())}.")
     try:
-        updated = update.update(model, batch, name, how, args.force)
+        updated = update.update(old, batch, name, how, args.force)
     except update.RefusedError as refusal:
         if args.json:
             show_json({"event": "update", "accepted": False, "message": str(refusal)})
         raise
     say(*updated.notes)
-    if output == args.model and not read_model_bytes(output).endswith(model.digest.encode()):
+    if output == args.model and read_model_bytes(output) != old:
         raise EdgegasError(f"{output} was replaced during the update; run the update again.")
     replace_model(output, updated.data)
     if args.report:

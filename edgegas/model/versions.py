@@ -31,7 +31,7 @@ def restore(path: Path) -> Model:
     if not previous_path(path).exists():
         raise EdgegasError(f"{path}: no earlier model is kept beside it.")
     earlier = read_model_bytes(previous_path(path))
-    model = Model(earlier, str(previous_path(path)))
+    model = Model.from_bytes(earlier, str(previous_path(path)))
     current = read_model_bytes(path) if path.exists() else b""
     write_atomically(path, earlier)  # first, so that a crash cannot lose the model that is wanted
     if is_whole(current):

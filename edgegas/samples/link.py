@@ -17,7 +17,7 @@ from edgegas.samples.stream import StreamDecoder
 
 _POLL_S = 0.1
 """Waking for every line would cost more than all the rest of the work."""
-_READ_BYTES = 2048
+_BUSY_BYTES = 1500
 _PATIENCE_S = 5.0
 _FIRST_SAMPLES = 100
 _TRIAL_S = 60
@@ -43,7 +43,7 @@ class Link:
         self._decoder = StreamDecoder(self.options)
         self._earlier_skips: Counter[str] = Counter()
         self._outage: Outage | None = None
-        self._heard_s = self._sampled_s = 0.0
+        self._heard_s = self._sampled_s = self._next_read_s = 0.0
         self._offset_s: float | None = None
         self._latest_time_s: float | None = None
         self._latest_arrival_s = 0.0
@@ -97,12 +97,12 @@ class Link:
             self._serial.close()
         self._serial = None
 
-    @staticmethod
-    def _read(port: serial.Serial) -> bytes:
+    def _read(self, port: serial.Serial) -> bytes:
+        time.sleep(max(self._next_read_s - time.monotonic(), 0))
         # A read that waited for more would lose what it had gathered if the board then went.
         data = port.read(port.in_waiting or 1)
-        if 0 < len(data) < _READ_BYTES // 8 and not port.in_waiting:
-            time.sleep(_POLL_S if len(data) > 1 else 0)
+        if 1 < len(data) < _BUSY_BYTES:
+            self._next_read_s = time.monotonic() + _POLL_S
         return data
 
     def _connect(self) -> list[Block | Outage]:

@@ -1,6 +1,6 @@
 """Fitted stages to the bytes of a model file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -13,8 +13,9 @@ from edgegas.model import codec
 from edgegas.model.card import Card
 from edgegas.model.file import (
     CARD_KEY,
-    DIGEST_KEY,
     DIGEST_LENGTH,
+    OFFSET_LENGTH,
+    SEAL_KEY,
     STORE_KEY,
     digest_of,
     open_session,
@@ -22,7 +23,7 @@ from edgegas.model.file import (
 from edgegas.training.calibration import FLOOR
 from edgegas.training.examples import Example
 from edgegas.training.export_ensemble import ensemble_graph
-from edgegas.training.fitted import FittedStage
+from edgegas.training.fitted import FittedStage, Projection
 from edgegas.training.graph import DOUBLE, FLOAT, IR_VERSION, OPSETS, Graph
 
 TOLERANCE = 1e-4
@@ -37,14 +38,17 @@ class Exported:
     """A stage as a branch of the graph, already checked against Python."""
 
     branch: onnx.GraphProto
+    constants: Sequence[onnx.TensorProto]
+    """For the outermost graph, as onnxruntime copies a branch at each level of nesting."""
     width: int
 
 
 def export_stage(stage: FittedStage, features: Floats, number: int) -> Exported:
     """Checks the graph on every row of `features`."""
-    exported = Exported(_branch(stage, count(number * 1_000_000)), features.shape[1])
+    g = Graph(count(number * 1_000_000))
+    exported = Exported(_branch(stage, g), g.constants, features.shape[1])
     session = open_session(_model([exported]).SerializeToString())
-    for part in np.array_split(features, len(features) // 128 + 1):
+    for part in np.array_split(features, len(features) // 64 + 1):
         inputs = {"features": part.astype(np.float64), "stage": np.array(0, np.int64)}
         probabilities, novelty = session.run(["probabilities", "novelty"], inputs)
         expected, expected_novelty = stage.infer(part)
@@ -59,21 +63,24 @@ def export_stage(stage: FittedStage, features: Floats, number: int) -> Exported:
 
 
 def model_bytes(stages: Sequence[Exported], card: Card, store: Sequence[Example]) -> bytes:
-    model = _model(stages)
-    texts = {
-        CARD_KEY: codec.encode(card),
-        STORE_KEY: codec.encode(store),
-        DIGEST_KEY: "0" * DIGEST_LENGTH,
-    }
-    helper.set_model_props(model, texts)
-    data: bytes = (
-        model.SerializeToString()
-    )  # metadata is the last field, so the digest ends the file
+    """Protocol buffers merge when they are joined, so the store can be a message of its own."""
+    model, rest = _model(stages), onnx.ModelProto()
+    helper.set_model_props(model, {CARD_KEY: codec.encode(card)})
+    graph: bytes = model.SerializeToString()
+    seal = f"{len(graph):0{OFFSET_LENGTH}}" + "0" * DIGEST_LENGTH
+    helper.set_model_props(rest, {STORE_KEY: codec.encode(store), SEAL_KEY: seal})
+    data: bytes = graph + rest.SerializeToString()
     return data[:-DIGEST_LENGTH] + digest_of(data).encode()
+
+
+def store_in(data: bytes) -> tuple[Example, ...]:
+    metadata = {entry.key: entry.value for entry in onnx.load_from_string(data).metadata_props}
+    return codec.decode(tuple[Example, ...], metadata[STORE_KEY])
 
 
 def _model(stages: Sequence[Exported]) -> onnx.ModelProto:
     names = count(-1, -1)
+    constants = [constant for stage in stages for constant in stage.constants]
     graph = onnx.GraphProto()
     graph.CopyFrom(stages[-1].branch)
     for number in reversed(range(len(stages) - 1)):
@@ -86,6 +93,7 @@ def _model(stages: Sequence[Exported]) -> onnx.ModelProto:
             )
         )
         graph = _graph(g, *outputs)
+        constants += g.constants
     for output, name in zip(graph.output, ("probabilities", "novelty"), strict=True):
         graph.node.append(helper.make_node("Identity", [output.name], [name]))
         output.name = name
@@ -94,9 +102,11 @@ def _model(stages: Sequence[Exported]) -> onnx.ModelProto:
     )
     graph.input.append(helper.make_tensor_value_info("stage", onnx.TensorProto.INT64, []))
     opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]
-    return helper.make_model(
+    model = helper.make_model(
         graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="edgegas"
     )
+    model.graph.initializer.extend(constants)
+    return model
 
 
 def _graph(g: Graph, probabilities: str, novelty: str) -> onnx.GraphProto:
@@ -104,18 +114,14 @@ def _graph(g: Graph, probabilities: str, novelty: str) -> onnx.GraphProto:
         helper.make_tensor_value_info(probabilities, DOUBLE, ["windows", "labels"]),
         helper.make_tensor_value_info(novelty, DOUBLE, ["windows"]),
     ]
-    return helper.make_graph(g.nodes, g.name(), [], outputs, g.constants)
+    return helper.make_graph(g.nodes, g.name(), [], outputs)
 
 
-def _branch(stage: FittedStage, names: Iterator[int]) -> onnx.GraphProto:
-    g, scaler, dimensions = Graph(names), stage.scaler, stage.known.shape[1]
+def _branch(stage: FittedStage, g: Graph) -> onnx.GraphProto:
+    scaler, dimensions = stage.scaler, stage.known.shape[1]
     standard = g("Mul", g("Sub", "features", scaler.mean), scaler.scale)
     scaled = g("Cast", g("Clip", standard, -float(scaler.clip), float(scaler.clip)), to=FLOAT)
-    # Single precision is enough, unless a tree's threshold could fall within its rounding.
-    precision = DOUBLE if stage.estimator is not None and stage.estimator_reads_embedding else FLOAT
-    matrix = g("Cast", stage.projection.matrix, to=precision)
-    product = g("MatMul", g("Cast", scaled, to=precision), matrix)
-    projected = g("Mul", g.double(product), stage.projection.scale)
+    projected = _projected(g, scaled, stage.projection)
     points = g("Slice", projected, [0], [dimensions], [1])
 
     parts = []
@@ -141,6 +147,14 @@ def _branch(stage: FittedStage, names: Iterator[int]) -> onnx.GraphProto:
         "Add", g.squared_distances(points, stage.known), g("Mul", g.double(other_gas), 1e30)
     )
     return _graph(g, probabilities, g("Sqrt", g("ReduceMin", distances, [1], keepdims=0)))
+
+
+def _projected(g: Graph, scaled: str, projection: Projection) -> str:
+    # Both sides are unsigned: with a signed one, onnxruntime's AVX2 kernel can saturate.
+    steps = g("Add", g("Round", g("Mul", scaled, projection.steps_per_unit)), np.float32(128))
+    matrix, zero = (projection.matrix.astype(np.int16) + 128).astype(np.uint8), np.uint8(128)
+    sums = g("MatMulInteger", g("Cast", steps, to=onnx.TensorProto.UINT8), matrix, zero, zero)
+    return g("Mul", g.double(sums), projection.scale)
 
 
 def _converted(stage: FittedStage) -> onnx.ModelProto:

@@ -38,20 +38,32 @@ class Scaler:
 
 @dataclass(frozen=True)
 class Projection:
-    """A matrix in half precision, with a scale for each column. It is most of a model's size."""
+    """A matrix product in 8-bit integers. The matrix is most of a model's size and time.
 
-    matrix: Floats
+    Over thousands of features the rounding averages out, and the sums are exact on any processor.
+    """
+
+    matrix: Ints
+    steps_per_unit: np.float32
+    """Of the input."""
     scale: Floats
+    """Of each output."""
 
     @classmethod
-    def of(cls, matrix: Floats) -> "Projection":
-        scale = np.maximum(np.abs(matrix).max(axis=0), 1e-30).astype(np.float64)
-        return cls((matrix / scale).astype(np.float16), scale)
+    def of(cls, matrix: Floats, largest_input: float) -> "Projection":
+        column_steps = np.maximum(np.abs(matrix).max(axis=0), 1e-30).astype(np.float64) / 127
+        steps_per_unit = np.float32(127 / largest_input)
+        return cls(
+            np.rint(matrix / column_steps).astype(np.int8),
+            steps_per_unit,
+            column_steps / steps_per_unit,
+        )
 
     def __call__(self, scaled: Floats) -> Floats:
         matrix = self.matrix.astype(np.float64)
         parts = np.array_split(scaled, len(scaled) // 128 + 1)
-        return np.vstack([part.astype(np.float64) @ matrix for part in parts]) * self.scale
+        sums = [np.rint(part * self.steps_per_unit).astype(np.float64) @ matrix for part in parts]
+        return np.asarray(np.vstack(sums) * self.scale)
 
 
 @dataclass(frozen=True)

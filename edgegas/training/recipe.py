@@ -84,6 +84,7 @@ def _fit_one(
     kept = np.flatnonzero(~validation) if paper else None
     result = fit_stage(blocks, rows, len(card.labels), card.recipe, kept)
     features = np.hstack(blocks)
+    blocks.clear()
     stage = Stage(own, result.threshold, result.usual_novelty, _shares(result, rows))
     return stage, export_stage(result.stage, features, number), result.held_out
 

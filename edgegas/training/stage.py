@@ -65,7 +65,7 @@ def fit_stage(
     spread = np.zeros((len(scaled), dual.shape[1]), np.float32)
     spread[final] = dual
     projection = Projection.of(
-        scaled.T @ spread * np.repeat(chosen.shares / widths, widths)[:, None]
+        scaled.T @ spread * np.repeat(chosen.shares / widths, widths)[:, None], scaler.clip
     )
     points = projection(scaled)[:, :dimensions]
     stage = FittedStage(

@@ -86,7 +86,7 @@ def train(
             if not in_time:
                 progress("Scoring on held-out recordings", n, len(splits) + 1)
             own = fitted if in_time else _fit(split.train, plan, expected)[0]
-            outcomes += outcomes_of(Model(own.to_bytes()), split.test)
+            outcomes += outcomes_of(Model.from_bytes(own.to_bytes()), split.test)
         result = score(outcomes, method, items, fitted.card) if splits else None
 
     window_counts = None

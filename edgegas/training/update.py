@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edgegas.errors import EdgegasError
-from edgegas.model import codec
+from edgegas.events import Verdict
 from edgegas.model.card import Card, Recipe
-from edgegas.model.file import STORE_KEY, Model
+from edgegas.model.file import Model
 from edgegas.model.judge import judge
 from edgegas.signal.framing import Window
 from edgegas.signal.settings import SignalSettings
 from edgegas.training import recipe
 from edgegas.training.dataset import DataSet, Labelled, spelt_as
 from edgegas.training.examples import Example, cut_examples
+from edgegas.training.export import store_in
 from edgegas.training.survey import even_curves, survey
 from edgegas.training.train import MOST_LABELS, describe_batch, overlaps, unused
 
@@ -33,7 +34,9 @@ class Updated:
     notes: tuple[str, ...]
 
 
-def update(model: Model, batch: DataSet, name: str, how: Recipe, force: bool = False) -> Updated:
+def update(data: bytes, batch: DataSet, name: str, how: Recipe, force: bool = False) -> Updated:
+    """`data` is the old model's file."""
+    model = Model.from_bytes(data)
     old = model.card
     items, notes = _new_items(spelt_as(batch, old.labels), old, name)
     number = len(old.batches)
@@ -49,18 +52,13 @@ def update(model: Model, batch: DataSet, name: str, how: Recipe, force: bool = F
         raise EdgegasError(
             f"{name}: it would take the model past its limit of {MOST_LABELS} labels."
         )
-    verdicts = {
-        id(e): judge(
-            model, Window(0, None, e.response.astype(np.float64), e.baseline, True)
-        ).verdict
-        for e in usable
-    }
+    verdicts = {id(example): _verdict(model, example) for example in usable}
     if not force and (sign := _swapped([(e.label, verdicts[id(e)].gas) for e in usable], old)):
         raise RefusedError(_mislabelled(name, sign))
 
-    store = codec.decode(tuple[Example, ...], model.metadata(STORE_KEY))
+    del model  # the fit needs the memory
     fitted = recipe.fit(
-        [*store, *usable], replace(old, recipe=how, signal=_widened(old.signal, items))
+        [*store_in(data), *usable], replace(old, recipe=how, signal=_widened(old.signal, items))
     )
     compared = [(example, gas) for example, gas in fitted.held_out if example.batch == number]
     truth = [example.label for example, _ in compared]
@@ -79,6 +77,11 @@ def update(model: Model, batch: DataSet, name: str, how: Recipe, force: bool = F
         notes.append("The batch is too small to check that the update is better.")
     notes += [unused(item, old.signal) for item in barren]
     return Updated(fitted.to_bytes(), fitted.card, (*batch.notes, *notes))
+
+
+def _verdict(model: Model, example: Example) -> Verdict:
+    window = Window(0, None, example.response.astype(np.float64), example.baseline, final=True)
+    return judge(model, window).verdict
 
 
 def _new_items(batch: DataSet, card: Card, name: str) -> tuple[list[Labelled], list[str]]:

@@ -2,6 +2,7 @@ import threading
 
 import numpy as np
 import pytest
+import support
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
@@ -90,3 +91,9 @@ def test_the_transformer_works_in_a_pipeline():
     assert pipeline.score(x[20:], y[20:]) == 1
     assert transformer.transform(x).shape == (40, 66)
     np.testing.assert_array_equal(edgegas.MsDLCorr().fit_transform(x), edgegas.msdl_corr(x))
+
+
+def test_bench_times_every_variant_and_a_verdict(trained):
+    (result,) = support.edgegas("bench", trained, "--json").objects
+    assert len(result["milliseconds"]) == 2 * len(VARIANTS) + 1
+    assert min(result["milliseconds"].values()) > 0

@@ -12,6 +12,7 @@ import sys
 import time
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -220,6 +221,18 @@ def test_a_full_disk_is_a_note_and_verdicts_go_on(trained, tmp_path):
         run.expect_note("cannot write the log")
         run.expect(2, final=True, gas="ethanol")
         assert not list(tmp_path.glob("log/exposures/*"))
+
+
+def test_a_full_disk_behind_standard_output_does_not_stop_it(trained, tmp_path):
+    with (
+        Path("/dev/full").open("w") as full,
+        VirtualBoard() as board,
+        running(trained, board.port, "--log", tmp_path, stdout=full) as run,
+    ):
+        board.write(exposure())
+        eventually(lambda: list(tmp_path.glob("exposures/*")))
+        time.sleep(1)
+        assert run.process.poll() is None
 
 
 def test_a_replaced_model_is_taken_up_and_a_damaged_one_is_not(nose, updated):

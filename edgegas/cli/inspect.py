@@ -59,13 +59,14 @@ def _recording_lines(recording: Recording, facts: dict[str, Any]) -> list[str]:
     timing = (
         f" at {facts['rate_hz']:g} Hz, over {facts['duration_s']:g} s" if facts["rate_hz"] else ""
     )
+    skipped = ", ".join(f"{count:,} ({why})" for why, count in recording.skipped.items())
     return [
         f"  layout    {recording.origin.layout}",
         f"  readings  column {facts['column']}, in {facts['unit'] or 'no stated unit'}",
         f"  times     {facts['time_column'] or ('counted' if timing else 'none; give --rate')}",
         f"  samples   {facts['samples']:,}{timing}",
         f"  breaks    {facts['missing']:,} missing readings, {facts['restarts']} restarts",
-        f"  skipped   {counted(recording.skipped.items()) or 'no'} lines",
+        f"  skipped   {skipped or 'nothing'}",
         *chart(recording.values, 80, 10),
     ]
 

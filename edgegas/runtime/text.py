@@ -64,8 +64,12 @@ def plain_line(event: Event) -> str:
 def _write(descriptor: int, line: str) -> None:
     # Past Python's buffers, whose lock a stalled pipe would hold at exit.
     data = (line + "\n").encode(errors="replace")
-    while data:
-        data = data[os.write(descriptor, data) :]
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+    except OSError as error:  # a full disk is outlasted, but `| head` means stop
+        if isinstance(error, BrokenPipeError) and descriptor == 1:
+            raise
 
 
 class Lines:

@@ -244,3 +244,15 @@ def test_a_board_that_comes_back_too_slow_is_refused_every_time(model):
     for start_s in (100, 200):
         with pytest.raises(EdgegasError, match="1 Hz"):
             monitor.feed(clean, start_s + np.arange(100))
+
+
+def test_gas_that_was_there_from_the_start_is_seen_again_if_it_comes_straight_back(model):
+    sensor = Sensor(seed=109)
+    sensor.breathe(300, "ethanol")
+    events = watch(
+        model,
+        sensor.breathe(100, "ethanol"),
+        sensor.breathe(45),
+        sensor.breathe(300, "ethanol", 0.9),
+    )
+    assert states(events)[-2:] == ["clean_air", "exposed"]

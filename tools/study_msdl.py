@@ -1,6 +1,6 @@
 """Runs the MsDL paper's study on any data set. Each recording is split in time, as in the paper.
 
-These scores count windows of the same recordings, so they are higher than on new exposures.
+These scores count windows of the same recordings, so they say little about new exposures.
 
 python tools/study_msdl.py DIR OUTPUT_FOLDER [--window 1500] [reading options]
 """

@@ -151,9 +151,11 @@ class Tracker:
         reluctant = smooth > baseline + threshold / 3 and self._count % _RELUCTANCE
         if level <= baseline + threshold and not self._below and not reluctant:
             self._baseline.add(level)
-        if self._below >= self._lasting:
+        clear = self.ceiling is None or smooth <= self.ceiling
+        # Gas that was there from the start must stop being the baseline as soon as it has gone.
+        if self._below >= self._lasting or (self._below and self._started_in_gas and clear):
             self._adopt(self._settle)
-        if self.ceiling is None or smooth <= self.ceiling:
+        elif clear:
             self._started_in_gas = False
         if not self._started_in_gas and not self._dead:
             self.ceiling = baseline + max(2 * threshold, self._settings.weak_response / 2)

@@ -179,7 +179,8 @@ class DriftEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         voting = dict(self._trained)
         if self.pre_aging == 1 and len(voting) > 1:
             voting.pop(self.n_batches_ - 1, None)
-        pools = self.pooled_share > 0 and self.n_batches_ > 1 and len(self.classes_) > 1
+        differs = self.n_batches_ > 1 or self.scale  # from the first batch's own member
+        pools = self.pooled_share > 0 and differs and len(self.classes_) > 1
         self.pooled_ = self._fit_pooled(self._pool) if pools else None
         self.pooled_weight_ = (self.pooled_share if voting else 1.0) if pools else 0.0
         self.member_batches_, self.members_ = list(voting), list(voting.values())

@@ -194,12 +194,14 @@ def test_a_continuous_model_names_no_gas_in_clean_air_and_can_be_updated(records
         np.savetxt(
             tmp_path / "aged" / f"{gas}.txt", Sensor(seed=n, age=0.8).record(gas, 6000), fmt="%d"
         )
-    old = Sensor(seed=9, age=0.8).record("ethanol", 6000)
-    assert named(path, old).count("ethanol") <= 5
+
+    def right_of_120():
+        streams = {gas: Sensor(seed=9, age=0.8).record(gas, 12_000) for gas in GASES}
+        return sum(named(path, values).count(gas) for gas, values in streams.items())
+
+    assert right_of_120() < 40
     edgegas("update", path, tmp_path / "aged").succeeded()
-    after = named(path, old)
-    assert set(after) <= {"ethanol", None}
-    assert after.count("ethanol") >= 12
+    assert right_of_120() > 90
 
 
 def test_the_clean_label_is_a_state(records, tmp_path):

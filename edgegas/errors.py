@@ -1,5 +1,8 @@
 """Failures that a person can put right. Each message names the cause and the cure."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class EdgegasError(Exception):
     """Bad input or a hostile circumstance, as opposed to a bug."""
@@ -7,3 +10,12 @@ class EdgegasError(Exception):
 
 class UsageError(EdgegasError):
     """Options that are missing or do not go together."""
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Puts the name of a file or port before the message of any failure within."""
+    try:
+        yield
+    except EdgegasError as error:
+        raise EdgegasError(f"{source}: {error}") from error

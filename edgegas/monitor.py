@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edgegas.arrays import Floats
-from edgegas.errors import EdgegasError
+from edgegas.errors import EdgegasError, naming
 from edgegas.events import Drift, Event, ModelSwapped, State, StateName
 from edgegas.model.file import Model
 from edgegas.model.judge import judge
@@ -172,10 +172,8 @@ def predict(model: Model, recording: Recording) -> list[Event]:
     if model.card.signal.rate_hz and recording.times_s is None:
         raise EdgegasError(f"{recording.source}: it has no times; give its rate with --rate.")
     monitor = Monitor(model)
-    try:
+    with naming(recording.source):
         events = [event for block in recording.blocks for event in monitor.feed_block(block)]
-    except EdgegasError as error:
-        raise EdgegasError(f"{recording.source}: {error}") from error
     return events + monitor.finish()
 
 

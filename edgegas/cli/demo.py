@@ -64,9 +64,8 @@ def _story(folder: Path) -> None:
 
     show("", "4. Updating from 4 new exposures of each gas, and trying again.")
     write_data_set(folder / "aged", _GASES, 4, seed=4, age=_AGE)
-    updated = update.update(
-        trained.data, dataset.load(folder / "aged", ReadOptions()), "aged", model.card.recipe
-    )
+    batch = dataset.load_for(model.card, folder / "aged", ReadOptions(), None, per_column=False)
+    updated = update.update(trained.data, batch, "aged", model.card.recipe)
     (folder / "nose-updated.onnx").write_bytes(updated.data)
     _live(Model.from_bytes(updated.data), _GASES * 2, age=_AGE, seed=3)
 

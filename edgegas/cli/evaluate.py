@@ -24,11 +24,8 @@ def main(args: Namespace) -> None:
 
     model = Model.load(args.model)
     card = model.card
-    options = arguments.read_options(args).expecting(card.expected)
-    data = dataset.load(
-        args.data, options, args.clean_label or card.clean_label, args.label_per_column
-    )
-    data = dataset.spelt_as(data.framed(card.signal.framing, args.clean_label), card.labels)
+    options = arguments.read_options(args)
+    data = dataset.load_for(card, args.data, options, args.clean_label, args.label_per_column)
     say(*data.notes)
     trained_on = {fingerprint for batch in card.batches for fingerprint in batch.fingerprints}
     method = "recordings that the model was not trained on"

@@ -52,11 +52,8 @@ def main(args: Namespace) -> None:
     from edgegas.training import dataset, update
 
     name = args.data.resolve().name
-    options = arguments.read_options(args).expecting(card.expected)
-    batch = dataset.load(
-        args.data, options, args.clean_label or card.clean_label, args.label_per_column
-    )
-    batch = batch.framed(card.signal.framing, args.clean_label)
+    options = arguments.read_options(args)
+    batch = dataset.load_for(card, args.data, options, args.clean_label, args.label_per_column)
     how = replace(
         card.recipe,
         dimensions=int(args.ensemble[0]) if args.ensemble else card.recipe.dimensions,

@@ -61,10 +61,6 @@ class Convolutions:
             tuple(dilations.tolist()), tuple(counts.tolist()), np.hstack(biases).astype(np.int32)
         )
 
-    @property
-    def feature_count(self) -> int:
-        return len(self.biases)
-
     def features(self, windows: Floats, variant: str = binding.BEST_VARIANT) -> Floats:
         return binding.conv_shares(
             fixed_point(windows), self.dilations, self.bias_counts, self.biases, variant

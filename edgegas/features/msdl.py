@@ -52,10 +52,6 @@ class Reservoir:
     def shortest_window(self) -> int:
         return max(self.skips) + 3
 
-    @property
-    def feature_count(self) -> int:
-        return len(self.skips) * (self.w_in.size + 3)
-
     def features(self, windows: Floats, variant: str = binding.BEST_VARIANT) -> Floats:
         if windows.ndim != 2 or windows.shape[1] < self.shortest_window:
             raise ValueError(

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterable
 
-from edgegas.errors import EdgegasError
+from edgegas.errors import EdgegasError, naming
 from edgegas.events import ModelSwapped
 from edgegas.model.file import Model
 from edgegas.monitor import Monitor
@@ -93,10 +93,8 @@ class Loop:
     def _sampled(self, block: Block) -> None:
         self._outbox.send([block])
         self._reading = float(block.values[-1]) if math.isfinite(block.values[-1]) else None
-        try:
+        with naming(self._link.port):
             self._tell(self._monitor.feed_block(block))
-        except EdgegasError as error:
-            raise EdgegasError(f"{self._link.port}: {error}") from error
 
     def _interrupted(self, outage: Outage) -> None:
         if self._once and outage.reason == "disconnected":

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from edgegas.arrays import Floats, Mask
-from edgegas.errors import EdgegasError
+from edgegas.errors import EdgegasError, naming
 from edgegas.samples import columns, documents, limits
 from edgegas.samples.block import Recording
 from edgegas.samples.clock import Clock, spread_repeats
@@ -26,7 +26,7 @@ _CHUNK_LINES = 2_000
 
 def read_file(source: str | Path, options: ReadOptions | None = None) -> Recording:
     options = options or ReadOptions()
-    with _naming(source):
+    with _reading(source):
         lines = _lines(Path(source), options)
         head, guess = _find_data(lines)
         reader = LineReader(guess, head, options)
@@ -62,7 +62,7 @@ def read_file(source: str | Path, options: ReadOptions | None = None) -> Recordi
 
 def reading_column_names(source: Path, options: ReadOptions) -> dict[str, str]:
     """The name of each column that could hold readings, by its number."""
-    with _naming(source):
+    with _reading(source):
         lines, guess = _find_data(_lines(source, options))
         head = head_of(guess, tidy(lines)[0])
         found = columns.reading_columns(head, columns.time_columns(head, options))
@@ -70,11 +70,10 @@ def reading_column_names(source: Path, options: ReadOptions) -> dict[str, str]:
 
 
 @contextmanager
-def _naming(source: str | Path) -> Iterator[None]:
+def _reading(source: str | Path) -> Iterator[None]:
     try:
-        yield
-    except EdgegasError as error:
-        raise EdgegasError(f"{source}: {error}") from error
+        with naming(source):
+            yield
     except OSError as error:
         raise EdgegasError(f"{source}: cannot read it: {error.strerror}.") from error
 

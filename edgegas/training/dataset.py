@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from edgegas.errors import EdgegasError, UsageError
+from edgegas.errors import EdgegasError, UsageError, naming
+from edgegas.model.card import Card
 from edgegas.samples import documents, units
 from edgegas.samples.block import Recording
 from edgegas.samples.files import read_file, reading_column_names
@@ -97,6 +98,16 @@ def load(
     return DataSet(tuple(_in_one_unit(_without_copies(items, notes))), tuple(notes))
 
 
+def load_for(
+    card: Card, path: Path, options: ReadOptions, clean_label: str | None, per_column: bool
+) -> DataSet:
+    """Read, framed and spelt as the model's training recordings were."""
+    options = options.expecting(card.expected)
+    data = load(path, options, clean_label or card.clean_label, per_column)
+    items = data.framed(card.signal.framing, clean_label).items
+    return replace(data, items=tuple(_spelt_alike(list(items), card.labels)))
+
+
 def _files(folder: Path, notes: list[str]) -> list[Path]:
     found = list(_walk(folder, set()))
     has_subfolders = any(file.parent != folder for file in found)
@@ -166,10 +177,6 @@ def _spelt_alike(items: list[Labelled], known: tuple[str, ...] = ()) -> list[Lab
     return [replace(item, label=spellings[_key(item.label)]) for item in items]
 
 
-def spelt_as(data: DataSet, labels: tuple[str, ...]) -> DataSet:
-    return replace(data, items=tuple(_spelt_alike(list(data.items), labels)))
-
-
 def _without_copies(items: list[Labelled], notes: list[str]) -> list[Labelled]:
     """A copy in training would make its twin in testing look easy."""
     firsts: dict[str, Labelled] = {}
@@ -189,10 +196,8 @@ def _in_one_unit(items: list[Labelled]) -> Iterator[Labelled]:
     stated = Counter(item.recording.unit for item in items if item.recording.unit)
     unit = stated.most_common(1)[0][0] if stated else None
     for item in items:
-        try:
+        with naming(item.recording.source):
             factor = units.factor(item.recording.unit, unit)
-        except EdgegasError as error:
-            raise EdgegasError(f"{item.recording.source}: {error}") from error
         core = item.core and _scaled(item.core, factor, unit)
         yield replace(item, recording=_scaled(item.recording, factor, unit), core=core)
 

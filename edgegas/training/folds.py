@@ -7,7 +7,7 @@ from edgegas.arrays import Ints
 ALWAYS_TRAINED = -1
 
 
-def deal(labels: Ints, groups: Ints, fold_count: int, seed: int = 0) -> Ints:
+def deal(labels: Ints, groups: Ints, fold_count: int) -> Ints:
     """Each row's fold. Groups are dealt out so that every label spreads evenly over the folds.
 
     A label's only group is always trained on: holding it out would leave nothing to learn from.
@@ -17,7 +17,7 @@ def deal(labels: Ints, groups: Ints, fold_count: int, seed: int = 0) -> Ints:
     counts = np.zeros((len(group_ids), label_of.max() + 1))
     np.add.at(counts, (group_of, label_of), 1)
     shares = counts / counts.sum(axis=0)
-    order = np.random.default_rng(seed).permutation(len(group_ids))
+    order = np.random.default_rng(0).permutation(len(group_ids))
     load = np.zeros((fold_count, counts.shape[1]))
     folds = np.full(len(group_ids), ALWAYS_TRAINED)
     for group in order[np.argsort(-shares[order].max(axis=1), kind="stable")]:

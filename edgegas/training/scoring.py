@@ -116,7 +116,8 @@ def outcomes_of(model: Model, items: Sequence[Labelled]) -> list[Outcome]:
             if isinstance(event, Verdict):
                 so_far.append(event)
                 if event.final:
-                    own, so_far = [*own, Outcome(item, tuple(so_far))], []
+                    own.append(Outcome(item, tuple(so_far)))
+                    so_far.clear()
         outcomes += own or [Outcome(item, ())]
     return outcomes
 

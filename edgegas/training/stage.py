@@ -48,7 +48,6 @@ def fit_stage(
     fitter = _Fitter(rows, k, recipe, chosen.recency)
 
     classifier_vote, ensemble_vote, distances = fitter.held_out(gram, scaled)
-    factor = 1.0
     if recipe.classifier == "ridge":
         scores = chosen.held_out_scores(gram, rows, k)
         factor = sharpen(scores, rows, ridge.SHARPEST)[0]

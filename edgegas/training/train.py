@@ -193,8 +193,8 @@ def _fit(
 
 def _signal(items: Sequence[Labelled], plan: Plan, rate_hz: float | None) -> SignalSettings:
     assert plan.framing
-    recordings = [item.recording for item in items]
-    signal = survey(even_curves(recordings, rate_hz), rate_hz, plan.framing)
+    curves = even_curves([item.recording for item in items], rate_hz)
+    signal = survey(curves, rate_hz, plan.framing)
     if plan.window:
         amount, unit = plan.window
         length = round(amount * (signal.samples_per_s if unit == "s" else 1))
@@ -205,7 +205,7 @@ def _signal(items: Sequence[Labelled], plan: Plan, rate_hz: float | None) -> Sig
             )
         return replace(signal, stages=(length,), lead=min(signal.lead, length // 10))
     if plan.framing == "continuous":
-        shortest = min(len(curve) for curve in even_curves(recordings, rate_hz))
+        shortest = min(map(len, curves))
         return replace(signal, stages=(int(np.clip(shortest // 6, SHORTEST_WINDOW, 1500)),))
     if rate_hz and (thinning := -(-signal.stages[-1] // _COMFORTABLE_WINDOW)) > 1:
         return _signal(items, plan, rate_hz / thinning)

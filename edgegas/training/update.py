@@ -14,7 +14,7 @@ from edgegas.model.judge import judge
 from edgegas.signal.framing import Window
 from edgegas.signal.settings import SignalSettings
 from edgegas.training import recipe
-from edgegas.training.dataset import DataSet, Labelled, spelt_as
+from edgegas.training.dataset import DataSet, Labelled
 from edgegas.training.examples import Example, cut_examples
 from edgegas.training.export import store_in
 from edgegas.training.survey import even_curves, survey
@@ -35,10 +35,10 @@ class Updated:
 
 
 def update(data: bytes, batch: DataSet, name: str, how: Recipe, force: bool = False) -> Updated:
-    """`data` is the old model's file."""
+    """`data` is the old model's file, and `batch` is loaded for it."""
     model = Model.from_bytes(data)
     old = model.card
-    items, notes = _new_items(spelt_as(batch, old.labels), old, name)
+    items, notes = _new_items(batch, old, name)
     number = len(old.batches)
     fresh, barren = cut_examples(items, old.signal, overlaps(old), number)
     usable = [example for example in fresh if len(example.response) >= old.signal.stages[0]]

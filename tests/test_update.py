@@ -7,13 +7,13 @@ from itertools import count
 
 import numpy as np
 import pytest
-from support import GASES, edgegas, finals
+from support import GASES, RATE_HZ, edgegas, finals
 
 from edgegas import Monitor, atomic
 from edgegas.model import versions
 from edgegas.model.file import Model
 from edgegas.runtime import saved
-from edgegas.simulation.sensor import Sensor, write_data_set
+from edgegas.simulation.sensor import Sensor, write_data_set, write_recording
 from edgegas.training import update
 from edgegas.training.examples import Example, store_of
 
@@ -183,3 +183,8 @@ def test_even_one_misfiled_recording_is_refused(nose, tmp_path):
     write_data_set(tmp_path / "batch", ["acetone"], 1, seed=9)
     (tmp_path / "batch" / "acetone").rename(tmp_path / "batch" / "methane")
     edgegas("update", nose, tmp_path / "batch").failed("mislabelled")
+
+
+def test_a_batch_of_nothing_but_clean_air_is_refused_with_the_cause(nose, tmp_path):
+    write_recording(tmp_path / "batch" / "air" / "1.csv", Sensor().breathe(90), RATE_HZ)
+    edgegas("update", nose, tmp_path / "batch", "--clean-label", "air").failed("whole exposure")

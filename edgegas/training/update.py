@@ -87,7 +87,7 @@ def _verdict(model: Model, example: Example) -> Verdict:
 def _new_items(batch: DataSet, card: Card, name: str) -> tuple[list[Labelled], list[str]]:
     known = {own: earlier for earlier in card.batches for own in earlier.fingerprints}
     repeats = [item for item in batch.items if item.recording.fingerprint in known]
-    if len(repeats) == len(batch.items):
+    if repeats and len(repeats) == len(batch.items):
         earlier = known[repeats[0].recording.fingerprint]
         raise RefusedError(
             f"{name}: this batch was already added, as {earlier.name} on {earlier.added[:10]}; "

@@ -1,25 +1,41 @@
-"""What users stored with format 1 opens whole. The files are simulated, and never remade."""
+"""What users stored with format 1 opens whole. format-1/README.md describes the files."""
 
 import json
+import shutil
+import time
 
 import pytest
-from support import GASES, ROOT, edgegas
+from support import GASES, ROOT, edgegas, running, spoken
 
-from edgegas.monitor import Memory
 from edgegas.runtime import saved
-from edgegas.simulation.sensor import write_data_set
+from edgegas.simulation.board import VirtualBoard
+from edgegas.simulation.sensor import Sensor, write_data_set
 
 KEPT = ROOT / "tests" / "format-1"
+MODEL_FOR = {
+    "exposure": "exposure",
+    "faults": "exposure",
+    "dropouts": "exposure",
+    "ambiguous": "exposure",
+    "recorded": "exposure",
+    "falling-updated": "falling-updated",
+    "signed": "signed",
+    "continuous": "continuous",
+    "continuous-auto": "continuous-auto",
+    "clean-label": "clean-label",
+}
+# Kernel variants round differently, which can move an 8-bit feature or one tree of a forest.
+TOLERANCES = {"probabilities": 0.011, "drift": 0.03}
 
 
-@pytest.mark.parametrize("name", ["exposure", "continuous"])
-def test_a_model_gives_the_verdicts_that_it_gave(name, monkeypatch):
+@pytest.mark.parametrize("readings", MODEL_FOR)
+def test_a_model_gives_the_events_that_it_gave(readings, monkeypatch):
     monkeypatch.chdir(KEPT)
-    events = edgegas("predict", f"{name}.onnx", f"{name}.csv", "--json").objects
-    verdicts = [event for event in events if event["event"] == "verdict"]
-    expected = map(json.loads, (KEPT / f"{name}.jsonl").read_text().splitlines())
-    for now, then in zip(verdicts, expected, strict=True):
-        then["probabilities"] = pytest.approx(then["probabilities"], abs=0.02)
+    events = edgegas("predict", f"{MODEL_FOR[readings]}.onnx", f"{readings}.csv", "--json").objects
+    released = map(json.loads, (KEPT / f"{readings}.jsonl").read_text().splitlines())
+    for now, then in zip(events, released, strict=True):
+        for field in TOLERANCES.keys() & then.keys():
+            then[field] = pytest.approx(then[field], abs=TOLERANCES[field])
         assert {field: now[field] for field in then} == then
 
 
@@ -33,6 +49,23 @@ def test_its_store_and_history_carry_on_through_an_update(tmp_path):
     assert [batch["name"] for batch in facts["batches"]] == ["first", "later", "newest"]
 
 
-def test_the_state_that_run_saved_is_read():
+def test_the_schedule_that_run_saved_is_read():
     state = saved.load(KEPT / "state.json")
-    assert (state.memory, state.tried_batches) == (Memory(6.5, (0.1, 0.2)), {"march": "0123"})
+    assert (state.checked_utc_s, state.tried_batches) == (1_700_000_000, {"march": "0123"})
+
+
+def test_run_carries_on_from_the_clean_air_and_drift_that_it_saved(tmp_path):
+    model = shutil.copy(KEPT / "exposure.onnx", tmp_path / "nose.onnx")
+    state = json.loads((KEPT / "state-in-a-leak.json").read_text())
+    sensor = Sensor(seed=60)
+    sensor.breathe(200, "methane", 0.3)
+    with VirtualBoard() as board:
+        path = saved.state_path(model, board.port)
+        path.parent.mkdir(parents=True)
+        path.write_text(json.dumps({**state, "saved_utc_s": time.time()}))
+        with running(model, board.port) as run:
+            board.write(spoken(sensor.breathe(60, "methane", 0.3)))
+            run.expect(state="exposed", reason="onset_missed")
+            sensor.breathe(600)
+            board.write(spoken(sensor.exposure("ethanol", lead_s=120), first=300))
+            run.expect(event="drift")  # after one verdict, where a fresh start needs five

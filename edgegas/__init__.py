@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 from edgegas.errors import EdgegasError
 
 if TYPE_CHECKING:
+    from edgegas.estimators.ensemble import DriftEnsemble as DriftEnsemble
+    from edgegas.estimators.transformer import MsDLCorr as MsDLCorr
     from edgegas.features.msdl import msdl_corr as msdl_corr
     from edgegas.monitor import Monitor as Monitor
-    from edgegas.training.ensemble import DriftEnsemble as DriftEnsemble
-    from edgegas.training.transformer import MsDLCorr as MsDLCorr
 
 # Imported on first use: a Pi has no scikit-learn, and `edgegas --help` needs no onnxruntime.
 _HOMES = {
     "msdl_corr": "edgegas.features.msdl",
     "Monitor": "edgegas.monitor",
-    "DriftEnsemble": "edgegas.training.ensemble",
-    "MsDLCorr": "edgegas.training.transformer",
+    "DriftEnsemble": "edgegas.estimators.ensemble",
+    "MsDLCorr": "edgegas.estimators.transformer",
 }
 __all__ = ["DriftEnsemble", "EdgegasError", "Monitor", "MsDLCorr", "msdl_corr"]
 

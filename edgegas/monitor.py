@@ -15,7 +15,7 @@ from edgegas.errors import EdgegasError, naming
 from edgegas.events import Drift, Event, ModelSwapped, State, StateName
 from edgegas.model.file import Model
 from edgegas.model.judge import judge
-from edgegas.samples.block import Block, Recording, typical_rate
+from edgegas.samples.frames import Block, Recording, typical_rate
 from edgegas.signal.framing import Window
 from edgegas.signal.path import SignalPath, Step
 

@@ -5,9 +5,9 @@ import pytest
 from support import GASES, RATE_HZ, edgegas
 
 from edgegas import EdgegasError
-from edgegas.samples.options import ReadOptions
+from edgegas.reading.options import ReadOptions
 from edgegas.simulation.sensor import Sensor, write_recording
-from edgegas.training.dataset import load
+from edgegas.training.data.dataset import load
 
 
 @pytest.mark.parametrize(

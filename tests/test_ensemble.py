@@ -8,11 +8,11 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from edgegas import DriftEnsemble
+from edgegas.estimators.ensemble import couple
+from edgegas.estimators.svm import _fit_pairs
 from edgegas.model.file import open_session
-from edgegas.training.ensemble import couple
-from edgegas.training.export_ensemble import ensemble_graph
-from edgegas.training.graph import DOUBLE, IR_VERSION, Graph
-from edgegas.training.svm import _fit_pairs
+from edgegas.training.export.ensemble import ensemble_graph
+from edgegas.training.export.graph import DOUBLE, IR_VERSION, Graph
 
 SMALL = {"c_grid": (8,), "gamma_grid": (0.25,), "cv": 3}
 CENTRES = np.random.default_rng(0).normal(0, 2, (12, 5))

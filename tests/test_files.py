@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from support import edgegas
 
 from edgegas import EdgegasError
-from edgegas.samples import limits
-from edgegas.samples.files import read_file
-from edgegas.samples.options import Circuit, Expected, ReadOptions
+from edgegas.reading import limits
+from edgegas.reading.files import read_file
+from edgegas.reading.options import ReadOptions
+from edgegas.samples.origin import Circuit, Expected
 
 VALUES = [round(1200.25 + 3.5 * n + n % 3, 2) for n in range(40)]
 START = datetime(2026, 1, 31, 23, 59, 45)

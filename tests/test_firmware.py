@@ -5,9 +5,10 @@ from contextlib import closing
 import numpy as np
 from support import ROOT, sh, tool
 
-from edgegas.samples.block import Block
-from edgegas.samples.link import Link
-from edgegas.samples.options import ReadOptions
+from edgegas.board.link import Link
+from edgegas.reading.live import BoardReader
+from edgegas.reading.options import ReadOptions
+from edgegas.samples.frames import Block
 from edgegas.simulation.board import VirtualBoard
 
 
@@ -36,9 +37,9 @@ def test_the_compiled_sketch_delivers_what_its_adc_is_fed(shared, tmp_path):
 
     board, items = VirtualBoard(), []
     threading.Thread(target=run_sketch, args=[board], daemon=True).start()
-    with closing(Link(board.port, 115_200, ReadOptions())) as link:
+    with closing(BoardReader(Link(board.port, 115_200), ReadOptions())) as reader:
         while not items or isinstance(items[-1], Block):
-            items += link.poll()
+            items += reader.poll()
     counts = np.hstack([block.values for block in items[:-1]])[: len(volts)]
     np.testing.assert_allclose(counts, volts / 5 * 1023, atol=1)
-    assert (items[0].unit, link.rate_hz, +link.skipped) == ("adc", 10, {})
+    assert (items[0].unit, reader.rate_hz, +reader.skipped) == ("adc", 10, {})

@@ -7,7 +7,7 @@ import time
 import pytest
 from support import GASES, ROOT, edgegas, running, spoken
 
-from edgegas.runtime import saved
+from edgegas.live import saved
 from edgegas.simulation.board import VirtualBoard
 from edgegas.simulation.sensor import Sensor, write_data_set
 

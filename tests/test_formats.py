@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from support import SHARED
 
+from edgegas.board.link import Link
 from edgegas.cli import Parser, arguments
-from edgegas.samples.block import Block
-from edgegas.samples.files import read_file
-from edgegas.samples.link import Link
+from edgegas.reading.files import read_file
+from edgegas.reading.live import BoardReader
+from edgegas.samples.frames import Block
 from edgegas.simulation.board import VirtualBoard
 
 LISTING = SHARED / "formats" / "options.json"
@@ -47,9 +48,9 @@ def test_a_port_reads_as_the_clean_file_but_for_a_first_line(shared, clean, name
 
     board, items = VirtualBoard(), []
     threading.Thread(target=speak, args=[board], daemon=True).start()
-    with closing(Link(board.port, 115_200, options_for(name))) as link:
+    with closing(BoardReader(Link(board.port, 115_200), options_for(name))) as reader:
         while not items or isinstance(items[-1], Block):
-            items += link.poll()
+            items += reader.poll()
     values = np.hstack([block.values for block in items[:-1]])
     assert len(values) >= 59
     np.testing.assert_array_equal(values, clean[1, -len(values) :])

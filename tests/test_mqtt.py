@@ -9,7 +9,7 @@ import socket
 import pytest
 from support import GASES, Process, edgegas, eventually, running, sh, spoken, tool
 
-from edgegas.runtime.home_assistant import discovery
+from edgegas.live.outputs.home_assistant import discovery
 from edgegas.simulation.board import VirtualBoard
 from edgegas.simulation.sensor import Sensor
 

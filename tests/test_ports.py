@@ -7,7 +7,7 @@ import pytest
 from support import edgegas, running
 
 from edgegas import EdgegasError
-from edgegas.samples import ports
+from edgegas.board import ports
 from edgegas.simulation.board import VirtualBoard
 
 

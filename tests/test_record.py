@@ -5,8 +5,8 @@ import pytest
 from support import EDGEGAS, GASES, RATE_HZ, Process, Terminal, edgegas, eventually
 
 from edgegas import EdgegasError
-from edgegas.runtime.recorder import SET_ASIDE, Recorder, Timing, remaining_takes
-from edgegas.samples.block import Block
+from edgegas.recording.recorder import SET_ASIDE, Recorder, Timing, remaining_takes
+from edgegas.samples.frames import Block
 from edgegas.simulation.sensor import Sensor
 
 

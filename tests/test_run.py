@@ -18,14 +18,15 @@ import numpy as np
 import pytest
 from support import EDGEGAS, GASES, Process, Terminal, edgegas, eventually, running, spoken
 
+from edgegas.board import ports
+from edgegas.board.link import Link
 from edgegas.events import State
+from edgegas.live.messages import Background, Letter
+from edgegas.live.outputs.log import Logbook
 from edgegas.model.file import Model
-from edgegas.runtime.logbook import Logbook
-from edgegas.runtime.messages import Background, Letter
-from edgegas.samples import ports
-from edgegas.samples.block import Block
-from edgegas.samples.link import Link
-from edgegas.samples.options import ReadOptions
+from edgegas.reading.live import BoardReader
+from edgegas.reading.options import ReadOptions
+from edgegas.samples.frames import Block
 from edgegas.simulation.board import VirtualBoard
 from edgegas.simulation.sensor import Sensor
 
@@ -60,16 +61,16 @@ def test_samples_flow_again_after_each_of_a_hundred_unplugs(tmp_path, monkeypatc
     monkeypatch.setattr(ports, "_STABLE_FOLDERS", [tmp_path / "by-id"])
     board = VirtualBoard(tmp_path / "by-id" / "usb-Arduino")
     (tmp_path / "ttyUSB0").symlink_to(os.path.realpath(board.port))
-    with closing(Link(str(tmp_path / "ttyUSB0"), 115_200, ReadOptions())) as link:
+    with closing(BoardReader(Link(str(tmp_path / "ttyUSB0"), 115_200), ReadOptions())) as reader:
         for connections in range(1, 102):
             returned = time.monotonic()
-            eventually(lambda: link.poll() is None or link.connections == connections)  # noqa: B023
+            eventually(lambda: reader.poll() is None or reader.link.connections == connections)  # noqa: B023
             board.write(spoken(np.arange(500.0, 510)))
-            assert isinstance(eventually(link.poll)[0], Block)
+            assert isinstance(eventually(reader.poll)[0], Block)
             assert time.monotonic() - returned < 3
             board.unplug()
             (tmp_path / "ttyUSB0").unlink(missing_ok=True)
-            assert eventually(link.poll)[-1].reason == "disconnected"
+            assert eventually(reader.poll)[-1].reason == "disconnected"
             board = VirtualBoard(tmp_path / "by-id" / "usb-Arduino")
     board.unplug()
 

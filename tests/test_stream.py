@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from support import ROOT, spoken
 
 from edgegas import EdgegasError
-from edgegas.samples import protocol
-from edgegas.samples.block import Origin
-from edgegas.samples.options import Expected, ReadOptions
-from edgegas.samples.stream import StreamDecoder
+from edgegas.board import protocol
+from edgegas.reading.options import ReadOptions
+from edgegas.reading.stream import StreamDecoder
+from edgegas.samples.origin import Expected, Origin
 
 VALUES = np.arange(500.0, 560.0)
 PLAIN = b"".join(b"%d,%d,21\r\n" % (200 * n, v) for n, v in enumerate(VALUES))

@@ -10,12 +10,13 @@ import pytest
 from support import GASES, RATE_HZ, edgegas, finals, states
 
 from edgegas import Monitor
+from edgegas.estimators.folds import deal
 from edgegas.model.file import Model
-from edgegas.samples.options import ReadOptions
+from edgegas.reading.options import ReadOptions
 from edgegas.simulation.sensor import Sensor, write_data_set, write_recording
-from edgegas.training import dataset, export
-from edgegas.training.folds import deal
-from edgegas.training.splits import held_out_splits
+from edgegas.training.data import dataset
+from edgegas.training.data.splits import held_out_splits
+from edgegas.training.export import stage as export
 
 QUICK = ["--recipe", "paper", "--classifier", "lr"]
 

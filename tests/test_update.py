@@ -10,12 +10,12 @@ import pytest
 from support import GASES, RATE_HZ, edgegas, finals
 
 from edgegas import Monitor, atomic
+from edgegas.live import saved
 from edgegas.model import versions
 from edgegas.model.file import Model
-from edgegas.runtime import saved
 from edgegas.simulation.sensor import Sensor, write_data_set, write_recording
 from edgegas.training import update
-from edgegas.training.examples import Example, store_of
+from edgegas.training.data.examples import Example, store_of
 
 
 def right(model, gases, age):

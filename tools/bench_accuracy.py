@@ -21,8 +21,8 @@ from common import (
     rate_options,
 )
 
-from edgegas.samples.files import read_file
-from edgegas.samples.options import ReadOptions
+from edgegas.reading.files import read_file
+from edgegas.reading.options import ReadOptions
 
 # The lead-in that must stay clean, and MiniRocket's window, in seconds.
 SETS = {"voc6": (22, 140), "plume": (60, 210), "wine-unit-a": (5, 81), "wine-unit-b": (5, 81)}

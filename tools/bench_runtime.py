@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from common import EDGEGAS, edgegas
 
-from edgegas.samples.block import Block, Recording
+from edgegas.samples.frames import Block, Recording
 from edgegas.simulation.board import VirtualBoard, lines
 from edgegas.simulation.sensor import Sensor, write_recording
 

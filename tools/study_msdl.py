@@ -22,9 +22,9 @@ from sklearn.svm import SVC
 
 from edgegas import msdl_corr
 from edgegas.cli import arguments
-from edgegas.training import dataset
-from edgegas.training.splits import purged
-from edgegas.training.survey import SHORTEST_WINDOW
+from edgegas.training.data import dataset
+from edgegas.training.data.splits import purged
+from edgegas.training.data.survey import SHORTEST_WINDOW
 
 SEEDS = (0, 7, 21, 42, 84, 123, 2024, 3407, 7777, 9999)
 TRAIN, VALIDATION, TEST = range(3)

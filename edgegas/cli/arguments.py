@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from edgegas.errors import EdgegasError, UsageError
+from edgegas.reading.options import ReadOptions
 from edgegas.samples import units
-from edgegas.samples.options import Circuit, ReadOptions
+from edgegas.samples.origin import Circuit
 
 
 def _scaled(text: str, factors: dict[str, float], example: str) -> float:

@@ -7,19 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
+from edgegas.board.link import Link, Outage
+from edgegas.board.ports import DEFAULT_BAUD
 from edgegas.cli import arguments
 from edgegas.cli.output import show, show_score
 from edgegas.events import Drift, Verdict
 from edgegas.model.card import Recipe
 from edgegas.model.file import Model
 from edgegas.monitor import Monitor
-from edgegas.runtime.text import describe
-from edgegas.samples.block import Block, Recording
-from edgegas.samples.link import Link, Outage
-from edgegas.samples.options import ReadOptions
-from edgegas.samples.ports import DEFAULT_BAUD
+from edgegas.reading.live import BoardReader
+from edgegas.reading.options import ReadOptions
+from edgegas.samples.frames import Block, Recording
 from edgegas.simulation.board import VirtualBoard
 from edgegas.simulation.sensor import Sensor, write_data_set
+from edgegas.terminal.words import describe
 
 _GASES = ["acetone", "ethanol", "methane", "toluene"]
 _AGE = 0.8
@@ -43,7 +44,8 @@ def main(args: Namespace) -> None:
 
 
 def _story(folder: Path) -> None:
-    from edgegas.training import dataset, train, update
+    from edgegas.training import train, update
+    from edgegas.training.data import dataset
 
     show("Everything here is SIMULATED. Real sensors are harder; see docs/measurements.md.", "")
     show(f"1. Recording 8 exposures each of {', '.join(_GASES)}, and training.")
@@ -86,8 +88,10 @@ def _live(model: Model, gases: list[str], age: float, seed: int) -> None:
     board, monitor = VirtualBoard(), Monitor(model)
     threading.Thread(target=play, args=[board], daemon=True).start()
     right, drift = 0, None
-    with closing(Link(board.port, DEFAULT_BAUD, ReadOptions(), model.card.expected)) as link:
-        for item in chain.from_iterable(iter(link.poll, None)):
+    with closing(
+        BoardReader(Link(board.port, DEFAULT_BAUD), ReadOptions(), model.card.expected)
+    ) as reader:
+        for item in chain.from_iterable(iter(reader.poll, None)):
             if isinstance(item, Outage):
                 break
             for event in monitor.feed_block(item):

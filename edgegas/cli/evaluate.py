@@ -20,7 +20,8 @@ def main(args: Namespace) -> None:
     arguments.require_training_extra("`evaluate`")
     if args.report:
         require_writable(args.report)
-    from edgegas.training import dataset, scoring
+    from edgegas.training.data import dataset
+    from edgegas.training.report import scoring
 
     model = Model.load(args.model)
     card = model.card
@@ -36,7 +37,7 @@ def main(args: Namespace) -> None:
         )
     score = scoring.score(scoring.outcomes_of(model, data.items), method, data.items, card)
     if args.report:
-        from edgegas.training.report import score_report
+        from edgegas.training.report.page import score_report
 
         title = f"{args.model.name} on {args.data.resolve().name}"
         write_atomically(args.report, score_report(title, score, card, data.notes))

@@ -9,9 +9,9 @@ from edgegas.cli import arguments
 from edgegas.cli.output import counted, show, show_json
 from edgegas.model.card import Card
 from edgegas.model.file import Model
-from edgegas.runtime.chart import chart
-from edgegas.samples.block import Recording
-from edgegas.samples.files import read_file
+from edgegas.reading.files import read_file
+from edgegas.samples.frames import Recording
+from edgegas.terminal.chart import chart
 
 
 def add_arguments(parser: ArgumentParser) -> None:

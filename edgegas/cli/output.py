@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from edgegas.runtime.text import printable
+from edgegas.terminal.words import printable
 
 if TYPE_CHECKING:
-    from edgegas.training.scoring import Score
+    from edgegas.training.report.scoring import Score
 
 
 def show(*lines: str) -> None:

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
+from edgegas.board import ports
 from edgegas.cli import arguments
 from edgegas.cli.output import say, show, show_json
-from edgegas.samples import ports
 
 
 def add_arguments(parser: ArgumentParser) -> None:

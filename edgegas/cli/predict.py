@@ -4,10 +4,11 @@ from edgegas.cli import arguments
 from edgegas.cli.output import say, show
 from edgegas.errors import EdgegasError
 from edgegas.events import State, Verdict
+from edgegas.live.outputs.lines import json_line
 from edgegas.model.file import Model
 from edgegas.monitor import predict
-from edgegas.runtime.text import describe, json_line
-from edgegas.samples.files import read_file
+from edgegas.reading.files import read_file
+from edgegas.terminal.words import describe
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from edgegas.board.link import Link, Outage
+from edgegas.board.ports import DEFAULT_BAUD
 from edgegas.cli import arguments
 from edgegas.cli.output import say, show, show_json
 from edgegas.errors import EdgegasError, UsageError
-from edgegas.runtime.chart import chart
-from edgegas.runtime.keys import on_keys
-from edgegas.runtime.recorder import Cue, Recorder, Timing, remaining_takes
-from edgegas.runtime.text import printable
-from edgegas.samples.link import Link, Outage
-from edgegas.samples.ports import DEFAULT_BAUD
+from edgegas.reading.live import BoardReader
+from edgegas.recording.recorder import Cue, Recorder, Timing, remaining_takes
+from edgegas.terminal.chart import chart
+from edgegas.terminal.keys import on_keys
+from edgegas.terminal.words import printable
 
 Display = Callable[[Cue], None]
 
@@ -79,15 +80,15 @@ def main(args: Namespace) -> None:
     timing = Timing(args.lead, args.exposure, args.recovery)
     takes = remaining_takes(args.folder, args.labels, args.repeats, timing)
     recorder = Recorder(args.folder, takes, timing, prompts)
-    link = Link(args.port, args.baud or DEFAULT_BAUD, arguments.read_options(args))
+    reader = BoardReader(Link(args.port, args.baud or DEFAULT_BAUD), arguments.read_options(args))
     enter = threading.Event()
     arguments.stop_on_sigterm()
     try:
-        with closing(link), ExitStack() as stack:
+        with closing(reader), ExitStack() as stack:
             redraw = stack.enter_context(_live(recorder)) if prompts else None
             if prompts:
                 stack.enter_context(on_keys(lambda key: enter.set() if key in "\r\n" else None))
-            _guide(recorder, link, enter, _as_json if args.json else _as_text, redraw)
+            _guide(recorder, reader, enter, _as_json if args.json else _as_text, redraw)
     except KeyboardInterrupt:
         recorder.interrupt("it was stopped")
         say(
@@ -98,7 +99,11 @@ def main(args: Namespace) -> None:
 
 
 def _guide(
-    recorder: Recorder, link: Link, enter: threading.Event, tell: Display, redraw: Display | None
+    recorder: Recorder,
+    reader: BoardReader,
+    enter: threading.Event,
+    tell: Display,
+    redraw: Display | None,
 ) -> None:
     cues = recorder.begin()
     while True:
@@ -112,9 +117,9 @@ def _guide(
             return
         cues = recorder.go() if enter.is_set() else []
         enter.clear()
-        for item in link.poll():
+        for item in reader.poll():
             if isinstance(item, Outage):
-                if not link.connections:
+                if not reader.link.connections:
                     raise EdgegasError(item.explanation)
                 say(item.explanation)
                 cues += recorder.interrupt("the readings stopped")

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from edgegas.cli import arguments
 from edgegas.cli.output import say, show
-from edgegas.samples.files import read_file
+from edgegas.reading.files import read_file
 from edgegas.simulation.board import VirtualBoard
 
 

@@ -5,18 +5,20 @@ from argparse import Namespace
 from contextlib import nullcontext
 
 from edgegas.atomic import require_writable
+from edgegas.board.link import Link
+from edgegas.board.ports import DEFAULT_BAUD
 from edgegas.cli import arguments, run_options
 from edgegas.errors import EdgegasError
+from edgegas.live import saved
+from edgegas.live.chores import Upkeep
+from edgegas.live.loop import Loop, Outbox
+from edgegas.live.outputs import lines as text
+from edgegas.live.outputs.log import Logbook
+from edgegas.live.schedule import Schedule
 from edgegas.model.file import Model
 from edgegas.monitor import Monitor
-from edgegas.runtime import saved, text
-from edgegas.runtime.batches import Schedule
-from edgegas.runtime.keys import on_keys
-from edgegas.runtime.logbook import Logbook
-from edgegas.runtime.loop import Loop, Outbox
-from edgegas.runtime.upkeep import Upkeep
-from edgegas.samples.link import Link
-from edgegas.samples.ports import DEFAULT_BAUD
+from edgegas.reading.live import BoardReader
+from edgegas.terminal.keys import on_keys
 
 add_arguments = run_options.add_arguments
 _LOG_BYTES, _UPDATE_EVERY_S = 100e6, 86_400
@@ -48,8 +50,10 @@ def main(given: Namespace) -> None:
 def _assemble(args: Namespace, watched: bool) -> Loop:
     model = Model.load(args.model)
     card = model.card
-    link = Link(args.port, args.baud or DEFAULT_BAUD, arguments.read_options(args), card.expected)
-    outbox = Outbox(link)
+    reader = BoardReader(
+        Link(args.port, args.baud or DEFAULT_BAUD), arguments.read_options(args), card.expected
+    )
+    outbox = Outbox(reader)
     upkeep = Upkeep(args.model, saved.state_path(args.model, args.port), outbox.note)
     monitor = Monitor(
         model, upkeep.saved.memory_for(model.digest, time.time(), card.signal.clean_ceiling)
@@ -64,7 +68,7 @@ def _assemble(args: Namespace, watched: bool) -> Loop:
         outbox.add(text.Lines(args.json))
         outbox.add(text.Notes())
     if args.mqtt:
-        from edgegas.runtime.mqtt import Publisher, default_device_id
+        from edgegas.live.outputs.mqtt import Publisher, default_device_id
 
         device_id = args.device_id or default_device_id(args.port)
         outbox.add(
@@ -73,7 +77,7 @@ def _assemble(args: Namespace, watched: bool) -> Loop:
             )
         )
     if watched:
-        from edgegas.runtime.view import LiveView
+        from edgegas.live.outputs.view import LiveView
 
         outbox.add(LiveView(card.labels, 2 * card.signal.stages[-1] / card.signal.samples_per_s))
-    return Loop(link, monitor, outbox, upkeep, args.once)
+    return Loop(reader, monitor, outbox, upkeep, args.once)

@@ -10,7 +10,7 @@ from edgegas.cli import Parser, arguments
 from edgegas.errors import EdgegasError, UsageError
 
 if TYPE_CHECKING:
-    from edgegas.runtime.mqtt import Broker
+    from edgegas.live.outputs.mqtt import Broker
 
 PASSWORD_VARIABLE = "EDGEGAS_MQTT_PASSWORD"
 
@@ -72,7 +72,7 @@ def resolved(args: Namespace) -> Namespace:
 
 
 def broker(args: Namespace) -> "Broker":
-    from edgegas.runtime.mqtt import Broker
+    from edgegas.live.outputs.mqtt import Broker
 
     password = os.environ.get(PASSWORD_VARIABLE)
     if args.mqtt_password_file:

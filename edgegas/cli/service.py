@@ -9,8 +9,8 @@ from edgegas.atomic import write_atomically
 from edgegas.cli import arguments, run_options
 from edgegas.cli.output import say
 from edgegas.errors import UsageError
+from edgegas.live import systemd
 from edgegas.model.file import Model
-from edgegas.runtime import systemd
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -54,7 +54,8 @@ def main(args: Namespace) -> None:
         require_writable(args.report)
         if not args.folds:
             raise UsageError("--report needs a score, which --folds 0 skips.")
-    from edgegas.training import dataset, train
+    from edgegas.training import train
+    from edgegas.training.data import dataset
 
     options = arguments.read_options(args)
     data = dataset.load(args.data, options, args.clean_label, args.label_per_column)
@@ -66,7 +67,7 @@ def main(args: Namespace) -> None:
     say(*trained.notes)
     replace_model(args.output, trained.data)
     if args.report and trained.score:
-        from edgegas.training.report import score_report
+        from edgegas.training.report.page import score_report
 
         title, notes = f"Training on {args.data.resolve().name}", data.notes + trained.notes
         write_atomically(args.report, score_report(title, trained.score, trained.card, notes))

@@ -49,7 +49,8 @@ def main(args: Namespace) -> None:
     require_replaceable(output)
     if args.report:
         require_writable(args.report)
-    from edgegas.training import dataset, update
+    from edgegas.training import update
+    from edgegas.training.data import dataset
 
     name = args.data.resolve().name
     options = arguments.read_options(args)
@@ -71,7 +72,7 @@ def main(args: Namespace) -> None:
         raise EdgegasError(f"{output} was replaced during the update; run the update again.")
     replace_model(output, updated.data)
     if args.report:
-        from edgegas.training.report import history_report
+        from edgegas.training.report.page import history_report
 
         write_atomically(args.report, history_report(f"Updates to {output.name}", updated.card))
 

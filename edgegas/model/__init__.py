@@ -1,1 +1,1 @@
-"""The model file: what it holds, how it is loaded, and inference."""
+"""The model file, read and written in one place, and the judge that runs it."""

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from edgegas.features.families import Family
 from edgegas.features.msdl import Reservoir
-from edgegas.model.families import Family
-from edgegas.samples.options import Expected
+from edgegas.samples.origin import Expected
 from edgegas.signal.settings import SignalSettings
 
 FORMAT_VERSION = 1

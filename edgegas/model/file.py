@@ -10,7 +10,8 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
-from edgegas.model import codec, families
+from edgegas.features import families
+from edgegas.model import codec
 from edgegas.model.card import FORMAT_VERSION, Card
 
 CARD_KEY, STORE_KEY, SEAL_KEY = "edgegas", "edgegas.store", "edgegas.seal"

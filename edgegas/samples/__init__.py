@@ -1,1 +1,1 @@
-"""Lines, files and serial ports to blocks of times and values."""
+"""Frames, channels and units: data only."""

@@ -13,9 +13,9 @@ from typing import Self
 import numpy as np
 
 from edgegas.arrays import Floats
+from edgegas.board import protocol
 from edgegas.errors import EdgegasError
-from edgegas.samples import protocol
-from edgegas.samples.block import Recording
+from edgegas.samples.frames import Recording
 
 _HELLO_EVERY = 20
 _RATE_WITHOUT_TIMES_HZ = 10.0

@@ -1,1 +1,1 @@
-"""Recordings to a model file, on a laptop. Needs the `train` extra."""
+"""Labelled recordings to a model, and a batch to an updated one."""

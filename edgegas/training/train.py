@@ -11,15 +11,16 @@ from edgegas.errors import EdgegasError, UsageError
 from edgegas.features.msdl import paper_reservoir
 from edgegas.model.card import Batch, Card, Recipe
 from edgegas.model.file import Model
+from edgegas.reading.options import ReadOptions
 from edgegas.samples import units
-from edgegas.samples.options import Expected, ReadOptions
+from edgegas.samples.origin import Expected
 from edgegas.signal.settings import Framing, SignalSettings
-from edgegas.training import recipe
-from edgegas.training.dataset import DataSet, Labelled
-from edgegas.training.examples import Example, cut_examples
-from edgegas.training.scoring import Outcome, Score, outcomes_of, score
-from edgegas.training.splits import held_out_splits, purged
-from edgegas.training.survey import LONGEST_WINDOW, SHORTEST_WINDOW, even_curves, survey
+from edgegas.training.data.dataset import DataSet, Labelled
+from edgegas.training.data.examples import Example, cut_examples
+from edgegas.training.data.splits import held_out_splits, purged
+from edgegas.training.data.survey import LONGEST_WINDOW, SHORTEST_WINDOW, even_curves, survey
+from edgegas.training.fit import model as recipe
+from edgegas.training.report.scoring import Outcome, Score, outcomes_of, score
 
 MOST_LABELS = 32
 _STAGES = (1 / 6, 1 / 2, 3 / 4, 1)

@@ -13,11 +13,11 @@ from edgegas.model.file import Model
 from edgegas.model.judge import judge
 from edgegas.signal.framing import Window
 from edgegas.signal.settings import SignalSettings
-from edgegas.training import recipe
-from edgegas.training.dataset import DataSet, Labelled
-from edgegas.training.examples import Example, cut_examples
-from edgegas.training.export import store_in
-from edgegas.training.survey import even_curves, survey
+from edgegas.training.data.dataset import DataSet, Labelled
+from edgegas.training.data.examples import Example, cut_examples
+from edgegas.training.data.survey import even_curves, survey
+from edgegas.training.export.stage import store_in
+from edgegas.training.fit import model as recipe
 from edgegas.training.train import MOST_LABELS, describe_batch, overlaps, unused
 
 _REMEMBERED_BATCHES = 200

@@ -1,0 +1,1 @@
+"""Serial ports, the connection to a board, and its wire protocol."""

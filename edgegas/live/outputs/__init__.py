@@ -1,0 +1,1 @@
+"""Where the live loop's events and status go."""

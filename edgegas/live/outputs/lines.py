@@ -1,0 +1,62 @@
+"""Events as lines of text, for people and for programs."""
+
+import json
+import os
+from typing import Any
+
+from edgegas.events import Event
+from edgegas.live.messages import Letter, Note
+from edgegas.terminal.words import describe, printable
+
+
+def as_dict(event: Event, source: str) -> dict[str, Any]:
+    return {"event": event.event, "source": source, **event.to_dict()}
+
+
+def json_line(event: Event, source: str) -> str:
+    return json.dumps(as_dict(event, source))
+
+
+def plain_line(event: Event) -> str:
+    return f"{event.time_s:9.1f} s  {describe(event)}"
+
+
+def _write(descriptor: int, line: str) -> None:
+    # Past Python's buffers, whose lock a stalled pipe would hold at exit.
+    data = (line + "\n").encode(errors="replace")
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+    except OSError as error:  # a full disk is outlasted, but `| head` means stop
+        if isinstance(error, BrokenPipeError) and descriptor == 1:
+            raise
+
+
+class Lines:
+    """Events on standard output."""
+
+    wants: tuple[type, ...] = (Event,)
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+
+    def take(self, letter: Letter) -> None:
+        event = letter.message
+        assert isinstance(event, Event)
+        _write(1, json_line(event, letter.source) if self._as_json else plain_line(event))
+
+    def close(self) -> None:
+        """Every line is already out."""
+
+
+class Notes:
+    """Notes on standard error."""
+
+    wants: tuple[type, ...] = (Note,)
+
+    def take(self, letter: Letter) -> None:
+        assert isinstance(letter.message, Note)
+        _write(2, printable(letter.message.text))
+
+    def close(self) -> None:
+        """Every line is already out."""

@@ -1,1 +1,0 @@
-"""The live loop, its outputs, scheduled updates, and guided recording."""

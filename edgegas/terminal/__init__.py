@@ -1,0 +1,1 @@
+"""Words, charts and keys for a person at a terminal."""

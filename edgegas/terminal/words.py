@@ -1,0 +1,44 @@
+"""Events in plain words."""
+
+from edgegas.events import Drift, Event, ModelSwapped, State, Verdict
+
+_REASONS = {
+    "settling": "waiting for a steady reading",
+    "onset_missed": "it began before the readings did; re-zero if the air is clean",
+    "new_onset": "a new exposure, before the last had cleared",
+    "unfamiliar": "unlike anything in training",
+    "ambiguous": "too close to call",
+    "too_short": "too short to tell",
+    "gap": "readings are missing",
+    "railed": "the reading is at the end of its range",
+    "out_of_range": "the reading is far from any clean air in training; check the heater",
+    "stuck": "the reading does not change",
+    "restart": "the board restarted",
+    "silent": "the board sends nothing",
+    "garbled": "no readings in what the board sends; check --baud",
+}
+
+
+def printable(text: str) -> str:
+    """Labels and file names cannot move the cursor or forge a line."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def describe(event: Event) -> str:
+    match event:
+        case State(state=state, reason=reason):
+            why = f" ({_REASONS.get(reason, reason)})" if reason and reason != state else ""
+            return state.replace("_", " ") + why
+        case Verdict(gas=None, reason=reason, final=final):
+            return (
+                f"{'no gas named' if final else 'not sure yet'} ({_REASONS[reason or 'ambiguous']})"
+            )
+        case Verdict(gas=str(gas), final=final):
+            return printable(f"{'' if final else 'so far: '}{gas} ({event.probabilities[gas]:.0%})")
+        case Drift(drift=drift, batch_due=due):
+            return f"drift {drift:.0%}" + (
+                ": record a new batch, and run `edgegas update`" if due else ""
+            )
+        case ModelSwapped(batches=batches):
+            return f"new model in use (batches: {batches})"
+    return event.event

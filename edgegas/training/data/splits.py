@@ -1,0 +1,72 @@
+"""Which recordings train a model, and which are held out to score it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from edgegas.estimators.folds import deal
+from edgegas.training.data.dataset import Labelled
+
+_PURGED_BLOCKS = ((0, 88), (90, 118), (120, 150))
+"""The paper's training, validation and test blocks, in 150ths of a record."""
+
+
+@dataclass(frozen=True)
+class Split:
+    train: tuple[Labelled, ...]
+    test: tuple[Labelled, ...]
+
+
+def purged(item: Labelled) -> tuple[Labelled, Labelled, Labelled]:
+    """A label's only record, cut in time before any window is, with gaps between the blocks."""
+    length = len(item.recording)
+    train, validation, test = (
+        replace(item, recording=item.recording.cut(length * first // 150, length * end // 150))
+        for first, end in _PURGED_BLOCKS
+    )
+    return train, replace(validation, validation=True), test
+
+
+def regrouped(items: Sequence[Labelled]) -> list[Labelled]:
+    """A label with only one group is split by recording."""
+    groups = Counter(label for label, _ in {(item.label, item.group) for item in items})
+    return [item if groups[item.label] > 1 else replace(item, group=item.name) for item in items]
+
+
+def held_out_splits(
+    items: Sequence[Labelled], fold_count: int, cut_records: bool
+) -> tuple[list[Split], str]:
+    """The splits, and a phrase that says how they were made.
+
+    A label's only record is split in time if `cut_records`, and otherwise is never scored.
+    """
+    counts = Counter(item.label for item in items)
+    singles = tuple(item for item in items if counts[item.label] == 1)
+    always, late = singles, tuple[Labelled, ...]()
+    if cut_records:
+        always = tuple(block for item in singles for block in purged(item)[:2])
+        late = tuple(purged(item)[2] for item in singles)
+    given = [item for item in items if counts[item.label] > 1]
+    if not given:
+        return [Split(always, late)] if late else [], "the last fifth of each label's only record"
+
+    others = regrouped(given)
+    folds = deal(
+        np.array([i.label for i in others]), np.array([i.group for i in others]), fold_count
+    )
+    splits: list[Split] = []
+    for fold in np.unique(folds[folds >= 0]):
+        train, test = (tuple(compress(others, side)) for side in (folds != fold, folds == fold))
+        splits.append(Split(always + train, test + (() if splits else late)))
+
+    grouped = any(item.group != item.name for item in others)
+    method = f"{len(splits)}-fold cross-validation by {'group' if grouped else 'recording'}"
+    if lone := sorted({a.label for a, b in zip(given, others, strict=True) if a.group != b.group}):
+        method += f"; {', '.join(lone)} had one group, and was split by recording"
+    if singles:
+        fate = "split in time" if cut_records else "not scored"
+        method += f"; {', '.join(item.label for item in singles)} had one usable record, {fate}"
+    return splits, method

@@ -1,0 +1,1 @@
+"""Fitted stages to an ONNX graph."""

@@ -1,0 +1,1 @@
+"""Examples to fitted stages, one step to a file."""

@@ -1,0 +1,105 @@
+"""The reports' figures, as images that a page can hold inline."""
+
+import base64
+import io
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps, rc_context
+from matplotlib.figure import Figure
+
+from edgegas.model.card import Card
+from edgegas.training.data.examples import final_windows
+from edgegas.training.report.scoring import Score
+
+# A label such as "$5" is text, and not mathematics.
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "font.size": 9,
+}
+_CURVES_PER_LABEL = 40
+
+
+def _data_url(figure: Figure) -> str:
+    image = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # a glyph that the font lacks is drawn as a box
+        figure.savefig(image, format="png", dpi=140)
+    return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
+
+
+def _figure(height: float) -> Figure:
+    return Figure(figsize=(9, height), layout="constrained")
+
+
+@rc_context(_STYLE)
+def response_curves(score: Score, card: Card) -> str:
+    signal, labels = card.signal, score.labels
+    rows = -(-len(labels) // 3)
+    figure = _figure(2.2 * rows + 0.3)
+    panels = figure.subplots(
+        rows, min(3, len(labels)), sharex=True, sharey=True, squeeze=False
+    ).ravel()
+    items = {outcome.item.name: outcome.item for outcome in score.outcomes}
+    misjudged = {o.item.name for o in score.outcomes if o.likeliest != o.item.label}
+    for panel, label in zip(panels, labels, strict=False):
+        panel.set_title(label[:40])
+        for item in [item for item in items.values() if item.label == label][:_CURVES_PER_LABEL]:
+            wrong = item.name in misjudged and signal.framing == "exposure"
+            for window in final_windows(item.recording, signal)[:3]:
+                times = (np.arange(len(window.response)) - signal.lead) / signal.samples_per_s
+                panel.plot(times, window.response, color="C3" if wrong else "C0", lw=0.7, alpha=0.7)
+    for panel in panels[len(labels) :]:
+        panel.set_visible(False)
+    if signal.framing == "exposure":
+        panels[0].set_ylim(bottom=max(panels[0].get_ylim()[0], -panels[0].get_ylim()[1] / 5))
+    figure.supxlabel("seconds" if signal.rate_hz else "samples")
+    figure.supylabel("response (0.1 is about 10%)")
+    return _data_url(figure)
+
+
+@rc_context(_STYLE)
+def accuracy_over_time(score: Score) -> str:
+    delays = [[v.time_s - (v.onset_s or 0) for v in o.verdicts] for o in score.outcomes]
+    times = np.linspace(0, 1.05 * max((own[-1] for own in delays if own), default=1), 200)
+    right, wrong = np.zeros((2, len(times)))
+    for outcome, own in zip(score.outcomes, delays, strict=True):
+        standing = np.array([None, *(v.gas for v in outcome.verdicts)])[
+            np.searchsorted(own, times, "right")
+        ]
+        right += standing == outcome.item.label
+        wrong += [gas not in (None, outcome.item.label) for gas in standing]
+    figure = _figure(2.8)
+    panel = figure.subplots()
+    panel.plot(times, 100 * right / len(delays), label="right gas named")
+    panel.plot(times, 100 * wrong / len(delays), color="C3", label="wrong gas named")
+    panel.set(xlabel="seconds since the onset", ylabel="% of exposures", ylim=(-2, 102))
+    panel.legend(frameon=False, loc="upper left")
+    return _data_url(figure)
+
+
+@rc_context(_STYLE)
+def history(card: Card) -> str:
+    figure = _figure(2.8)
+    left, right = figure.subplots(1, 2)
+    numbers = np.arange(1, len(card.batches) + 1)
+    series: dict[str, Sequence[float | None]] = {
+        "before the update": [batch.accuracy_before for batch in card.batches],
+        "after it": [batch.accuracy_after for batch in card.batches],
+    }
+    for name, values in series.items():
+        left.plot(numbers, 100 * np.array(values, float), "o-", label=name)
+    left.set(xlabel="batch", ylabel="% right on the batch", ylim=(0, 105))
+    left.set_xticks(numbers[:: len(numbers) // 10 + 1])
+    left.legend(frameon=False)
+    shares = card.stages[-1].shares
+    right.barh(
+        list(shares), [100 * share for share in shares.values()], color=colormaps["tab10"](0)
+    )
+    right.invert_yaxis()
+    right.set(xlabel="% of a final verdict")
+    return _data_url(figure)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 from support import GASES, SHARED, edgegas, require
 
-from edgegas.model.file import Model
+from edgegas.model.inference import Model
 from edgegas.simulation.sensor import write_data_set
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

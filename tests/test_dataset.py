@@ -8,6 +8,7 @@ from edgegas import EdgegasError
 from edgegas.reading.options import ReadOptions
 from edgegas.simulation.sensor import Sensor, write_recording
 from edgegas.training.data.dataset import load
+from edgegas.training.data.framing import FRAMINGS
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def test_a_sheet_with_a_column_for_each_gas(tmp_path):
     rows = "".join(f"{n};{100 + n};{'' if n > 29 else 300 + n}\n" for n in range(50))
     (tmp_path / "sheet.csv").write_text("Time;Ethanol (ohm);Ethanol (200 ppm) [ohm]\n" + rows)
     items = load(tmp_path / "sheet.csv", ReadOptions(), per_column=True).items
-    assert [(i.label, i.recording.values[-1]) for i in items] == [
+    assert [(i.label, i.recording.values[-1, 0]) for i in items] == [
         ("Ethanol", 149),
         ("Ethanol (200 ppm)", 329),
     ]
@@ -72,7 +73,7 @@ def test_strays_do_no_harm_and_what_is_left_out_is_named(recordings, tmp_path):
 def test_recordings_in_different_units_are_brought_to_one(tmp_path):
     for name, unit, value in (("a_1", "ohm", 5000), ("a_2", "ohm", 6000), ("b_1", "kohm", 7)):
         (tmp_path / f"{name}.csv").write_text(f"R ({unit})\n" + f"{value}\n" * 5)
-    firsts = [item.recording.values[0] for item in load(tmp_path, ReadOptions()).items]
+    firsts = [item.recording.values[0, 0] for item in load(tmp_path, ReadOptions()).items]
     np.testing.assert_array_equal(firsts, [5000, 6000, 7000])
 
 
@@ -82,5 +83,6 @@ def test_in_continuous_framing_a_run_is_only_its_own_samples(tmp_path):
     ]
     (tmp_path / "log.csv").write_text("time_s,adc,what\n" + "".join(rows))
     data = load(tmp_path / "log.csv", ReadOptions(label_column="what"), "air")
-    assert [len(item.recording) for item in data.framed("continuous", "air").items] == [20, 20, 20]
-    assert [len(item.recording) for item in data.framed("exposure", "air").items] == [60]
+    for framing, lengths in (("continuous", [20, 20, 20]), ("exposure", [60])):
+        items = FRAMINGS[framing].select(data.items, "air")
+        assert [len(item.recording) for item in items] == lengths

@@ -1,5 +1,3 @@
-from itertools import count
-
 import numpy as np
 import pytest
 from onnx import helper
@@ -10,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from edgegas import DriftEnsemble
 from edgegas.estimators.ensemble import couple
 from edgegas.estimators.svm import _fit_pairs
-from edgegas.model.file import open_session
+from edgegas.model.inference import open_session
 from edgegas.training.export.ensemble import ensemble_graph
 from edgegas.training.export.graph import DOUBLE, IR_VERSION, Graph
 
@@ -103,7 +101,7 @@ def test_onnx_computes_the_whole_ensemble(pooled_share):
     ensemble = DriftEnsemble(**SMALL, scale=False, pooled_share=pooled_share)
     for seed, classes in enumerate([range(2, 12), [0, 5], [1, 2, 3]]):
         ensemble.partial_fit(*batch(list(classes), 6, drift=seed / 2, seed=seed))
-    g = Graph(count())
+    g = Graph("ensemble")
     output = ensemble_graph(g, "x", ensemble)
     ends = [[helper.make_tensor_value_info(name, DOUBLE, None)] for name in ("x", output)]
     graph = helper.make_graph(g.nodes, "ensemble", *ends, g.constants)
@@ -113,3 +111,15 @@ def test_onnx_computes_the_whole_ensemble(pooled_share):
     x = batch(list(range(12)), seed=5)[0]
     (probabilities,) = open_session(model.SerializeToString()).run(None, {"x": x})
     np.testing.assert_allclose(probabilities, ensemble.predict_proba(x), atol=1e-7)
+
+
+def test_partial_fit_takes_classes_as_scikit_learns_does():
+    ensemble = DriftEnsemble(**SMALL).partial_fit(*batch([1, 3]), [0, 1, 2, 3])
+    x, y = batch([1, 3], seed=1)
+    assert ensemble.classes_.tolist() == [0, 1, 2, 3]
+    assert not ensemble.predict_proba(x)[:, [0, 2]].any()
+    assert ensemble.score(x, y) > 0.9
+    ensemble.partial_fit(*batch([0, 1, 2]), groups=np.arange(45) // 3)
+    assert ensemble.score(*batch([0, 1, 2, 3], seed=2)) > 0.9
+    with pytest.raises(ValueError, match="not in classes"):
+        DriftEnsemble(**SMALL).partial_fit(x, y, classes=[0, 1])

@@ -80,18 +80,18 @@ def read(tmp_path):
 @pytest.mark.parametrize("kind", SAME)
 def test_a_file_as_people_save_it_reads_as_the_clean_one(read, kind):
     recording = read(SAME[kind])
-    assert recording.values.tolist() == VALUES
+    assert recording.values[:, 0].tolist() == VALUES
     np.testing.assert_allclose(recording.times_s, np.arange(40), atol=1e-6)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_the_usual_encodings_read_alike(read, encoding):
     recording = read(CLEAN.replace("gas", "Größe"), encoding, column="größe")
-    assert recording.values.tolist() == VALUES
+    assert recording.values[:, 0].tolist() == VALUES
 
 
 def test_one_column_with_decimal_commas_is_one_column(read):
-    assert read(table(["gas"], lambda n, v, _: comma(90 - v / 100))).values[0] == pytest.approx(
+    assert read(table(["gas"], lambda n, v, _: comma(90 - v / 100))).values[0, 0] == pytest.approx(
         77.9975
     )
 
@@ -142,14 +142,14 @@ def test_samples_that_share_a_coarse_stamp_are_spaced_out(read):
 
 def test_units_are_converted_where_that_is_sound(read):
     text = CLEAN.replace("gas", "R (kΩ)")
-    assert read(text, expected=Expected(unit="ohm")).values[0] == 1000 * VALUES[0]
+    assert read(text, expected=Expected(unit="ohm")).values[0, 0] == 1000 * VALUES[0]
     with pytest.raises(EdgegasError, match=r"kohm.*cannot be turned into the V"):
         read(text, expected=Expected(unit="V"))
 
 
 def test_a_circuit_turns_counts_into_ohms_and_a_rail_into_no_reading(read):
     recording = read("adc\n512\n256\n1023\n0\n", circuit=Circuit(10_000))
-    assert (recording.values.tolist(), recording.unit) == ([10_000, 30_000, 0, 0], "ohm")
+    assert (recording.values[:, 0].tolist(), recording.unit) == ([10_000, 30_000, 0, 0], "ohm")
 
 
 def test_a_workbook_with_two_sheets_of_data_asks_which(tmp_path):

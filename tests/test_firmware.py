@@ -40,6 +40,6 @@ def test_the_compiled_sketch_delivers_what_its_adc_is_fed(shared, tmp_path):
     with closing(BoardReader(Link(board.port, 115_200), ReadOptions())) as reader:
         while not items or isinstance(items[-1], Block):
             items += reader.poll()
-    counts = np.hstack([block.values for block in items[:-1]])[: len(volts)]
+    counts = np.hstack([block.values[:, 0] for block in items[:-1]])[: len(volts)]
     np.testing.assert_allclose(counts, volts / 5 * 1023, atol=1)
     assert (items[0].unit, reader.rate_hz, +reader.skipped) == ("adc", 10, {})

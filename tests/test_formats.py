@@ -34,7 +34,7 @@ def clean(shared):
 @pytest.mark.parametrize("name", OPTIONS)
 def test_a_file_reads_as_the_clean_one(shared, clean, name):
     recording = read_file(shared / "formats" / name, options_for(name))
-    np.testing.assert_allclose([recording.times_s, recording.values], clean, atol=1e-9)
+    np.testing.assert_allclose([recording.times_s, recording.values[:, 0]], clean, atol=1e-9)
     assert len(recording.blocks) == 1
 
 
@@ -51,7 +51,7 @@ def test_a_port_reads_as_the_clean_file_but_for_a_first_line(shared, clean, name
     with closing(BoardReader(Link(board.port, 115_200), options_for(name))) as reader:
         while not items or isinstance(items[-1], Block):
             items += reader.poll()
-    values = np.hstack([block.values for block in items[:-1]])
+    values = np.hstack([block.values[:, 0] for block in items[:-1]])
     assert len(values) >= 59
     np.testing.assert_array_equal(values, clean[1, -len(values) :])
     np.testing.assert_allclose(np.hstack([b.times_s for b in items[:-1]]), clean[0, : len(values)])

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import edgegas
 from edgegas.features import reference
@@ -97,3 +98,18 @@ def test_bench_times_every_variant_and_a_verdict(trained):
     (result,) = support.edgegas("bench", trained, "--json").objects
     assert len(result["milliseconds"]) == 2 * len(VARIANTS) + 1
     assert min(result["milliseconds"].values()) > 0
+
+
+@parametrize_with_checks([edgegas.MsDLCorr(units=4, skips=(1,), radii=(0.5,))])
+def test_the_transformer_is_a_scikit_learn_one(estimator, check, monkeypatch):
+    """The checks' rows are too short to be windows, so each is repeated for the kernel."""
+    features = Reservoir.features
+    monkeypatch.setattr(Reservoir, "features", lambda self, x: features(self, np.tile(x, 4)))
+    check(estimator)
+
+
+def test_the_transformer_can_give_a_data_frame():
+    windows = np.array([walk(seed, 50) for seed in range(3)])
+    frame = edgegas.MsDLCorr().set_output(transform="pandas").fit_transform(windows)
+    assert frame.columns[[0, -1]].tolist() == ["msdlcorr0", "msdlcorr917"]
+    np.testing.assert_array_equal(frame, edgegas.msdl_corr(windows))

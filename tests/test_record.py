@@ -55,7 +55,9 @@ def take(folder, distort=lambda values: values, unplug_at_s=None):
     for second in range(5000):
         times_s = second + np.arange(RATE_HZ) / RATE_HZ
         cues = recorder.interrupt("it was unplugged") if second == unplug_at_s else []
-        for cue in cues + recorder.feed(Block(distort(sensor.breathe(1, gas)), times_s, "adc")):
+        for cue in cues + recorder.feed(
+            Block(distort(sensor.breathe(1, gas))[:, None], times_s, "adc")
+        ):
             steps.append(cue.step)
             gas = cue.take.label if cue.step == "present" else None
         if recorder.step == "done":

@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 from datetime import UTC, datetime
@@ -21,18 +22,26 @@ from support import EDGEGAS, GASES, Process, Terminal, edgegas, eventually, runn
 from edgegas.board import ports
 from edgegas.board.link import Link
 from edgegas.events import State
-from edgegas.live.messages import Background, Letter
-from edgegas.live.outputs.log import Logbook
-from edgegas.model.file import Model
+from edgegas.live import saved
+from edgegas.live.messages import Message, Note
+from edgegas.live.outbox import BACKLOG, Outbox
+from edgegas.live.outputs.log import Log
+from edgegas.live.outputs.log_files import LogFiles
+from edgegas.live.status import Status
+from edgegas.model.inference import Model
+from edgegas.monitor import Monitor
 from edgegas.reading.live import BoardReader
 from edgegas.reading.options import ReadOptions
-from edgegas.samples.frames import Block
 from edgegas.simulation.board import VirtualBoard
 from edgegas.simulation.sensor import Sensor
 
 
 def exposure(gas="ethanol", seed=60, **options):
     return spoken(Sensor(seed=seed, **options).exposure(gas))
+
+
+def status_of(model):
+    return Status(model.card, model.digest, Monitor(model).memory)
 
 
 def test_a_board_that_is_absent_unplugged_and_rebooted(trained, tmp_path):
@@ -63,11 +72,14 @@ def test_samples_flow_again_after_each_of_a_hundred_unplugs(tmp_path, monkeypatc
     (tmp_path / "ttyUSB0").symlink_to(os.path.realpath(board.port))
     with closing(BoardReader(Link(str(tmp_path / "ttyUSB0"), 115_200), ReadOptions())) as reader:
         for connections in range(1, 102):
-            returned = time.monotonic()
-            eventually(lambda: reader.poll() is None or reader.link.connections == connections)  # noqa: B023
-            board.write(spoken(np.arange(500.0, 510)))
-            assert isinstance(eventually(reader.poll)[0], Block)
-            assert time.monotonic() - returned < 3
+            while reader.link.connections < connections:
+                reader.poll()
+            sent = np.arange(10.0) + 10 * connections
+            board.write(spoken(sent))
+            received = []
+            while len(received) < len(sent):
+                received += [value for block in reader.poll() for value in block.values[:, 0]]
+            assert received == sent.tolist()
             board.unplug()
             (tmp_path / "ttyUSB0").unlink(missing_ok=True)
             assert eventually(reader.poll)[-1].reason == "disconnected"
@@ -150,18 +162,31 @@ def test_a_stalled_output_never_holds_up_sampling(trained, tmp_path):
     os.close(unread), os.close(pipe)
 
 
-def test_an_output_that_falls_behind_loses_the_oldest_and_says_so():
-    class Stuck:
-        wants = (State,)
+def test_an_output_that_falls_behind_loses_the_oldest_and_says_so(model):
+    class Gatherer:
+        def __init__(self, kind):
+            self.wants, self.taken, self.free = (kind,), [], threading.Event()
 
-        def take(self, letter):
-            time.sleep(3600)
+        def take(self, message):
+            self.taken.append(message.content)
+            self.free.wait()
 
-    notes = []
-    background = Background(Stuck(), notes.append)
-    for n in range(11_000):
-        background.send(Letter(State(n, "clean_air"), "port"))
-    assert len(notes) == 1
+        def close(self):
+            pass
+
+    stalled, notes, status = Gatherer(State), Gatherer(Note), status_of(model)
+    notes.free.set()
+    outbox = Outbox(status)
+    outbox.add(stalled)
+    outbox.add(notes)
+    for n in range(BACKLOG + 500):
+        outbox.send(State(n, "clean_air"), status)
+        eventually(lambda: stalled.taken)
+    stalled.free.set()
+    outbox.close()
+    assert [state.time_s for state in stalled.taken] == [0, *range(500, BACKLOG + 500)]
+    (note,) = notes.taken
+    assert "losing its oldest events" in note.text
 
 
 def test_a_logged_exposure_is_a_recording_with_the_same_verdict(trained, tmp_path):
@@ -182,12 +207,12 @@ def test_a_logged_exposure_is_a_recording_with_the_same_verdict(trained, tmp_pat
 
 def test_the_log_keeps_the_newest_within_its_cap_though_the_wall_clock_jumps(model, tmp_path):
     (tmp_path / "mine.jsonl").write_text("not the log's to delete")
+    status = status_of(model)
     for start in (0, 2000):
-        log = Logbook(tmp_path, 100_000, lambda: model.card.signal, pytest.fail)
+        log = Log(LogFiles(tmp_path, 100_000, pytest.fail))
         for n in range(start, start + 2000):
-            log.take(
-                Letter(State(n, "clean_air"), "port", datetime(2030 - n // 100, 1, 1, tzinfo=UTC))
-            )
+            utc = datetime(2030 - n // 100, 1, 1, tzinfo=UTC)
+            log.take(Message(State(n, "clean_air"), status, utc))
         log.close()
     files = sorted(tmp_path.glob("0*.jsonl"))
     kept = [json.loads(line)["time_s"] for file in files for line in file.read_text().splitlines()]
@@ -331,3 +356,16 @@ def test_the_demo_tells_the_whole_story():
     assert "SIMULATED" in story
     assert fresh >= 4 > old
     assert renewed >= 7
+
+
+@pytest.mark.parametrize(
+    "text", ['{"memory": {"clean_ceiling": "high", "strangeness": 3}}', "[", ""]
+)
+def test_a_damaged_state_file_means_a_fresh_start(trained, text):
+    with VirtualBoard() as board:
+        path = saved.state_path(trained, board.port)
+        path.parent.mkdir(parents=True)
+        path.write_text(text)
+        with running(trained, board.port) as run:
+            board.write(exposure())
+            run.expect(final=True, gas="ethanol")

@@ -25,7 +25,7 @@ def decode(chunks, **options):
 
 
 def joined(blocks, field="values"):
-    return np.hstack([[], *(getattr(block, field) for block in blocks)])
+    return np.hstack([[], *(getattr(block, field).ravel() for block in blocks)])
 
 
 @given(st.integers(1, 300))
@@ -81,7 +81,10 @@ def test_a_board_at_another_rate_than_the_counted_recordings_is_refused():
 
 def test_boot_text_is_a_break_even_without_a_clock():
     blocks, _ = decode([b"512\n" * 20 + b"rst:0x1 (POWERON_RESET)\n" + b"513\n" * 20], rate_hz=1)
-    assert [(block.values[0], block.restarted) for block in blocks] == [(512, False), (513, True)]
+    assert [(block.values[0, 0], block.restarted) for block in blocks] == [
+        (512, False),
+        (513, True),
+    ]
 
 
 def test_interleaved_sensors_are_refused():

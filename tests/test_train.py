@@ -10,13 +10,15 @@ import pytest
 from support import GASES, RATE_HZ, edgegas, finals, states
 
 from edgegas import Monitor
-from edgegas.estimators.folds import deal
-from edgegas.model.file import Model
+from edgegas.estimators.folds import assign_folds
+from edgegas.model.inference import Model
 from edgegas.reading.options import ReadOptions
 from edgegas.simulation.sensor import Sensor, write_data_set, write_recording
+from edgegas.training import build
 from edgegas.training.data import dataset
 from edgegas.training.data.splits import held_out_splits
-from edgegas.training.export import stage as export
+from edgegas.training.export.parity import ExportError
+from edgegas.training.fit.calibration import Fusion
 
 QUICK = ["--recipe", "paper", "--classifier", "lr"]
 
@@ -46,9 +48,20 @@ def test_every_classifier_exports_and_names_new_exposures(recordings, tmp_path, 
     assert sum(verdict.gas is not None for verdict in verdicts) >= 7
 
 
+def nodes_of(graph):
+    for node in graph.node:
+        yield node
+        for attribute in node.attribute:
+            yield from nodes_of(attribute.g)
+
+
 def test_plain_onnxruntime_runs_the_file(updated):
     onnx.checker.check_model(updated, full_check=True)
-    assert {node.domain for node in onnx.load(updated).graph.node} == {""}
+    nodes = list(nodes_of(onnx.load(updated).graph))
+    assert {node.domain for node in nodes} == {""}
+    assert sum(node.output[0].endswith("/embedding") for node in nodes) == len(
+        Model.load(updated).card.stages
+    )
     session = onnxruntime.InferenceSession(updated)
     features = np.zeros((2, session.get_inputs()[0].shape[1]))
     for stage in range(
@@ -59,11 +72,23 @@ def test_plain_onnxruntime_runs_the_file(updated):
         assert novelty.shape == (2,)
 
 
-def test_an_export_that_differs_from_python_is_never_written(recordings, nose, monkeypatch):
-    real, before = export._branch, nose.read_bytes()
-    monkeypatch.setattr(export, "_branch", lambda stage, g: real(replace(stage, sharpness=0.5), g))
-    with pytest.raises(export.ExportError):
+def test_a_stage_that_differs_from_python_is_never_written(recordings, nose, monkeypatch):
+    real, before = build.stage_branch, nose.read_bytes()
+    monkeypatch.setattr(
+        build,
+        "stage_branch",
+        lambda stage, name: real(replace(stage, fusion=Fusion(0.0, 0.5)), name),
+    )
+    with pytest.raises(ExportError):
         edgegas("train", recordings, "-o", nose, "--folds", 0, *QUICK)
+    assert nose.read_bytes() == before
+
+
+def test_stages_that_are_put_together_wrongly_are_never_written(recordings, nose, monkeypatch):
+    real, before = build.assemble, nose.read_bytes()
+    monkeypatch.setattr(build, "assemble", lambda branches: real(branches[::-1]))
+    with pytest.raises(ExportError):
+        edgegas("train", recordings, "-o", nose, "--folds", 0)
     assert nose.read_bytes() == before
 
 
@@ -131,7 +156,7 @@ def test_a_group_is_never_split(recordings):
     )
     for split in splits:
         assert not {item.group for item in split.train} & {item.group for item in split.test}
-    assert deal(np.array([0, 0, 1, 1]), np.array([5, 5, 6, 7]), 2).tolist()[:2] == [-1, -1]
+    assert assign_folds(np.array([0, 0, 1, 1]), np.array([5, 5, 6, 7]), 2).tolist()[:2] == [-1, -1]
 
 
 def test_labels_and_file_names_stay_text_in_the_report(recordings, tmp_path):

@@ -3,6 +3,7 @@ import os
 import resource
 import shutil
 import sys
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -12,10 +13,11 @@ from support import GASES, RATE_HZ, edgegas, finals
 from edgegas import Monitor, atomic
 from edgegas.live import saved
 from edgegas.model import versions
-from edgegas.model.file import Model
+from edgegas.model.inference import Model
+from edgegas.model.store import Example
 from edgegas.simulation.sensor import Sensor, write_data_set, write_recording
 from edgegas.training import update
-from edgegas.training.data.examples import Example, store_of
+from edgegas.training.data.examples import store_of
 
 
 def right(model, gases, age):
@@ -75,17 +77,29 @@ def test_a_mislabelled_batch_is_refused_unless_forced(nose, tmp_path, kind):
     edgegas("update", nose, folder, "--force").succeeded()
 
 
-def test_an_update_that_is_worse_is_refused():
-    update._require_gain("batch", GASES * 10, before=0.9, after=0.88)
-    with pytest.raises(update.RefusedError, match="worse"):
-        update._require_gain("batch", GASES * 10, before=0.9, after=0.8)
+def test_an_update_that_is_worse_is_refused(nose, tmp_path, monkeypatch):
+    """The batch is sound, and the fit is spoilt: it cannot tell the first two gases apart."""
+    real, before, random = update.build, nose.read_bytes(), np.random.default_rng(0)
+
+    def spoilt(examples, card):
+        alike = [e.response for e in examples if e.label in GASES[:2]]
+        mixed = iter(random.permutation(alike))
+        return real(
+            [replace(e, response=next(mixed)) if e.label in GASES[:2] else e for e in examples],
+            card,
+        )
+
+    monkeypatch.setattr(update, "build", spoilt)
+    write_data_set(tmp_path / "batch", GASES, 8, seed=3)
+    edgegas("update", nose, tmp_path / "batch").failed("would be worse", "--force")
+    assert nose.read_bytes() == before
 
 
 def test_the_store_stays_bounded_and_forgets_no_gas(model):
-    store = tuple(Example(np.zeros(400), 0, "rare", f"0/{n}") for n in range(5))
+    store = tuple(Example(np.zeros((400, 1)), (0,), "rare", f"0/{n}") for n in range(5))
     for number in range(1, 101):
         fresh = [
-            Example(np.zeros(400), 0, gas, f"{number}/{n}", number)
+            Example(np.zeros((400, 1)), (0,), gas, f"{number}/{n}", number)
             for gas in GASES
             for n in range(30)
         ]

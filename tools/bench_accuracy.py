@@ -31,7 +31,7 @@ VOC6_GAS_OFF_S = 115
 
 def series(name, row):
     recording = read_file(DATA / name / row["recording"], ReadOptions(rate_hz=WINE_RATE_HZ))
-    return recording.times_s, recording.values
+    return recording.times_s, recording.values[:, 0]
 
 
 def minirocket(name, rows, trained, onsets_s):

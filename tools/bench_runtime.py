@@ -66,7 +66,7 @@ def main(folder):
         print(f"ready, with the port open, in {time.monotonic() - started:.2f} s")
         board.wait_for_reader()
         before_s = cpu_s(process)
-        board.play(Recording("", (Block(values, times_s, "adc"),)))
+        board.play(Recording("", (Block(values[:, None], times_s, "adc"),)))
         print(
             f"at {RATE_HZ} Hz, with --log: "
             f"{(cpu_s(process) - before_s) / times_s[-1]:.2%} of a core"

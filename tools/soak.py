@@ -57,7 +57,7 @@ def main(folder, days):
             times_s = start_s + 3600 * hour + np.arange(HOUR_SAMPLES) / RATE_HZ
             board.write(
                 b"".join(
-                    own for _, own in lines(times_s, values, RATE_HZ, "adc", hour * HOUR_SAMPLES)
+                    line for _, line in lines(times_s, values, RATE_HZ, "adc", hour * HOUR_SAMPLES)
                 )
             )
             if hour % 24 == 2:

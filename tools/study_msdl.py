@@ -49,13 +49,15 @@ class Study:
         parts = [([], []) for _ in range(3)]
         for item in self.items:
             if window_first:
-                windows = cut(item.recording.values, length, overlap)
+                windows = cut(item.recording.values[:, 0], length, overlap)
                 blocks = [
                     windows[: int(0.6 * len(windows))],
                     *[windows[int(0.6 * len(windows)) :]] * 2,
                 ]
             else:
-                blocks = [cut(block.recording.values, length, overlap) for block in purged(item)]
+                blocks = [
+                    cut(block.recording.values[:, 0], length, overlap) for block in purged(item)
+                ]
             for (x, y), windows in zip(parts, blocks, strict=True):
                 x += windows
                 y += [self.labels.index(item.label)] * len(windows)

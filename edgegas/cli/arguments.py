@@ -167,9 +167,9 @@ def as_words(values: dict[str, Any]) -> list[str]:
     words = []
     for name, value in values.items():
         option = "--" + name.replace("_", "-")
-        for own in value if isinstance(value, list) else [value]:
-            if own is not None and own is not False:
-                words.append(option if own is True else f"{option}={own}")
+        for item in value if isinstance(value, list) else [value]:
+            if item is not None and item is not False:
+                words.append(option if item is True else f"{option}={item}")
     return words
 
 

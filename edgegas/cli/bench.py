@@ -11,7 +11,7 @@ from edgegas.cli.output import show, show_json
 from edgegas.features.binding import VARIANTS
 from edgegas.features.convolution import Convolutions
 from edgegas.features.msdl import paper_reservoir
-from edgegas.model.file import Model
+from edgegas.model.inference import Model
 from edgegas.model.judge import judge
 from edgegas.signal.framing import Window
 
@@ -42,9 +42,10 @@ def main(args: Namespace) -> None:
     }
     if args.model:
         model = Model.load(args.model)
-        response = random.normal(0, 0.02, model.card.signal.stages[-1]).cumsum()
+        signal = model.card.signal
+        response = random.normal(0, 0.02, (signal.window, len(signal.channels))).cumsum(axis=0)
         times[f"a final verdict, {len(response):,} samples"] = best_ms(
-            partial(judge, model, Window(0, 0, response, 0, True))
+            partial(judge, model, Window(0, 0, response, np.zeros(len(signal.channels)), True))
         )
     if args.json:
         show_json({"machine": platform.machine(), "milliseconds": times})

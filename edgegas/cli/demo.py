@@ -12,8 +12,9 @@ from edgegas.board.ports import DEFAULT_BAUD
 from edgegas.cli import arguments
 from edgegas.cli.output import show, show_score
 from edgegas.events import Drift, Verdict
-from edgegas.model.card import Recipe
-from edgegas.model.file import Model
+from edgegas.model.card import Choices
+from edgegas.model.file import ModelFile
+from edgegas.model.inference import Model
 from edgegas.monitor import Monitor
 from edgegas.reading.live import BoardReader
 from edgegas.reading.options import ReadOptions
@@ -52,7 +53,7 @@ def _story(folder: Path) -> None:
     write_data_set(folder / "recordings", _GASES, 8, seed=1)
     data = dataset.load(folder / "recordings", ReadOptions())
     trained = train.train(
-        data, "recordings", train.Plan(Recipe(), folds=2), ReadOptions(), lambda *_: None
+        data, "recordings", train.Plan(Choices(), folds=2), ReadOptions(), lambda *_: None
     )
     (folder / "nose.onnx").write_bytes(trained.data)
     assert trained.score
@@ -67,7 +68,7 @@ def _story(folder: Path) -> None:
     show("", "4. Updating from 4 new exposures of each gas, and trying again.")
     write_data_set(folder / "aged", _GASES, 4, seed=4, age=_AGE)
     batch = dataset.load_for(model.card, folder / "aged", ReadOptions(), None, per_column=False)
-    updated = update.update(trained.data, batch, "aged", model.card.recipe)
+    updated = update.update(ModelFile(trained.data, "nose.onnx"), batch, "aged", model.card.recipe)
     (folder / "nose-updated.onnx").write_bytes(updated.data)
     _live(Model.from_bytes(updated.data), _GASES * 2, age=_AGE, seed=3)
 
@@ -77,7 +78,9 @@ def _live(model: Model, gases: list[str], age: float, seed: int) -> None:
     takes = [sensor.exposure(gas, after_s=600) for gas in gases]
     starts_s = np.cumsum([0, *map(len, takes)]) / sensor.rate_hz
     values = np.hstack(takes)
-    recording = Recording("", (Block(values, np.arange(len(values)) / sensor.rate_hz, "adc"),))
+    recording = Recording(
+        "", (Block(values[:, None], np.arange(len(values)) / sensor.rate_hz, "adc"),)
+    )
 
     def play(board: VirtualBoard) -> None:
         with board:

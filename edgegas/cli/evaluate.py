@@ -4,7 +4,7 @@ from pathlib import Path
 from edgegas.atomic import require_writable, write_atomically
 from edgegas.cli import arguments
 from edgegas.cli.output import say, show_json, show_score
-from edgegas.model.file import Model
+from edgegas.model.inference import Model
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,21 +21,23 @@ def main(args: Namespace) -> None:
     if args.report:
         require_writable(args.report)
     from edgegas.training.data import dataset
+    from edgegas.training.data.framing import FRAMINGS
     from edgegas.training.report import scoring
 
     model = Model.load(args.model)
     card = model.card
     options = arguments.read_options(args)
     data = dataset.load_for(card, args.data, options, args.clean_label, args.label_per_column)
+    items = FRAMINGS[card.signal.framing].select(data.items, data.clean_label)
     say(*data.notes)
     trained_on = {fingerprint for batch in card.batches for fingerprint in batch.fingerprints}
     method = "recordings that the model was not trained on"
-    if seen := sum(item.recording.fingerprint in trained_on for item in data.items):
+    if seen := sum(item.recording.fingerprint in trained_on for item in items):
         method = (
-            f"recordings of which {seen} of {len(data.items)} trained the model, "
+            f"recordings of which {seen} of {len(items)} trained the model, "
             "so the score is too high"
         )
-    score = scoring.score(scoring.outcomes_of(model, data.items), method, data.items, card)
+    score = scoring.score(scoring.outcomes_of(model, items), method, items, card)
     if args.report:
         from edgegas.training.report.page import score_report
 

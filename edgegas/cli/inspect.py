@@ -8,7 +8,7 @@ import numpy as np
 from edgegas.cli import arguments
 from edgegas.cli.output import counted, show, show_json
 from edgegas.model.card import Card
-from edgegas.model.file import Model
+from edgegas.model.inference import Model
 from edgegas.reading.files import read_file
 from edgegas.samples.frames import Recording
 from edgegas.terminal.chart import chart
@@ -35,7 +35,7 @@ def main(args: Namespace) -> None:
 
 
 def _recording_facts(recording: Recording) -> dict[str, Any]:
-    values, times_s = recording.values, recording.times_s
+    values, times_s = recording.values[:, 0], recording.times_s
     finite = values[np.isfinite(values)]
     return {
         "samples": len(finite),
@@ -67,7 +67,7 @@ def _recording_lines(recording: Recording, facts: dict[str, Any]) -> list[str]:
         f"  samples   {facts['samples']:,}{timing}",
         f"  breaks    {facts['missing']:,} missing readings, {facts['restarts']} restarts",
         f"  skipped   {skipped or 'nothing'}",
-        *chart(recording.values, 80, 10),
+        *chart(recording.values[:, 0], 80, 10),
     ]
 
 

@@ -5,7 +5,7 @@ from edgegas.cli.output import say, show
 from edgegas.errors import EdgegasError
 from edgegas.events import State, Verdict
 from edgegas.live.outputs.lines import json_line
-from edgegas.model.file import Model
+from edgegas.model.inference import Model
 from edgegas.monitor import predict
 from edgegas.reading.files import read_file
 from edgegas.terminal.words import describe

@@ -149,7 +149,7 @@ def _live(recorder: Recorder) -> Iterator[Display]:
             if cue.step in ("ready", "remove") and shown != [cue]:
                 live.console.bell()  # the person's eyes are on the sample
             shown[:] = [cue]
-            curve = "\n".join(chart(recorder.trace.since()[1], live.console.width, 10))
+            curve = "\n".join(chart(recorder.trace.since()[1][:, 0], live.console.width, 10))
             left = (
                 ""
                 if recorder.seconds_left is None

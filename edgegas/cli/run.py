@@ -2,6 +2,7 @@ import signal
 import sys
 import time
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import nullcontext
 
 from edgegas.atomic import require_writable
@@ -10,18 +11,26 @@ from edgegas.board.ports import DEFAULT_BAUD
 from edgegas.cli import arguments, run_options
 from edgegas.errors import EdgegasError
 from edgegas.live import saved
-from edgegas.live.chores import Upkeep
-from edgegas.live.loop import Loop, Outbox
-from edgegas.live.outputs import lines as text
-from edgegas.live.outputs.log import Logbook
-from edgegas.live.schedule import Schedule
-from edgegas.model.file import Model
+from edgegas.live.commands import Command, Commands, Rezero, Stop
+from edgegas.live.loop import Loop
+from edgegas.live.messages import Output, TellNote
+from edgegas.live.model_watch import ModelWatch, file_version
+from edgegas.live.outputs.broker import default_device_id
+from edgegas.live.outputs.lines import Lines, Notes
+from edgegas.live.outputs.log import Log
+from edgegas.live.outputs.log_files import LogFiles
+from edgegas.live.state_keeper import StateKeeper
+from edgegas.model.card import Card
+from edgegas.model.inference import Model
 from edgegas.monitor import Monitor
 from edgegas.reading.live import BoardReader
 from edgegas.terminal.keys import on_keys
 
 add_arguments = run_options.add_arguments
-_LOG_BYTES, _UPDATE_EVERY_S = 100e6, 86_400
+_LOG_BYTES = 100e6
+_UPDATE_EVERY_S = 86_400
+_SIGNALS: dict[str, Command] = {"SIGINT": Stop(), "SIGTERM": Stop(), "SIGUSR1": Rezero()}
+_KEYS: dict[str, Command] = {"q": Stop(), "z": Rezero()}
 
 
 def main(given: Namespace) -> None:
@@ -31,53 +40,65 @@ def main(given: Namespace) -> None:
         require_writable(args.model)
         if not args.batches.is_dir():
             raise EdgegasError(f"{args.batches}: there is no such folder; create it.")
-    watched = sys.stdout.isatty() and not args.json
-    loop = _assemble(args, watched)
-    for name, flag in {
-        "SIGINT": loop.stopping,
-        "SIGTERM": loop.stopping,
-        "SIGUSR1": loop.rezeroing,
-    }.items():
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda *_, flag=flag: flag.set())
-    keys = {"q": loop.stopping, "z": loop.rezeroing}
-    with (
-        on_keys(lambda key: keys[key].set() if key in keys else None) if watched else nullcontext()
-    ):
+    is_watched = sys.stdout.isatty() and not args.json
+    loop = _assemble(args, is_watched)
+    _obey_signals(loop.commands)
+
+    def obey(key: str) -> None:
+        if key in _KEYS:
+            loop.commands.put(_KEYS[key])
+
+    with on_keys(obey) if is_watched else nullcontext():
         loop.run()
 
 
-def _assemble(args: Namespace, watched: bool) -> Loop:
+def _obey_signals(commands: Commands) -> None:
+    by_number = {
+        getattr(signal, n): command for n, command in _SIGNALS.items() if hasattr(signal, n)
+    }
+    for number in by_number:
+        signal.signal(number, lambda caught, _: commands.put(by_number[caught]))
+
+
+def _assemble(args: Namespace, is_watched: bool) -> Loop:
+    version = file_version(args.model)
     model = Model.load(args.model)
-    card = model.card
-    reader = BoardReader(
-        Link(args.port, args.baud or DEFAULT_BAUD), arguments.read_options(args), card.expected
+    state_path = saved.state_path(args.model, args.port)
+    state = saved.load(state_path)
+    memory = state.memory_for(
+        model.digest, time.time(), model.card.signal.channels[0].clean_ceiling
     )
-    outbox = Outbox(reader)
-    upkeep = Upkeep(args.model, saved.state_path(args.model, args.port), outbox.note)
-    monitor = Monitor(
-        model, upkeep.saved.memory_for(model.digest, time.time(), card.signal.clean_ceiling)
-    )
+    link = Link(args.port, args.baud or DEFAULT_BAUD)
+    reader = BoardReader(link, arguments.read_options(args), model.card.expected)
+    loop = Loop(reader, Monitor(model, memory), args.once)
+
+    note = loop.outbox.note
+    schedule = None
     if args.batches:
+        from edgegas.live.schedule import Schedule
+
         every_s = args.update_every or _UPDATE_EVERY_S
-        upkeep.schedule = Schedule(args.model, args.batches, every_s, upkeep.saved, outbox.note)
+        schedule = Schedule(args.model, args.batches, every_s, state, note)
+    loop.outbox.add(StateKeeper(state_path, state, schedule, note))
+    loop.outbox.add(ModelWatch(args.model, version, loop.commands, note))
+    for output in _outputs(args, model.card, is_watched, note):
+        loop.outbox.add(output)
+    return loop
+
+
+def _outputs(args: Namespace, card: Card, is_watched: bool, note: TellNote) -> Iterator[Output]:
+    """Those that need a library are imported only if they are used."""
+    if not is_watched:
+        yield Lines(args.json)
+        yield Notes()
     if args.log:
-        cap_bytes = int(args.log_size or _LOG_BYTES)
-        outbox.add(Logbook(args.log, cap_bytes, lambda: monitor.model.card.signal, outbox.note))
-    if not watched:
-        outbox.add(text.Lines(args.json))
-        outbox.add(text.Notes())
+        yield Log(LogFiles(args.log, int(args.log_size or _LOG_BYTES), note))
     if args.mqtt:
-        from edgegas.live.outputs.mqtt import Publisher, default_device_id
+        from edgegas.live.outputs.mqtt import Publisher
 
         device_id = args.device_id or default_device_id(args.port)
-        outbox.add(
-            Publisher(
-                run_options.broker(args), device_id, card.labels, card.expected.unit, outbox.note
-            )
-        )
-    if watched:
+        yield Publisher(run_options.broker(args), device_id, card, note)
+    if is_watched:  # last, so that no failure above leaves the terminal taken over
         from edgegas.live.outputs.view import LiveView
 
-        outbox.add(LiveView(card.labels, 2 * card.signal.stages[-1] / card.signal.samples_per_s))
-    return Loop(reader, monitor, outbox, upkeep, args.once)
+        yield LiveView()

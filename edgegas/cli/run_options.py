@@ -4,13 +4,11 @@ import os
 import tomllib
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from edgegas.cli import Parser, arguments
 from edgegas.errors import EdgegasError, UsageError
-
-if TYPE_CHECKING:
-    from edgegas.live.outputs.mqtt import Broker
+from edgegas.live.outputs.broker import Broker
 
 PASSWORD_VARIABLE = "EDGEGAS_MQTT_PASSWORD"
 
@@ -71,9 +69,7 @@ def resolved(args: Namespace) -> Namespace:
     return merged
 
 
-def broker(args: Namespace) -> "Broker":
-    from edgegas.live.outputs.mqtt import Broker
-
+def broker(args: Namespace) -> Broker:
     password = os.environ.get(PASSWORD_VARIABLE)
     if args.mqtt_password_file:
         password = _text_of(args.mqtt_password_file).rstrip("\r\n")

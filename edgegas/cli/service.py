@@ -10,7 +10,7 @@ from edgegas.cli import arguments, run_options
 from edgegas.cli.output import say
 from edgegas.errors import UsageError
 from edgegas.live import systemd
-from edgegas.model.file import Model
+from edgegas.model.inference import Model
 
 
 def add_arguments(parser: ArgumentParser) -> None:

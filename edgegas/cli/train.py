@@ -5,7 +5,7 @@ from edgegas.atomic import require_writable, write_atomically
 from edgegas.cli import arguments
 from edgegas.cli.output import counted, progress, say, show, show_json, show_score
 from edgegas.errors import UsageError
-from edgegas.model.card import Recipe
+from edgegas.model.card import Choices
 from edgegas.model.versions import replace_model, require_replaceable
 
 
@@ -60,8 +60,8 @@ def main(args: Namespace) -> None:
     options = arguments.read_options(args)
     data = dataset.load(args.data, options, args.clean_label, args.label_per_column)
     say(f"Read {len(data.items)} recordings: {counted(data.counts.items())}.", *data.notes)
-    recipe = Recipe(args.recipe, args.classifier or ("rf" if args.recipe == "paper" else "ridge"))
-    plan = train.Plan(recipe, args.framing, args.window, args.clean_label, args.folds)
+    choices = Choices(args.recipe, args.classifier or ("rf" if args.recipe == "paper" else "ridge"))
+    plan = train.Plan(choices, args.framing, args.window and train.Length(*args.window), args.folds)
     with progress() as step:
         trained = train.train(data, args.data.resolve().name, plan, options, step)
     say(*trained.notes)
@@ -73,17 +73,14 @@ def main(args: Namespace) -> None:
         write_atomically(args.report, score_report(title, trained.score, trained.card, notes))
 
     signal = trained.card.signal
-    windows = dict(zip(("train", "validation", "test"), trained.window_counts or (), strict=False))
+    windows = trained.window_counts
     if args.json:
-        about = {"framing": signal.framing, "stages": signal.stages, "windows": windows or None}
+        about = {"framing": signal.framing, "stages": signal.stages, "windows": windows}
         show_json({"event": "trained", "model": str(args.output), **about, **trained.card.score})
         return
-    length = f"{signal.stages[-1]:,} samples"
-    length += (
-        f" ({signal.stages[-1] / signal.rate_hz:.0f} s at {signal.rate_hz:g} Hz)"
-        if signal.rate_hz
-        else ""
-    )
+    length = f"{signal.window:,} samples"
+    if signal.rate_hz:
+        length += f" ({signal.window_s:.0f} s at {signal.rate_hz:g} Hz)"
     show(f"Wrote {args.output}: {signal.framing} framing, with a window of {length}.")
     if windows:
         show(f"Windows: {counted(windows.items())}.")

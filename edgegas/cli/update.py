@@ -6,7 +6,8 @@ from edgegas.atomic import require_writable, write_atomically
 from edgegas.cli import arguments
 from edgegas.cli.output import counted, say, show, show_json
 from edgegas.errors import EdgegasError
-from edgegas.model.file import Model, read_model_bytes
+from edgegas.model.file import ModelFile, read_bytes
+from edgegas.model.inference import Model
 from edgegas.model.versions import replace_model, require_replaceable
 
 
@@ -44,8 +45,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> None:
     arguments.require_training_extra("`update`")
-    old, output = read_model_bytes(args.model), args.output or args.model
-    card = Model.from_bytes(old, str(args.model)).card
+    old, output = ModelFile.read(args.model), args.output or args.model
+    card = Model(old).card
     require_replaceable(output)
     if args.report:
         require_writable(args.report)
@@ -68,7 +69,7 @@ def main(args: Namespace) -> None:
             show_json({"event": "update", "accepted": False, "message": str(refusal)})
         raise
     say(*updated.notes)
-    if output == args.model and read_model_bytes(output) != old:
+    if output == args.model and read_bytes(output) != old.data:
         raise EdgegasError(f"{output} was replaced during the update; run the update again.")
     replace_model(output, updated.data)
     if args.report:

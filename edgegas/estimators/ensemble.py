@@ -16,6 +16,8 @@ _LEAST_WEIGHT = 1e-3
 _C_GRID = tuple(2.0**power for power in (-5, -2, 1, 4, 7, 10))
 _GAMMA_GRID = tuple(2.0**power for power in (-10, -7, -4, -1, 2, 5))
 _POOLED_C = 100.0
+_GROUPS_IN_A_BATCH = 2**32
+"""More than there can be, so that groups of different batches never share a number."""
 
 
 @dataclass(frozen=True)
@@ -84,17 +86,23 @@ class DriftEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Forgets every earlier batch, and starts with this one."""
         self.n_batches_ = 0
-        return self.partial_fit(X, y, groups)
+        return self.partial_fit(X, y, groups=groups)
 
     def partial_fit(
         self,
         X: ArrayLike,
         y: ArrayLike,
-        groups: ArrayLike | None = None,
         classes: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
     ) -> Self:
-        """Adds a batch, which may lack classes or bring new ones. `classes` is not needed."""
-        self._add(X, y, groups)
+        """Adds a batch, which may lack classes or bring new ones.
+
+        `classes` is optional. Each of them gets a column in `predict_proba`, which is zero until
+        a batch has shown that class. Rows of one of the `groups` are never split by
+        cross-validation.
+        """
+        self._add(X, y, groups, classes)
         return self._weigh()
 
     def fit_batches(self, X: Floats, y: Ints, groups: Ints, batches: Ints) -> Self:
@@ -116,37 +124,44 @@ class DriftEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.members_, self.pair_weights_, self.weights_, strict=True
         ):
             unseen = pooled * ~np.isin(np.arange(k), member.classes)
-            own = couple(member, pair_weights, x, k) * (1 - unseen.sum(axis=1, keepdims=True))
-            total += weight * (own + unseen)
+            seen_share = 1 - unseen.sum(axis=1, keepdims=True)
+            total += weight * (seen_share * couple(member, pair_weights, x, k) + unseen)
         if not self.members_ and not self.pooled_:
-            total += 1 / k
+            seen = np.unique(self._pool.y)
+            total[:, seen] += 1 / len(seen)
         return np.asarray(np.maximum(total, 0)[:, np.argsort(self.arrivals_)])
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         likeliest = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
 
-    def _add(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> None:
+    def _add(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, classes: ArrayLike | None = None
+    ) -> None:
         if self.dimensions not in (1, 2) or self.pre_aging not in (0, 1, 2):
             raise ValueError("dimensions must be 1 or 2, and pre_aging 0, 1 or 2")
         if not 0 <= self.pooled_share <= 1:
             raise ValueError("pooled_share must be from 0 to 1")
-        first = not getattr(self, "n_batches_", 0)
-        x, labels = validate_data(self, X, y, reset=first, dtype=np.float64)
+        is_first = not getattr(self, "n_batches_", 0)
+        x, labels = validate_data(self, X, y, reset=is_first, dtype=np.float64)
         check_classification_targets(labels)
         if groups is not None and np.shape(groups) != labels.shape:
             raise ValueError("groups must have one entry for each sample")
-        if first:
-            # Members number the classes in order of arrival, so a new class changes none of them.
-            self.arrivals_: np.ndarray[Any, Any] = np.unique(labels)
+        if classes is not None and not np.isin(labels, classes).all():
+            raise ValueError("y holds a label that is not in classes")
+        if is_first:
+            self.arrivals_: np.ndarray[Any, Any] = labels[:0]
             self.n_batches_ = 0
             self._pool = _Batch(x[:0], np.zeros(0, int), np.zeros(0, int))
             self._trained: dict[int, Member] = {}
-        self.arrivals_ = np.concatenate([self.arrivals_, np.setdiff1d(labels, self.arrivals_)])
+
+        # Members number the classes in order of arrival, so a new class changes none of them.
+        announced = labels if classes is None else np.asarray(classes)
+        self.arrivals_ = np.concatenate([self.arrivals_, np.setdiff1d(announced, self.arrivals_)])
         self.classes_ = np.sort(self.arrivals_)
         codes = np.argsort(self.arrivals_)[np.searchsorted(self.classes_, labels)]
-        own = np.arange(len(x)) if groups is None else np.unique(groups, return_inverse=True)[1]
-        batch = _Batch(x.copy(), codes, own + (self.n_batches_ << 32))
+        numbers = np.arange(len(x)) if groups is None else np.unique(groups, return_inverse=True)[1]
+        batch = _Batch(x.copy(), codes, numbers + self.n_batches_ * _GROUPS_IN_A_BATCH)
         self._pool = _pooled(self._pool, batch, self.max_samples)
         self._newest_batch = batch
         if len(np.unique(codes)) > 1:
@@ -180,7 +195,7 @@ class DriftEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.pre_aging == 1 and len(voting) > 1:
             voting.pop(self.n_batches_ - 1, None)
         differs = self.n_batches_ > 1 or self.scale  # from the first batch's own member
-        pools = self.pooled_share > 0 and differs and len(self.classes_) > 1
+        pools = self.pooled_share > 0 and differs and len(np.unique(self._pool.y)) > 1
         self.pooled_ = self._fit_pooled(self._pool) if pools else None
         self.pooled_weight_ = (self.pooled_share if voting else 1.0) if pools else 0.0
         self.member_batches_, self.members_ = list(voting), list(voting.values())

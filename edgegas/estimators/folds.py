@@ -7,8 +7,8 @@ from edgegas.arrays import Ints
 ALWAYS_TRAINED = -1
 
 
-def deal(labels: Ints, groups: Ints, fold_count: int) -> Ints:
-    """Each row's fold. Groups are dealt out so that every label spreads evenly over the folds.
+def assign_folds(labels: Ints, groups: Ints, fold_count: int) -> Ints:
+    """Each row's fold. Groups are placed so that every label spreads evenly over the folds.
 
     A label's only group is always trained on: holding it out would leave nothing to learn from.
     """

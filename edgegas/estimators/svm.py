@@ -10,9 +10,10 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.svm import SVC
 
 from edgegas.arrays import Floats, Ints
-from edgegas.estimators.folds import deal
+from edgegas.estimators.folds import assign_folds
 
 SURE = 1e-7
+"""A pair's probability stays this far from 0 and 1, as in LibSVM, so that coupling is solvable."""
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,11 @@ def fit_member(
     classes = np.unique(y)
     pairs = list(combinations(classes.tolist(), 2))
     distances = euclidean_distances(x, squared=True)
-    folds = deal(y, groups, fold_count)
+    folds = assign_folds(y, groups, fold_count)
     trials = []
     for gamma in dict.fromkeys(gamma for _, gamma in grid):
         kernel = np.exp(-gamma * distances)
-        for c in (c for c, own in grid if own == gamma):
+        for c in (c for c, its_gamma in grid if its_gamma == gamma):
             decisions = _held_out_decisions(kernel, y, folds, c, pairs)
             trials.append((_accuracy(decisions, y, pairs), c, gamma, decisions))
     _, c, gamma, held_out = max(trials, key=lambda trial: trial[0])
@@ -94,12 +95,12 @@ def _fit_pairs(
         return dual, intercept
     svm = SVC(C=c, kernel="precomputed").fit(kernel, y)
     sign = -1 if len(svm.classes_) == 2 else 1  # scikit-learn flips a binary problem
-    for own, (a, b) in enumerate(combinations(range(len(svm.classes_)), 2)):
+    for svm_pair, (a, b) in enumerate(combinations(range(len(svm.classes_)), 2)):
         p = pairs.index((svm.classes_[a], svm.classes_[b]))
         for side, row in ((a, b - 1), (b, a)):
-            mine = y[svm.support_] == svm.classes_[side]
-            dual[svm.support_[mine], p] = sign * svm.dual_coef_[row, mine]
-        intercept[p] = sign * svm.intercept_[own]
+            on_side = y[svm.support_] == svm.classes_[side]
+            dual[svm.support_[on_side], p] = sign * svm.dual_coef_[row, on_side]
+        intercept[p] = sign * svm.intercept_[svm_pair]
     return dual, intercept
 
 

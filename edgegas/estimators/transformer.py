@@ -5,14 +5,14 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from edgegas.arrays import Floats
 from edgegas.features.msdl import PAPER_RADII, PAPER_SKIPS, Reservoir
 
 
-class MsDLCorr(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class MsDLCorr(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Windows, one on each row, to MsDL+Corr features. The defaults are the paper's.
 
     Parameters
@@ -50,6 +50,7 @@ class MsDLCorr(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.input_scale,
             self.random_state,
         )
+        self._n_features_out = self.reservoir_.feature_count  # for get_feature_names_out
         return self
 
     def transform(self, X: ArrayLike) -> Floats:

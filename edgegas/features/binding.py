@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -100,6 +99,8 @@ def _each_window(
     if threads < 2 or (threads := min(threads, cores())) < 2:
         compute(range(count))
         return
+    from concurrent.futures import ThreadPoolExecutor  # a megabyte that `run` has no use for
+
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(compute, (range(first, count, threads) for first in range(threads))))
 

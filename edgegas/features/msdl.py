@@ -49,6 +49,11 @@ class Reservoir:
         return cls(w_in, w / np.abs(np.linalg.eigvals(w)).max(), skips, radii, ridge)
 
     @property
+    def feature_count(self) -> int:
+        """For each skip: a readout for each of three inputs, its error, and two correlations."""
+        return len(self.skips) * (3 * len(self.w0) + 3)
+
+    @property
     def shortest_window(self) -> int:
         return max(self.skips) + 3
 

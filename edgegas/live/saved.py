@@ -5,9 +5,10 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+
 from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError
-from edgegas.model import codec
 from edgegas.monitor import Memory
 
 _MEMORY_LASTS_S = 6 * 3600
@@ -43,8 +44,8 @@ def state_path(model: Path, port: str | None) -> Path:
 def load(path: Path) -> Saved:
     """Nothing in it is worth refusing to start for."""
     try:
-        return codec.decode(Saved, path.read_text("utf-8"))
-    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+        return msgspec.json.decode(path.read_bytes(), type=Saved)
+    except (OSError, ValueError):
         return Saved()
 
 
@@ -53,4 +54,4 @@ def save(path: Path, saved: Saved) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise EdgegasError(f"{path}: cannot write it: {error.strerror}.") from error
-    write_atomically(path, codec.encode(saved).encode())
+    write_atomically(path, msgspec.json.encode(saved))

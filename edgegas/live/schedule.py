@@ -67,14 +67,19 @@ class Schedule:
     def _start(self, batch: Path, digest: str) -> None:
         self._note(f"Updating the model from {batch}.")
         command = [sys.executable, "-P", "-m", "edgegas", "update", "--json"]
-        process = subprocess.Popen(
-            [*command, "--", str(self._model), str(batch)],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-        )
+        try:
+            process = subprocess.Popen(
+                [*command, "--", str(self._model), str(batch)],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
+            )
+        except OSError as error:
+            self._failed.add(batch.name)
+            self._note(f"Cannot run the scheduled update: {error}.")
+            return
         if sys.platform != "win32":
             with suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, process.pid, 19)

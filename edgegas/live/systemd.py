@@ -78,6 +78,6 @@ def _quoted(word: str, escapes: bool = True) -> str:
 def notify(message: str) -> None:
     """Does nothing outside a service."""
     if address := os.environ.get("NOTIFY_SOCKET"):
-        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as own:
-            own.setblocking(False)
-            own.sendto(message.encode(), "\0" + address[1:] if address[0] == "@" else address)
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+            sender.setblocking(False)
+            sender.sendto(message.encode(), "\0" + address[1:] if address[0] == "@" else address)

@@ -1,22 +1,51 @@
-"""Everything in a model file but its graph and its store. docs/model-format.md specifies it."""
+"""Everything in a model file but its graph and its store. These classes define each field."""
 
 from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from edgegas.features.families import Family
 from edgegas.features.msdl import Reservoir
 from edgegas.samples.origin import Expected
 from edgegas.signal.settings import SignalSettings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+RecipeName = Literal["auto", "paper"]
+Classifier = Literal["ridge", "rf", "lr", "ensemble"]
 
 
 @dataclass(frozen=True)
-class Recipe:
-    name: str = "auto"
-    classifier: str = "ridge"
-    """`ridge`, `rf`, `lr`, or `ensemble` for the ensemble alone."""
+class Choices:
+    """How the person asked for the model to be made."""
+
+    name: RecipeName = "auto"
+    classifier: Classifier = "ridge"
+    """`ensemble` is the ensemble alone."""
     dimensions: int = 2
     pre_aging: int = 0
+
+
+@dataclass(frozen=True)
+class Certainty:
+    """A verdict that is less certain than this is ambiguous."""
+
+    before_recovery: float
+    """The least probability while the gas is still on."""
+    after_recovery: float
+    margin: float
+    """The least lead over the runner-up."""
+
+
+@dataclass(frozen=True)
+class KnownLevels:
+    """For a continuous model with no clean label. A window outside these is unfamiliar."""
+
+    lowest: tuple[float, ...]
+    highest: tuple[float, ...]
+    least_spread: float
+    """The standard deviation of a window's levels."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +57,10 @@ class Stage:
     """The median novelty of known exposures."""
     shares: dict[str, float]
     """Each part's share of a verdict: the classifier and the ensemble's members."""
+
+    def __post_init__(self) -> None:
+        if not self.usual_novelty < self.novelty_threshold:
+            raise ValueError("the novelty threshold must lie above the usual novelty")
 
 
 @dataclass(frozen=True)
@@ -43,21 +76,15 @@ class Batch:
 
 @dataclass(frozen=True)
 class Card:
-    labels: tuple[str, ...]
+    labels: Annotated[tuple[str, ...], Meta(min_length=2)]
     clean_label: str | None
-    recipe: Recipe
+    recipe: Choices
     signal: SignalSettings
     expected: Expected
     reservoir: Reservoir
     stages: tuple[Stage, ...]
-    least_probability: tuple[float, float]
-    """While the gas is still on, and once the recovery has been seen."""
-    least_margin: float
-    """Over the runner-up. A verdict below this, or below the least probability, is ambiguous."""
-    level_range: tuple[float, float] | None
-    """For continuous framing with no clean label: windows outside these levels are unfamiliar."""
-    least_spread: float = 0.0
-    """Likewise, so are windows whose levels have a smaller standard deviation than this."""
+    certainty: Certainty
+    known_levels: KnownLevels | None = None
     batches: tuple[Batch, ...] = ()
-    score: dict[str, float | str] = field(default_factory=dict)
+    score: dict[str, float | int | str] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION

@@ -1,49 +1,96 @@
-"""Loads a model file and runs it."""
+"""The bytes of a model file: an ONNX graph with its card, then the store, then a seal.
+
+Protocol buffers merge when they are joined. So the graph is a whole ONNX model by itself, which is
+all that onnxruntime is given, and with the store behind it the file is a whole one too.
+"""
 
 import hashlib
 import os
 import re
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
+import msgspec
 
-from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
-from edgegas.features import families
 from edgegas.model import codec
 from edgegas.model.card import FORMAT_VERSION, Card
+from edgegas.model.store import Store
+from edgegas.model.upgrade import upgrade
 
-CARD_KEY, STORE_KEY, SEAL_KEY = "edgegas", "edgegas.store", "edgegas.seal"
-OFFSET_LENGTH, DIGEST_LENGTH = 10, 64
-"""The seal ends the file: where the store begins, then the SHA-256 of all the other bytes."""
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+CARD_KEY = "edgegas"
+_STORE_KEY = "edgegas.store"
+_SEAL_KEY = "edgegas.seal"
+_OFFSET_DIGITS = 10
+_DIGEST_DIGITS = 64
 _LARGEST_BYTES = 500_000_000
+"""Fifty times a large model. Reading stops here, so a wrong file cannot fill the memory."""
+_VERSION = re.compile(rb'"format_version": ?(\d{1,9})')
+_STORE = re.compile(rb'\[\{"response".*\}\]', re.DOTALL)
 
 
-def digest_of(data: bytes) -> str:
-    return hashlib.sha256(memoryview(data)[:-DIGEST_LENGTH]).hexdigest()
+@dataclass(frozen=True)
+class ModelFile:
+    """A file whose seal holds."""
+
+    data: bytes
+    name: str
+
+    def __post_init__(self) -> None:
+        version = _VERSION.search(self.data)
+        if version and int(version[1]) > FORMAT_VERSION:
+            raise EdgegasError(
+                f"{self.name}: it has model format {int(version[1])}, and this edgegas reads up "
+                f"to {FORMAT_VERSION}; install a newer edgegas."
+            )
+        if not is_whole(self.data):
+            raise EdgegasError(
+                f"{self.name}: it is damaged, or is not an edgegas model; copy or train it again."
+            )
+
+    @classmethod
+    def read(cls, path: str | Path) -> "ModelFile":
+        return cls(read_bytes(path), str(path))
+
+    @property
+    def digest(self) -> str:
+        return self.data[-_DIGEST_DIGITS:].decode()
+
+    @property
+    def graph(self) -> bytes:
+        return self.data[: int(_offset_digits(self.data))]
+
+    def contents(self, card_json: str, with_store: bool) -> tuple[Card, Store]:
+        """`card_json` is from the graph's metadata. An old file's card and store are upgraded."""
+        card = msgspec.json.decode(card_json)
+        store = self._plain_store() if with_store else []
+        if card["format_version"] == 1:
+            upgrade(card, store)
+        return codec.typed(card, Card), codec.typed(store, Store)
+
+    def _plain_store(self) -> Any:
+        found = _STORE.search(self.data, int(_offset_digits(self.data)))
+        return msgspec.json.decode(found[0]) if found else []
 
 
-def is_whole(data: bytes) -> bool:
-    return data.endswith(digest_of(data).encode())
+def pack(graph: "ModelProto", card: Card, store: Store) -> bytes:
+    """Adds the card to `graph`, and returns the whole file."""
+    card = replace(card, format_version=FORMAT_VERSION)
+    graph.metadata_props.add(key=CARD_KEY, value=codec.encode(card))
+    head: bytes = graph.SerializeToString()
+    tail = type(graph)()
+    tail.metadata_props.add(key=_STORE_KEY, value=codec.encode(store))
+    blank_seal = f"{len(head):0{_OFFSET_DIGITS}}" + "0" * _DIGEST_DIGITS
+    tail.metadata_props.add(key=_SEAL_KEY, value=blank_seal)
+    data: bytes = head + tail.SerializeToString()
+    return data[:-_DIGEST_DIGITS] + _digest_of(data)
 
 
-def open_session(data: bytes) -> Any:
-    """From bytes, so that a model cannot make onnxruntime read other files."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1  # idle threads would spin
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.enable_cpu_mem_arena = False  # it would hold on to twice what is needed
-    options.log_severity_level = 4
-    session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
-    session._model_bytes = None  # megabytes, kept only for changing to another provider
-    return session
-
-
-def read_model_bytes(path: str | Path) -> bytes:
+def read_bytes(path: str | Path) -> bytes:
     try:
         with Path(path).open("rb") as file:
             return file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_BYTES))
@@ -51,51 +98,14 @@ def read_model_bytes(path: str | Path) -> bytes:
         raise EdgegasError(f"{path}: cannot read the model: {error.strerror}.") from error
 
 
-def _without_store(data: bytes, name: str) -> tuple[bytes, str]:
-    """A valid ONNX model by itself, and the file's digest. A Pi has no use for the store."""
-    version = re.search(rb'"format_version": ?(\d{1,9})', data)
-    if version and int(version[1]) > FORMAT_VERSION:
-        raise EdgegasError(
-            f"{name}: it has model format {int(version[1])}, and this edgegas reads up to "
-            f"{FORMAT_VERSION}; install a newer edgegas."
-        )
-    offset = data[-OFFSET_LENGTH - DIGEST_LENGTH : -DIGEST_LENGTH]
-    if not (is_whole(data) and offset.isdigit()):
-        raise EdgegasError(
-            f"{name}: it is damaged, or is not an edgegas model; copy or train it again."
-        )
-    return data[: int(offset)], data[-DIGEST_LENGTH:].decode()
+def is_whole(data: bytes) -> bool:
+    return data.endswith(_digest_of(data)) and _offset_digits(data).isdigit()
 
 
-class Model:
-    def __init__(self, graph: bytes, digest: str, name: str) -> None:
-        self.digest = digest
-        try:
-            self._session = open_session(graph)
-            self.card = codec.decode(
-                Card, self._session.get_modelmeta().custom_metadata_map[CARD_KEY]
-            )
-        except Exception as error:  # onnxruntime's exceptions have no common base
-            raise EdgegasError(f"{name}: it cannot be loaded ({error}).") from error
+def _digest_of(data: bytes) -> bytes:
+    return hashlib.sha256(memoryview(data)[:-_DIGEST_DIGITS]).hexdigest().encode()
 
-    @classmethod
-    def load(cls, path: str | Path) -> "Model":
-        return cls(*_without_store(read_model_bytes(path), str(path)), str(path))
 
-    @classmethod
-    def from_bytes(cls, data: bytes, name: str = "the model") -> "Model":
-        return cls(*_without_store(data, name), name)
-
-    def infer(self, responses: Floats, stage: int) -> tuple[Floats, Floats]:
-        """Probabilities and novelty for responses that are at least as long as the stage."""
-        card = self.card
-        windows = responses[:, : card.signal.stages[stage]]
-        blocks = families.features(
-            windows, card.stages[stage].families, card.reservoir, card.signal
-        )
-        inputs = {
-            "features": np.hstack(blocks, dtype=np.float64),
-            "stage": np.array(stage, np.int64),
-        }
-        probabilities, novelty = self._session.run(["probabilities", "novelty"], inputs)
-        return probabilities, novelty
+def _offset_digits(data: bytes) -> bytes:
+    """Where the store begins."""
+    return data[-_OFFSET_DIGITS - _DIGEST_DIGITS : -_DIGEST_DIGITS]

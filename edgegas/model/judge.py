@@ -1,6 +1,5 @@
 """When to name a gas, and when to hold back."""
 
-import math
 from bisect import bisect_right
 from dataclasses import dataclass
 
@@ -8,8 +7,8 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.events import Doubt, Verdict
-from edgegas.model.card import Card
-from edgegas.model.file import Model
+from edgegas.model.card import Certainty, KnownLevels
+from edgegas.model.inference import Model
 from edgegas.signal.framing import Window
 
 
@@ -22,35 +21,46 @@ class Judgement:
 
 def judge(model: Model, window: Window) -> Judgement:
     card = model.card
-    stage = bisect_right(card.signal.stages, len(window.response)) - 1
-    strangeness = None
-    doubt: Doubt | None
-    if stage < 0:
-        probabilities = np.full(len(card.labels), 1 / len(card.labels))
-        doubt = "too_short"
-    else:
-        (probabilities,), (novelty,) = model.infer(window.response[None], stage)
-        threshold, usual = card.stages[stage].novelty_threshold, card.stages[stage].usual_novelty
-        low, high = card.level_range or (-math.inf, math.inf)
-        lively = window.response.std() >= card.least_spread
-        if window.trusted and lively and low <= window.baseline <= high:
-            strangeness = float((novelty - usual) / (threshold - usual))
-        doubt = "unfamiliar" if strangeness is None or not strangeness <= 1 else None
-        doubt = doubt or ("ambiguous" if _is_ambiguous(probabilities, window, card) else None)
-    verdict = Verdict(
+    number = bisect_right(card.signal.stages, len(window.response)) - 1
+    if number < 0:
+        even = np.full(len(card.labels), 1 / len(card.labels))
+        return Judgement(_verdict(window, card.labels, even, "too_short"), None)
+
+    (probabilities,), (novelty,) = model.infer(window.response[None], number)
+    if not window.trusted or _is_outside(card.known_levels, window):
+        return Judgement(_verdict(window, card.labels, probabilities, "unfamiliar"), None)
+
+    stage = card.stages[number]
+    strangeness = (novelty - stage.usual_novelty) / (stage.novelty_threshold - stage.usual_novelty)
+    doubt: Doubt | None = None
+    if not strangeness <= 1:
+        doubt = "unfamiliar"
+    elif _is_ambiguous(probabilities, window, card.certainty):
+        doubt = "ambiguous"
+    return Judgement(_verdict(window, card.labels, probabilities, doubt), float(strangeness))
+
+
+def _is_outside(known: KnownLevels | None, window: Window) -> bool:
+    if known is None:
+        return False
+    is_within = np.all((window.reference >= known.lowest) & (window.reference <= known.highest))
+    return bool(not is_within or window.response.std() < known.least_spread)
+
+
+def _is_ambiguous(probabilities: Floats, window: Window, certainty: Certainty) -> bool:
+    runner_up, best = np.sort(probabilities)[-2:]
+    least = certainty.before_recovery if window.recovery_pending else certainty.after_recovery
+    return bool(best < least or best - runner_up < certainty.margin)
+
+
+def _verdict(
+    window: Window, labels: tuple[str, ...], probabilities: Floats, doubt: Doubt | None
+) -> Verdict:
+    return Verdict(
         time_s=round(window.time_s, 3),
         onset_s=None if window.onset_s is None else round(window.onset_s, 3),
         final=window.final,
-        gas=None if doubt else card.labels[int(probabilities.argmax())],
+        gas=None if doubt else labels[int(probabilities.argmax())],
         reason=doubt,
-        probabilities=dict(zip(card.labels, probabilities.round(6).tolist(), strict=True)),
+        probabilities=dict(zip(labels, probabilities.round(6).tolist(), strict=True)),
     )
-    return Judgement(verdict, strangeness)
-
-
-def _is_ambiguous(probabilities: Floats, window: Window, card: Card) -> bool:
-    """Much of what tells gases apart is in the recovery, so without it more certainty is asked."""
-    second, first = np.sort(probabilities)[-2:]
-    gas_is_on = window.onset_s is not None and window.response[-1] > 0.8 * window.response.max()
-    least = card.least_probability[0 if gas_is_on else 1]
-    return bool(first < least or first - second < card.least_margin)

@@ -85,7 +85,7 @@ def numbers(cells: Sequence[str], mark: str, unit: str | None = None) -> tuple[F
             values[i] = numbers([match[1]], "," if mark == "." else ".")[0][0]
         else:
             is_text[i] = not _MISSING.fullmatch(cell)
-        if match and match[2] and (own := units.reading_unit(match[2])):
-            same = units.dimension(own) == units.dimension(unit)
-            values[i] *= units.factor(own, unit) if same else 1
+        if match and match[2] and (cell_unit := units.reading_unit(match[2])):
+            same = units.dimension(cell_unit) == units.dimension(unit)
+            values[i] *= units.factor(cell_unit, unit) if same else 1
     return values, is_text

@@ -30,19 +30,19 @@ def read_file(source: str | Path, options: ReadOptions | None = None) -> Recordi
         lines = _lines(Path(source), options)
         head, guess = _find_data(lines)
         reader = LineReader(guess, head, options)
-        picks, boots = [], []
+        parts, boots = [], []
         for chunk in chain([head[guess.first_line :]], _chunks(lines)):
-            picked, booted = reader.read(chunk)
-            picks.append(replace(picked, rows=picked.rows[:0]))
+            samples, booted = reader.read(chunk)
+            parts.append(replace(samples, rows=samples.rows[:0]))
             boots.append(booted)
-        values, restarts = np.hstack([p.values for p in picks]), np.hstack(boots)
+        values, restarts = np.hstack([p.values for p in parts]), np.hstack(boots)
         if not np.isfinite(values).any():
             why = "no row passes --where" if options.where else "its column holds no numbers"
             raise EdgegasError(f"it has no usable samples, because {why}.")
         require_plain_series(values, options)
-        labels = [label for p in picks for label in p.labels]
+        labels = [label for p in parts for label in p.labels]
         origin = reader.table.origin(reader.layout.description)
-        stamps = np.hstack([[], *(p.stamps for p in picks if p.stamps is not None)])
+        stamps = np.hstack([[], *(p.stamps for p in parts if p.stamps is not None)])
         times_s: Floats | None = None
         if len(stamps) == len(values):
             steps = np.diff(stamps)

@@ -15,7 +15,7 @@ from edgegas.reading.clock import Calendar
 from edgegas.reading.columns import Head
 from edgegas.reading.options import ReadOptions
 from edgegas.reading.sniff import Guess
-from edgegas.reading.table import Picked, Table
+from edgegas.reading.table import Samples, Table
 from edgegas.samples.frames import Block
 
 _PREFIX = re.compile(
@@ -61,24 +61,24 @@ class LineReader:
         self._calendar = Calendar()
         self._booted = False
 
-    def read(self, lines: Sequence[str]) -> tuple[Picked, Mask]:
+    def read(self, lines: Sequence[str]) -> tuple[Samples, Mask]:
         """The samples in the lines, and which of them follow boot text."""
         lines, prefixes = tidy(lines)
         rows = self.layout.rows(lines, self.table.column, self.skipped)
-        picked = self.table.pick(rows, self.skipped)
+        samples = self.table.samples_in(rows, self.skipped)
         if self._use_prefix:
-            stamps = self._calendar.seconds([prefixes[i] if prefixes else "" for i in picked.rows])
+            stamps = self._calendar.seconds([prefixes[i] if prefixes else "" for i in samples.rows])
             timed = np.isfinite(stamps)
-            labels = [label for label, keep in zip(picked.labels, timed, strict=False) if keep]
-            picked = replace(picked, rows=picked.rows[timed], values=picked.values[timed])
-            picked = replace(picked, stamps=stamps[timed], labels=labels)
-        booted = np.zeros(len(picked.rows) + 1, bool)
+            labels = [label for label, keep in zip(samples.labels, timed, strict=False) if keep]
+            samples = replace(samples, rows=samples.rows[timed], values=samples.values[timed])
+            samples = replace(samples, stamps=stamps[timed], labels=labels)
+        booted = np.zeros(len(samples.rows) + 1, bool)
         booted[0] = self._booted
-        if not self.table.has_clock and len(picked.rows) < len(lines):
-            others = np.setdiff1d(np.arange(len(lines)), picked.rows)
-            booted[np.searchsorted(picked.rows, [i for i in others if _BOOT.search(lines[i])])] = 1
+        if not self.table.has_clock and len(samples.rows) < len(lines):
+            others = np.setdiff1d(np.arange(len(lines)), samples.rows)
+            booted[np.searchsorted(samples.rows, [i for i in others if _BOOT.search(lines[i])])] = 1
         self._booted = bool(booted[-1])
-        return picked, booted[:-1]
+        return samples, booted[:-1]
 
 
 def to_blocks(
@@ -86,6 +86,6 @@ def to_blocks(
 ) -> list[Block]:
     starts = [0, *(np.flatnonzero(restarts[1:]) + 1).tolist()]
     return [
-        Block(values[a:b], None if times_s is None else times_s[a:b], unit, bool(restarts[a]))
+        Block(values[a:b, None], None if times_s is None else times_s[a:b], unit, bool(restarts[a]))
         for a, b in zip(starts, [*starts[1:], len(values)], strict=True)
     ]

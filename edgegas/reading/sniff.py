@@ -71,7 +71,7 @@ def _delimited(lines: Sequence[str], delimiter: str) -> Guess | None:
     if not counts:
         return None
     shape, count = counts.most_common(1)[0]
-    data = [i for i, own in enumerate(shapes) if own == shape]
+    data = [i for i, its_shape in enumerate(shapes) if its_shape == shape]
     width = Counter(len(rows[i]) for i in data).most_common(1)[0][0]
     filled = sum(kind != "missing" for kind in kinds[data[0]])
     above = _header_line(rows[: data[0]], kinds, shape)

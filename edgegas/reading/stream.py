@@ -59,21 +59,21 @@ class StreamDecoder:
             lines = self._recognise(lines, now_s)
         if not lines or not self._reader:
             return []
-        picked, restarts = self._reader.read(lines)
-        if not len(picked.values):
+        samples, restarts = self._reader.read(lines)
+        if not len(samples.values):
             return []
-        self._check_series(picked.values)
-        if picked.stamps is None or not self._clock_is_usable(picked.stamps):
-            times_s = self._unstamped_times(len(picked.values), since_s, now_s)
+        self._check_series(samples.values)
+        if samples.stamps is None or not self._clock_is_usable(samples.stamps):
+            times_s = self._unstamped_times(len(samples.values), since_s, now_s)
         else:
             self._clock = self._clock or Clock(
                 self._time_unit_s(self._reader, len(restarts), now_s)
             )
-            times_s, restarted = self._clock.seconds(picked.stamps)
+            times_s, restarted = self._clock.seconds(samples.stamps)
             restarts |= restarted
         restarts[0] &= self._count > 0
-        self._count += len(picked.values)
-        return to_blocks(picked.values, times_s, restarts, self._reader.table.unit)
+        self._count += len(samples.values)
+        return to_blocks(samples.values, times_s, restarts, self._reader.table.unit)
 
     def _whole_lines(self, data: bytes) -> list[str]:
         *whole, self._partial = (self._partial + data).replace(b"\r", b"\n").split(b"\n")

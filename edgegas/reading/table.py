@@ -19,7 +19,7 @@ from edgegas.samples.origin import Origin
 
 
 @dataclass(frozen=True)
-class Picked:
+class Samples:
     rows: Ints
     """Which of the given rows are samples."""
     values: Floats
@@ -94,7 +94,7 @@ class Table:
             return min((1.0, 1e-3, 1e-6), key=lambda u: abs(np.log(abs(step) * u * likely_rate_hz)))
         return 1.0
 
-    def pick(self, given: Sequence[Row | None], skipped: Counter[str]) -> Picked:
+    def samples_in(self, given: Sequence[Row | None], skipped: Counter[str]) -> Samples:
         rows = [row for row in given if row is not None]
         kept = np.arange(len(given))
         if len(rows) < len(given):
@@ -120,7 +120,7 @@ class Table:
         values = np.where(np.isfinite(values), values, np.nan)[is_sample]
         if self._circuit:
             values = self._circuit.ohms(values, self._read_unit)
-        return Picked(
+        return Samples(
             kept[is_sample],
             values * self._factor,
             None if stamps is None else stamps[is_sample],

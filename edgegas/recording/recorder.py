@@ -164,7 +164,7 @@ class Recorder:
 
     def _is_steady(self) -> bool:
         times_s, values = self.trace.since(self._now_s - self._timing.lead_s)
-        values = values[np.isfinite(values)]
+        values = values[np.isfinite(values).all(axis=1), 0]
         if len(values) < 6 or times_s[-1] - times_s[0] < 0.8 * self._timing.lead_s:
             return False
         thirds = [np.median(third) for third in np.array_split(values, 3)]
@@ -174,7 +174,8 @@ class Recorder:
     def _finish(self) -> list[Cue]:
         draft, take = self._close_draft(), self.takes[0]
         times_s, values = self.trace.since(self._presented_s - self._timing.lead_s)
-        if flaw := _flaw(values[times_s <= self._presented_s], values[times_s > self._presented_s]):
+        is_before = times_s <= self._presented_s
+        if flaw := _flaw(values[is_before, 0], values[~is_before, 0]):
             self._retakes += 1
             if self._retakes >= _MOST_RETAKES and not self._prompts:
                 raise EdgegasError(f"{take.label} failed {_MOST_RETAKES} takes in a row: {flaw}.")

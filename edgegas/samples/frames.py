@@ -1,8 +1,8 @@
-"""Samples as every source delivers them."""
+"""Frames as every source delivers them. A frame is one reading of every channel."""
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,12 +13,17 @@ from edgegas.samples.origin import Origin
 @dataclass(frozen=True)
 class Block:
     values: Floats
-    """NaN where a reading is missing."""
+    """Time by channel, with NaN where a reading is missing."""
     times_s: Floats | None = None
     """From the source's first sample, and never decreasing."""
     unit: str | None = None
     restarted: bool = False
     """The board or its clock restarted just before this block."""
+
+    def cut(self, first: int, end: int) -> "Block":
+        """The frames from `first` up to `end`."""
+        times_s = None if self.times_s is None else self.times_s[first:end]
+        return Block(self.values[first:end], times_s, self.unit)
 
 
 @dataclass(frozen=True)
@@ -59,11 +64,11 @@ class Recording:
         """The samples from `first` up to `end`."""
         blocks: list[Block] = []
         for block in self.blocks:
-            part = slice(max(first, 0), max(end, 0))
-            if len(values := block.values[part]):
-                times_s = None if block.times_s is None else block.times_s[part]
-                blocks.append(Block(values, times_s, block.unit, restarted=bool(blocks)))
-            first, end = first - len(block.values), end - len(block.values)
+            part = block.cut(max(first, 0), max(end, 0))
+            if len(part.values):
+                blocks.append(replace(part, restarted=bool(blocks)))
+            first -= len(block.values)
+            end -= len(block.values)
         return Recording(self.source, tuple(blocks), self.origin)
 
 

@@ -33,9 +33,10 @@ class Trace:
         self._count = 0
 
     def since(self, start_s: float = -np.inf) -> tuple[Floats, Floats]:
-        """Times and readings."""
-        times_s = np.concatenate([[], *(times_s for times_s, _ in self._blocks)])
-        values = np.concatenate([[], *(values for _, values in self._blocks)])
+        """Times and frames."""
+        if not self._blocks:
+            return np.zeros(0), np.zeros((0, 1))
+        times_s, values = map(np.concatenate, zip(*self._blocks, strict=True))
         return times_s[times_s >= start_s], values[times_s >= start_s]
 
 
@@ -44,6 +45,5 @@ def csv_header(unit: str | None) -> str:
 
 
 def csv_rows(times_s: Floats, values: Floats) -> str:
-    return "".join(
-        f"{t:.5f},{v!r}\n" for t, v in zip(times_s.tolist(), values.tolist(), strict=True)
-    )
+    rows = zip(times_s.tolist(), values.tolist(), strict=True)
+    return "".join(f"{time_s:.5f},{','.join(map(repr, frame))}\n" for time_s, frame in rows)

@@ -1,199 +1,241 @@
-"""Follows the level through warm-up, clean air, exposure and recovery, and finds onsets."""
+"""Follows one channel through warm-up, clean air, exposure and recovery, and finds its onsets.
 
-import math
+docs/methods.md has the same state machine as a table.
+"""
+
 from collections import deque
 from dataclasses import dataclass
-from itertools import islice, pairwise
 from statistics import median
 
-from edgegas.events import StateName
 from edgegas.signal.baseline import Baseline
-from edgegas.signal.settings import SignalSettings
+from edgegas.signal.clean_air import CleanAir
+from edgegas.signal.conditions import (
+    CLEAN_AIR,
+    EXPOSED,
+    ONSET_MISSED,
+    OUT_OF_RANGE,
+    RECOVERING,
+    WARMING_UP,
+)
+from edgegas.signal.settings import ChannelSettings, SignalSettings
+from edgegas.signal.ticks import Pace, Ticks
 
-_SIGMAS = 4
-_BASELINE_S = 300
-_RELUCTANCE = 4
-_LASTING_S = 60
-"""A level that holds for this long is no blip."""
+# Shares of the smallest onset.
+_STEADY_AT_ONCE = 1 / 4
+"""What a level may change by over the settling time, and still be steady."""
+_STEADY_OVER_LONGER = 1 / 2
+"""The same, over the longer look that a slow heater gets."""
+
+# Shares of a weak training response.
+_SUDDEN = 1 / 4
+"""A rise that is gas even while the heater is warming."""
+_CEILING = 1 / 2
+"""How far above clean air a steady level is gas, when no onset was seen."""
+
+# Shares of an exposure's height.
+_RECOVERING_BELOW = 1 / 2
+_EXPOSED_AGAIN_ABOVE = 3 / 4
+"""Well above the former, so that the state does not flicker."""
+_TROUGH_DEPTH = 1 / 5
+"""A dip this deep ends an exposure, so a rise from it is another."""
+_SECOND_RISE = 1 / 4
+"""A rise this large from the plateau may be a second gas."""
+_RESIDUE = 1 / 20
+"""What a sensor may keep of a response, long after the gas has gone."""
+_MOST_DRIFT = 1 / 4
+
 _DRIFT_PER_S = 0.1 / (4 * 3600)
-"""How fast clean air is allowed to have drifted while gas hid it."""
+"""How fast clean air may have drifted while gas hid it: 10% in four hours."""
+_HEATER_MARGIN = 3
+"""A heater's approach slows down, so a rise this many times its recent one is not the heater."""
 
 
 @dataclass(frozen=True)
 class Onset:
-    baseline: float
+    foot: float
     """The level that the response rose from."""
     trigger: float
     """The level whose crossing marks the moment of onset."""
-    leftover: float
-    """How far `baseline` lay above clean air, because the last exposure had not cleared."""
+    leftover: float = 0.0
+    """How far `foot` lay above the baseline, because the last exposure had not cleared."""
+
+
+class _Exposure:
+    def __init__(self, level: float, pace: Pace) -> None:
+        self.peak = level
+        self._since_peak: deque[float] = deque(maxlen=pace.lasting)
+
+    def add(self, level: float) -> None:
+        if level > self.peak:
+            self.peak = level
+            self._since_peak.clear()
+        self._since_peak.append(level)
+
+    @property
+    def trough(self) -> float:
+        """Only a recent one counts, so that drift under a long exposure is no new onset."""
+        return min(self._since_peak)
 
 
 class Tracker:
-    """Takes one level a *tick*: the median of about half a second of samples.
-
-    Decisions use the median of the last few ticks, so a step must hold and a dropout is ignored.
+    """Takes one level a tick.
 
     Any steady level becomes the baseline, so onsets are found alike whatever came before a start.
-    Whether that level is *called* clean air depends on the `ceiling`, which starts as training's,
-    follows clean air from then on, and is the one thing handed across a break or a restart.
+    Whether that level is *called* clean air is for `clean_air` to say.
     """
 
-    def __init__(self, settings: SignalSettings, ceiling: float | None) -> None:
-        self._settings = settings
-        self.tick = max(1, round(settings.samples_per_s * settings.settle_s / 10))
-        self._tick_s = self.tick / settings.samples_per_s
-        self._settle = max(4, round(settings.settle_s / self._tick_s))
-        self.span = 2 * round(0.75 * self._settle) - 1
-        self._lasting = max(3 * self._settle, round(_LASTING_S / self._tick_s))
-        self._ticks: deque[float] = deque(maxlen=self._lasting)
-        self._since_peak: deque[float] = deque(maxlen=self._lasting)
-        self._count = 0  # ticks since the start, or since the latest onset
-        self._below = 0
-        self._baseline = Baseline([math.nan], 1)
-        self._peak = -math.inf
-        self._phase: StateName = "warming_up"
-        self._started_in_gas = False
-        self.ceiling = ceiling
-        self._floor = -math.inf if settings.clean_floor is None else settings.clean_floor
-        self._dead = False
-        self._window = round(settings.stages[-1] / self.tick)
-        self._smoothed: deque[float] = deque(maxlen=self._lasting)
+    def __init__(
+        self, signal: SignalSettings, channel: ChannelSettings, clean_air: CleanAir
+    ) -> None:
+        self._rules = signal.rules
+        self._channel = channel
+        self._pace = Pace.of(signal)
+        self._ticks = Ticks(self._pace)
+        self._clean_air = clean_air
+        self._baseline: Baseline | None = None
+        self._exposure: _Exposure | None = None
+        self._age = 0  # ticks since the start, or since the latest onset
+        self._ticks_below = 0  # how long the level has been well below the baseline
+        self._at_rest = CLEAN_AIR  # what the baseline is called; an exposure returns to it
+        self.condition = WARMING_UP
 
     @property
-    def state(self) -> tuple[StateName, str | None]:
-        if self._phase == "clean_air" and self._dead:
-            return "fault", "out_of_range"
-        if self._phase == "clean_air" and self._started_in_gas:
-            return "exposed", "onset_missed"
-        return self._phase, "settling" if self._phase == "warming_up" else None
-
-    @property
-    def baseline(self) -> float:
-        return self._baseline.level
+    def baseline(self) -> float | None:
+        return self._baseline.level if self._baseline else None
 
     def rezero(self) -> None:
         """The person says that the air is clean."""
-        self.ceiling, self._floor, self._dead = None, -math.inf, False
-        if self._phase != "warming_up":
-            self._adopt(self._settle)
+        self._clean_air.rezero()
+        if self._baseline:
+            self._adopt_baseline(self._pace.settle)
 
     def step(self, level: float) -> Onset | None:
-        self._ticks.append(level)
-        self._count += 1
-        recent = sorted(islice(reversed(self._ticks), self.span))
-        smooth = recent[len(recent) // 2]
-        self._smoothed.append(smooth)
-        if self._phase == "warming_up":
-            onset = self._while_warming(smooth)
-        elif self._phase == "clean_air":
-            onset = self._while_clean(level, smooth)
+        self._age += 1
+        smooth = self._ticks.add(level)
+        if self._baseline is None:
+            onset = self._while_warming_up(smooth)
+        elif self._exposure is None:
+            onset = self._while_at_rest(level, smooth, self._baseline)
         else:
-            onset = self._while_exposed(smooth)
+            onset = self._while_exposed(smooth, self._baseline, self._exposure)
         if onset:
-            self._phase, self._peak, self._count = "exposed", smooth, 0
-            self._since_peak.clear()
+            self._exposure = _Exposure(smooth, self._pace)
+            self._age = 0
+            self.condition = EXPOSED
         return onset
 
-    def _latest(self, count: int) -> list[float]:
-        return list(self._ticks)[-count:]
-
-    def _threshold(self) -> float:
-        return max(self._settings.least_step, _SIGMAS * self._baseline.sigma)
-
-    def _adopt(self, ticks: int) -> None:
-        memory = max(2 * self._lasting, round(_BASELINE_S / self._tick_s))
-        self._baseline = Baseline(self._latest(ticks), memory)
-        self._phase, self._below = "clean_air", 0
-        self._started_in_gas = self.ceiling is not None and self.baseline > self.ceiling
-
-    def _is_steady(self, ticks: int, tolerance: float) -> bool:
-        levels = self._latest(ticks)
-        half = len(levels) // 2
-        change = 2 * abs(median(levels[-half:]) - median(levels[:half]))
-        steps = [b - a for a, b in pairwise(levels)]
-        typical = median(steps)
-        noise = median(abs(step - typical) for step in steps)
-        return change <= max(tolerance, 3 * noise)
-
-    def _while_warming(self, smooth: float) -> Onset | None:
-        if self._count < self._settle:
+    def _while_warming_up(self, smooth: float) -> Onset | None:
+        pace, least_step = self._pace, self._channel.least_step
+        if self._age < pace.settle:
             return None
         # The longer a heater has taken so far, the slower its approach, and the longer the look.
-        look = min(max(self._settle, self._count // 2), self._lasting)
-        if self._is_steady(look, self._settings.least_step / (4 if look == self._settle else 2)):
-            self._adopt(look)
+        look = min(max(pace.settle, self._age // 2), pace.lasting)
+        share = _STEADY_AT_ONCE if look == pace.settle else _STEADY_OVER_LONGER
+        if self._ticks.is_steady(look, share * least_step):
+            self._adopt_baseline(look)
             return None
-        # A heater's approach slows down. Gas arrives suddenly, and need not wait for it.
-        before = self._latest(self.span + self._settle)[: -self.span]
-        if len(before) < self._settle:
+
+        # Gas arrives suddenly, and need not wait for the heater.
+        before = self._ticks.latest(pace.smoothing + pace.settle)[: -pace.smoothing]
+        if len(before) < pace.settle:
             return None
         foot = median(before[-3:])
-        sudden = max(self._settings.least_step, self._settings.weak_response / 4)
-        if smooth - foot < sudden + 3 * max(foot - before[0], 0):
+        heaters_rise = max(foot - before[0], 0)
+        sudden = max(least_step, _SUDDEN * self._channel.weak_response)
+        if smooth - foot < sudden + _HEATER_MARGIN * heaters_rise:
             return None
-        self._baseline = Baseline([foot], 1)
-        self._started_in_gas = self.ceiling is not None and foot > self.ceiling
-        return Onset(foot, foot + self._settings.least_step, 0)
+        self._set_baseline(Baseline([foot], memory=1))
+        return Onset(foot, trigger=foot + least_step)
 
-    def _while_clean(self, level: float, smooth: float) -> Onset | None:
-        baseline, threshold = self.baseline, self._threshold()
-        if smooth > baseline + threshold:
-            return Onset(baseline, baseline + threshold, 0)
-        # A replaced sensor may lie well outside training's range, but it does not jump there.
-        collapsed = smooth < min(self._floor - math.log(2), baseline - math.log(4))
-        self._dead = collapsed or smooth < self._floor - math.log(10)
-        if collapsed:
+    def _while_at_rest(self, level: float, smooth: float, baseline: Baseline) -> Onset | None:
+        rest, threshold = baseline.level, self._threshold(baseline)
+        if smooth > rest + threshold:
+            return Onset(rest, trigger=rest + threshold)
+        if self._clean_air.has_collapsed(smooth, rest):
+            self.condition = self._at_rest = OUT_OF_RANGE
             return None
-        # A step away from gas stays out until it has lasted, or it would pass for noise.
-        self._below = self._below + 1 if smooth < baseline - threshold else 0
-        # A slow rise may be the start of an exposure, so the baseline follows it reluctantly.
-        reluctant = smooth > baseline + threshold / 3 and self._count % _RELUCTANCE
-        if level <= baseline + threshold and not self._below and not reluctant:
-            self._baseline.add(level)
-        clear = self.ceiling is None or smooth <= self.ceiling
+
+        # A step away from gas stays out of the baseline until it has lasted.
+        self._ticks_below = self._ticks_below + 1 if smooth < rest - threshold else 0
+        is_suspect = smooth > rest + self._rules.suspect_share * threshold
+        is_skipped = is_suspect and self._age % self._rules.suspect_stride
+        if level <= rest + threshold and not self._ticks_below and not is_skipped:
+            baseline.add(level)
+
+        was_in_gas = self._at_rest != CLEAN_AIR
+        is_in_gas = was_in_gas and self._clean_air.is_exceeded_by(smooth)
         # Gas that was there from the start must stop being the baseline as soon as it has gone.
-        if self._below >= self._lasting or (self._below and self._started_in_gas and clear):
-            self._adopt(self._settle)
-        elif clear:
-            self._started_in_gas = False
-        if not self._started_in_gas and not self._dead:
-            self.ceiling = baseline + max(2 * threshold, self._settings.weak_response / 2)
+        has_cleared = self._at_rest == ONSET_MISSED and not is_in_gas
+        if self._ticks_below >= self._pace.lasting or (self._ticks_below and has_cleared):
+            self._adopt_baseline(self._pace.settle)
+        else:
+            self._at_rest = ONSET_MISSED if is_in_gas else CLEAN_AIR
+        if self._clean_air.is_dead(smooth):
+            self._at_rest = OUT_OF_RANGE
+        if self._at_rest == CLEAN_AIR:
+            margin = max(2 * threshold, _CEILING * self._channel.weak_response)
+            self._clean_air.ceiling = rest + margin
+        self.condition = self._at_rest
         return None
 
-    def _while_exposed(self, smooth: float) -> Onset | None:
-        baseline, threshold = self.baseline, self._threshold()
-        if smooth > self._peak:
-            self._peak = smooth
-            self._since_peak.clear()
-        self._since_peak.append(smooth)
-        height, left = self._peak - baseline, smooth - baseline
-        ripple = max(self._settings.ripple, threshold)
-        if not self._started_in_gas and not self._dead:  # a restart must recognise even a weak leak
-            self.ceiling = baseline + max(threshold, min(height, self._settings.weak_response) / 2)
+    def _while_exposed(
+        self, smooth: float, baseline: Baseline, exposure: _Exposure
+    ) -> Onset | None:
+        exposure.add(smooth)
+        rest, threshold = baseline.level, self._threshold(baseline)
+        height, left = exposure.peak - rest, smooth - rest
+        if self._at_rest == CLEAN_AIR:
+            # A restart must recognise even a leak that is weaker than any in training.
+            margin = max(threshold, _CEILING * min(height, self._channel.weak_response))
+            self._clean_air.ceiling = rest + margin
+        if onset := self._second_onset(smooth, rest, threshold, exposure):
+            return onset
 
-        # Only a recent trough counts, so that drift under a long exposure is no new onset.
-        trough = min(self._since_peak)
-        if self._peak - trough > max(ripple, height / 5) and smooth - trough > ripple:
-            return Onset(trough, trough + ripple, max(trough - baseline, 0))
-
-        # Once the window is complete, a sharp rise from the plateau may be another gas.
-        if self._count > self._window + self._settle:
-            shelf = min(islice(reversed(self._smoothed), self._count - self._window))
-            if smooth - shelf > max(ripple, (shelf - baseline) / 4):
-                return Onset(shelf, shelf + ripple, max(shelf - baseline, 0))
-
-        drifted = min(_DRIFT_PER_S * self._count * self._tick_s, height / 4)
+        drifted = min(_DRIFT_PER_S * self._age * self._pace.tick_s, _MOST_DRIFT * height)
+        is_nearly_back = left < threshold + _RESIDUE * height + drifted
         if left < threshold / 2:
-            self._phase = "clean_air"
+            self._exposure = None
+            self.condition = self._at_rest
         elif (
-            left < threshold + height / 20 + drifted
-            and self._phase == "recovering"
-            and self._is_steady(self._lasting, threshold / 4)
+            self.condition == RECOVERING
+            and is_nearly_back
+            and self._ticks.is_steady(self._pace.lasting, _STEADY_AT_ONCE * threshold)
         ):
-            self._adopt(self._lasting)
-        elif left < height / 2 and height - left > threshold:
-            self._phase = "recovering"
-        elif left > 0.75 * height:
-            self._phase = "exposed"
+            self._adopt_baseline(self._pace.lasting)
+        elif left < _RECOVERING_BELOW * height and height - left > threshold:
+            self.condition = RECOVERING
+        elif left > _EXPOSED_AGAIN_ABOVE * height:
+            self.condition = EXPOSED
         return None
+
+    def _second_onset(
+        self, smooth: float, rest: float, threshold: float, exposure: _Exposure
+    ) -> Onset | None:
+        ripple = max(self._channel.ripple, threshold)
+        trough = exposure.trough
+        has_dipped = exposure.peak - trough > max(ripple, _TROUGH_DEPTH * (exposure.peak - rest))
+        if has_dipped and smooth - trough > ripple:
+            return Onset(trough, trough + ripple, leftover=max(trough - rest, 0))
+
+        ticks_since_verdict = self._age - self._pace.window
+        if ticks_since_verdict > self._pace.settle:
+            plateau = self._ticks.lowest(ticks_since_verdict)
+            if smooth - plateau > max(ripple, _SECOND_RISE * (plateau - rest)):
+                return Onset(plateau, plateau + ripple, leftover=max(plateau - rest, 0))
+        return None
+
+    def _threshold(self, baseline: Baseline) -> float:
+        """The rise above the baseline that is an onset."""
+        return max(self._channel.least_step, self._rules.sigmas * baseline.sigma)
+
+    def _adopt_baseline(self, ticks: int) -> None:
+        """Comes to rest at the level of the latest ticks."""
+        self._set_baseline(Baseline(self._ticks.latest(ticks), self._pace.baseline))
+        self._exposure = None
+        self._ticks_below = 0
+        self.condition = self._at_rest
+
+    def _set_baseline(self, baseline: Baseline) -> None:
+        self._baseline = baseline
+        is_in_gas = self._clean_air.is_exceeded_by(baseline.level)
+        self._at_rest = ONSET_MISSED if is_in_gas else CLEAN_AIR

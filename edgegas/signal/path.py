@@ -1,137 +1,188 @@
-"""The one causal path from samples to windows, which training and live use share."""
+"""The one causal path from frames to windows, which training and live use share."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from edgegas.arrays import Floats
-from edgegas.events import State, StateName
-from edgegas.signal.framing import ContinuousFramer, ExposureFramer, Window
+from edgegas.events import State
+from edgegas.samples.frames import Block
+from edgegas.signal.clean_air import CleanAir
+from edgegas.signal.conditions import EXPOSED, Condition
+from edgegas.signal.continuous import ContinuousFramer
+from edgegas.signal.exposure import ExposureFramer
+from edgegas.signal.framing import Frame, Framer, Window
 from edgegas.signal.health import Health
-from edgegas.signal.resample import Resampler
-from edgegas.signal.settings import SignalSettings
+from edgegas.signal.resample import Resampler, Run
+from edgegas.signal.settings import ChannelSettings, FramingName, SignalSettings
+from edgegas.signal.timeline import Timeline
 
 Step = State | Window
-_RANGES = ("lowest", "highest", "clean_ceiling", "clean_floor")
+_FRAMERS: dict[FramingName, Callable[[SignalSettings, Sequence[CleanAir]], Framer]] = {
+    "exposure": ExposureFramer,
+    "continuous": ContinuousFramer,
+}
 
 
 class SignalPath:
-    """Samples in; changes of state and windows out. It does no I/O and reads no clock."""
+    """Frames in; changes of state and windows out. It does no I/O and reads no clock."""
 
-    def __init__(self, settings: SignalSettings) -> None:
-        self.settings = settings
-        self._resampler = Resampler(settings.samples_per_s, None if settings.rate_hz else 3.5)
-        self._health = Health(settings)
-        self.framer = self._new_framer(settings.clean_ceiling)
-        self._state: tuple[StateName, str | None] | None = None
-        self._start_s = 0.0
-        self._count = 0  # samples since the last break
-        self._usable_s = 0.0
+    def __init__(
+        self, settings: SignalSettings, clean_air: Sequence[CleanAir] | None = None
+    ) -> None:
+        """`clean_air` is what an earlier run knew of each channel."""
+        self._timeline = Timeline()
+        self._announced: Condition | None = None
+        self._usable_s = 0.0  # the time of the latest frame that had every reading
         self.time_s = 0.0
+        self._configure(settings, clean_air or list(map(CleanAir.as_trained, settings.channels)))
 
-    def remember(self, ceiling: float | None) -> None:
-        """Starts afresh, knowing from an earlier run where clean air ends."""
-        self._resampler.restart()
-        self.framer, self._count = self._new_framer(ceiling), 0
+    def _configure(self, settings: SignalSettings, clean_air: Sequence[CleanAir]) -> None:
+        self.settings = settings
+        self.clean_air = clean_air
+        self._resampler = Resampler(settings.rate_hz)
+        self._healths = [Health(channel, settings.samples_per_s) for channel in settings.channels]
+        self._start_framing()
 
-    def feed(self, times_s: Floats, readings: Floats) -> list[Step]:
-        """Times are finite, and count from the first sample."""
-        usable = np.isfinite(readings)
-        if self.settings.linear_scale is None:
-            usable &= readings > 0
-        steps: list[Step] = []
-        start = 0
-        for end in [*(np.flatnonzero(usable[1:] != usable[:-1]) + 1).tolist(), len(usable)]:
-            if end > start:
-                take = self._take_usable if usable[start] else self._take_unusable
-                steps += take(times_s[start:end], readings[start:end])
-            start = end
-        return steps
-
-    def interrupt(self, state: StateName, reason: str) -> list[Step]:
-        """No window spans a break: the open one ends, and the baseline settles anew."""
-        steps: list[Step] = [*self.framer.close(self.time_s, trusted=reason != "railed")]
-        self.remember(self.framer.ceiling)
-        return steps + self._enter((state, reason))
-
-    def rezero(self) -> list[Step]:
-        windows = self.framer.close(self.time_s)
-        self.framer.rezero()
-        return [
-            *windows,
-            *([] if self._in_fault or not self._count else self._enter(self.framer.state)),
-        ]
-
-    def adopt(self, settings: SignalSettings) -> bool:
-        """Takes an updated model's settings, unless they differ in more than their ranges."""
-        ranges = {name: getattr(settings, name) for name in _RANGES}
-        if replace(self.settings, **ranges) != settings:
-            return False
-        self.settings = self._health.settings = settings
-        return True
-
-    def successor(self, settings: SignalSettings) -> "SignalPath":
-        """A fresh path for another model. It still knows clean air, if levels mean the same."""
-        path, old = SignalPath(settings), self.settings
-        path.time_s = path._usable_s = self.time_s
-        same_levels = (settings.direction, settings.linear_scale) == (
-            old.direction,
-            old.linear_scale,
-        )
-        if same_levels and self.framer.ceiling is not None:
-            path.remember(self.framer.ceiling)
-        return path
+    def _start_framing(self) -> None:
+        self._framer = _FRAMERS[self.settings.framing](self.settings, self.clean_air)
+        self._start_s = 0.0
+        self._frame_count = 0
 
     @property
-    def _in_fault(self) -> bool:
-        return self._state is not None and self._state[0] == "fault"
+    def has_open_window(self) -> bool:
+        return self._framer.is_open
 
-    def _new_framer(self, ceiling: float | None) -> ExposureFramer | ContinuousFramer:
-        kind = ExposureFramer if self.settings.framing == "exposure" else ContinuousFramer
-        return kind(self.settings, ceiling)
+    @property
+    def baseline(self) -> tuple[float, ...] | None:
+        """Each channel's reading at rest, once it is known."""
+        levels = self._framer.baseline
+        if levels is None:
+            return None
+        pairs = zip(self.settings.channels, levels, strict=True)
+        return tuple(float(channel.reading(level)) for channel, level in pairs)
 
-    def _enter(self, state: tuple[StateName, str | None] | None) -> list[Step]:
-        changed, self._state = state != self._state, state
-        return [State(round(self.time_s, 3), *state)] if changed and state else []
-
-    def _take_unusable(self, times_s: Floats, readings: Floats) -> list[Step]:
-        late = np.flatnonzero(times_s - self._usable_s > self._resampler.bridged_s)
-        already_reported = self._in_fault and not self._count
-        if not len(late) or already_reported:
-            return []
-        self.time_s = float(times_s[late[0]])
-        return self.interrupt("fault", "railed" if np.isfinite(readings[late[0]]) else "gap")
-
-    def _take_usable(self, times_s: Floats, readings: Floats) -> list[Step]:
-        steps: list[Step] = []
-        self._usable_s = float(times_s[-1])
-        rate_hz = self.settings.samples_per_s
-        for run in list(self._resampler.feed(times_s, readings)):
-            if run.start_s is not None:
-                if self._count:
-                    steps += self.framer.close(self.time_s)
-                    steps += self._enter(("fault", "gap"))
-                    self.framer = self._new_framer(self.framer.ceiling)
-                self._start_s, self._count = run.start_s, 0
-            levels = self.settings.level(run.readings)
-            for reading, level in zip(run.readings.tolist(), levels.tolist(), strict=True):
-                self.time_s = self._start_s + self._count / rate_hz
-                self._count += 1
-                steps += self._take_sample(reading, level)
+    def feed_block(self, block: Block) -> list[Step]:
+        steps = self.interrupt("restart") if block.restarted else []
+        times_s = self._timeline.times_s(len(block.values), block.times_s, self.settings)
+        # A level is a logarithm, so zero is no reading unless the channel is a signed one.
+        least = [0 if c.linear_scale is None else -np.inf for c in self.settings.channels]
+        is_usable = np.asarray((np.isfinite(block.values) & (block.values > least)).all(axis=1))
+        changes = np.flatnonzero(is_usable[1:] != is_usable[:-1]) + 1
+        for first, end in pairwise([0, *changes.tolist(), len(is_usable)]):
+            take = self._take_usable if is_usable[first] else self._take_unusable
+            steps += take(times_s[first:end], block.values[first:end])
         return steps
 
-    def _take_sample(self, reading: float, level: float) -> list[Step]:
-        # The framer runs on through a fault: a quiet ADC that looks stuck must not miss an onset.
-        onsets = self.framer.onsets
-        windows = self.framer.step(self.time_s, level)
-        if fault := self._health.fault(reading):
-            spoilt = [replace(w, trusted=False) for w in windows if w.onset_s is not None]
-            spoilt += self.framer.close(self.time_s, trusted=False)
-            return self._enter(("fault", fault)) + spoilt
-        state = self.framer.state
-        if self.framer.onsets > onsets and self._state in (state, ("recovering", None)):
-            self._state = state  # the last exposure's verdict no longer holds
-            return [*windows, State(round(self.time_s, 3), "exposed", "new_onset")]
-        if state == self._state and not windows:
+    def interrupt(self, reason: str) -> list[Step]:
+        """No window spans a break: the open one ends, and the baseline settles anew."""
+        self._resampler.restart()
+        return self._break(reason)
+
+    def finish(self) -> list[Step]:
+        windows = self._framer.close(self.time_s)
+        self._resampler.restart()
+        self._start_framing()
+        return [*windows]
+
+    def rezero(self) -> list[Step]:
+        steps: list[Step] = [*self._framer.close(self.time_s)]
+        self._framer.rezero()
+        if self._frame_count and not self._is_in_fault:
+            steps += self._announce(self._framer.condition)
+        return steps
+
+    def change_settings(self, settings: SignalSettings) -> None:
+        """For another model. If only the ranges differ, as after an update, nothing restarts."""
+        if _without_ranges(settings) == _without_ranges(self.settings):
+            self.settings = settings
+            for health, channel in zip(self._healths, settings.channels, strict=True):
+                health.channel = channel
+            return
+        clean_air = list(map(CleanAir.as_trained, settings.channels))
+        if _scales(settings) == _scales(self.settings):
+            for fresh, known in zip(clean_air, self.clean_air, strict=True):
+                fresh.ceiling = fresh.ceiling if known.ceiling is None else known.ceiling
+        self._announced = None
+        self._usable_s = self.time_s
+        self._configure(settings, clean_air)
+
+    @property
+    def _is_in_fault(self) -> bool:
+        return self._announced is not None and self._announced.state == "fault"
+
+    def _break(self, reason: str) -> list[Step]:
+        windows = self._framer.close(self.time_s, trusted=reason != "railed")
+        self._start_framing()
+        condition = Condition("disconnected" if reason == "disconnected" else "fault", reason)
+        return [*windows, *self._announce(condition)]
+
+    def _announce(self, condition: Condition | None) -> list[Step]:
+        """A state event, if the condition is news."""
+        is_news = condition != self._announced
+        self._announced = condition
+        return [State(round(self.time_s, 3), *condition)] if is_news and condition else []
+
+    def _take_unusable(self, times_s: Floats, readings: Floats) -> list[Step]:
+        unbridged = np.flatnonzero(times_s - self._usable_s > self._resampler.bridged_s)
+        is_reported = self._is_in_fault and not self._frame_count
+        if not len(unbridged) or is_reported:
             return []
-        return self._enter(state) + windows
+        self.time_s = float(times_s[unbridged[0]])
+        return self.interrupt("railed" if np.isfinite(readings[unbridged[0]]).all() else "gap")
+
+    def _take_usable(self, times_s: Floats, readings: Floats) -> list[Step]:
+        self._usable_s = float(times_s[-1])
+        runs = self._resampler.feed(times_s, readings)
+        return [step for run in runs for step in self._take_run(run)]
+
+    def _take_run(self, run: Run) -> list[Step]:
+        steps: list[Step] = []
+        if run.start_s is not None:
+            if self._frame_count:
+                steps += self._break("gap")
+            self._start_s = run.start_s
+        rate_hz = self.settings.samples_per_s
+        all_levels = self.settings.levels(run.readings).tolist()
+        for fault, levels in zip(self._faults(run.readings), all_levels, strict=True):
+            self.time_s = self._start_s + self._frame_count / rate_hz
+            self._frame_count += 1
+            if fault:
+                steps += self._announce(Condition("fault", fault))
+                steps += self._framer.step_in_fault(self.time_s, levels)
+            else:
+                steps += self._take_frame(levels)
+        return steps
+
+    def _faults(self, readings: Floats) -> list[str | None]:
+        """For each frame, what is wrong with the sensor."""
+        (health,) = self._healths
+        return list(map(health.fault, readings[:, 0].tolist()))
+
+    def _take_frame(self, levels: Frame) -> list[Step]:
+        news = self._framer.step(self.time_s, levels)
+        condition = self._framer.condition
+        if not news and condition == self._announced:
+            return []
+        steps: list[Step] = []
+        for item in news:
+            if isinstance(item, Condition) and not self._is_in_fault:
+                steps += self._announce(item)
+                self._announced = EXPOSED
+            elif isinstance(item, Window):
+                steps.append(item)
+        return self._announce(condition) + steps
+
+
+def _without_ranges(settings: SignalSettings) -> SignalSettings:
+    def bare(channel: ChannelSettings) -> ChannelSettings:
+        return replace(channel, lowest=0, highest=0, clean_ceiling=None, clean_floor=None)
+
+    return replace(settings, channels=tuple(map(bare, settings.channels)))
+
+
+def _scales(settings: SignalSettings) -> list[tuple[int, float | None]]:
+    """Levels can be compared between models that agree on these."""
+    return [(channel.direction, channel.linear_scale) for channel in settings.channels]

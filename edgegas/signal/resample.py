@@ -10,12 +10,14 @@ import numpy as np
 from edgegas.arrays import Floats
 
 _BRIDGED_S = 1.5
+"""A sensor takes seconds to respond, so little can happen in a hole this short."""
 _BRIDGED_SAMPLES = 3.5
+"""Two lost lines, with room for jitter."""
 
 
 @dataclass(frozen=True)
 class Run:
-    """Evenly spaced readings. `start_s` is set if they follow a break, or come first of all."""
+    """Evenly spaced frames. `start_s` is set if they follow a break, or come first of all."""
 
     readings: Floats
     start_s: float | None
@@ -27,12 +29,14 @@ class Resampler:
     A lost line or two is bridged. A longer hole, or a clock that runs backwards, is a break.
     """
 
-    def __init__(self, rate_hz: float, bridged_s: float | None = None) -> None:
-        self._rate_hz = rate_hz
-        self.bridged_s = bridged_s or max(_BRIDGED_S, _BRIDGED_SAMPLES / rate_hz)
+    def __init__(self, rate_hz: float | None) -> None:
+        """With no rate, times count samples."""
+        self._rate_hz = rate_hz or 1.0
+        self.bridged_s = max(_BRIDGED_S, _BRIDGED_SAMPLES / self._rate_hz)
         self._last_s = -math.inf
         self._origin_s = 0.0
-        self._anchor = (0.0, 0.0)  # the latest position on the grid, and the reading there
+        self._last_position = 0.0  # on the grid of even samples
+        self._last_frame: Floats = np.zeros(0)
 
     def restart(self) -> None:
         self._last_s = -math.inf
@@ -46,16 +50,20 @@ class Resampler:
             if end > first:
                 yield self._run(times_s[first:end], readings[first:end], bool(breaks[first]))
 
-    def _run(self, times_s: Floats, readings: Floats, fresh: bool) -> Run:
-        if fresh:
-            self._origin_s, self._anchor = float(times_s[0]), (-1.0, float(readings[0]))
+    def _run(self, times_s: Floats, readings: Floats, follows_break: bool) -> Run:
+        if follows_break:
+            self._origin_s = float(times_s[0])
+            self._last_position = -1.0
+            self._last_frame = readings[:1]
         self._last_s = float(times_s[-1])
         # Rounding puts a sample that is on the grid exactly on it, whatever the clock's origin.
         positions = np.round((times_s - self._origin_s) * self._rate_hz, 3)
-        positions = np.concatenate(([self._anchor[0]], positions))
-        readings = np.concatenate(([self._anchor[1]], readings))
-        later = np.concatenate(([True], positions[1:] > positions[:-1]))
-        positions, readings = positions[later], readings[later]
-        self._anchor = (float(positions[-1]), float(readings[-1]))
+        positions = np.concatenate(([self._last_position], positions))
+        readings = np.concatenate((self._last_frame, readings))
+        is_later = np.concatenate(([True], positions[1:] > positions[:-1]))
+        positions, readings = positions[is_later], readings[is_later]
+        self._last_position = float(positions[-1])
+        self._last_frame = readings[-1:].copy()
         grid = np.arange(math.floor(positions[0]) + 1, math.floor(positions[-1]) + 1)
-        return Run(np.interp(grid, positions, readings), self._origin_s if fresh else None)
+        even = np.array([np.interp(grid, positions, channel) for channel in readings.T]).T
+        return Run(even, self._origin_s if follows_break else None)

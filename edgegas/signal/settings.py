@@ -1,41 +1,62 @@
-"""What training learns about a sensor's signal."""
+"""What training learns about a signal, and the fixed rules that a model was trained under.
 
-from dataclasses import dataclass
-from typing import Literal
+A *level* is the log of a reading, signed so that gas raises it. A change of 0.01 is about 1%.
+"""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
 
 import numpy as np
+from msgspec import Meta
 
 from edgegas.arrays import Floats
 
-Framing = Literal["exposure", "continuous"]
+FramingName = Literal["exposure", "continuous"]
+LONGEST_WINDOW = 15_000
+"""In samples. It bounds the memory and the time that a verdict takes on a Pi."""
+_SLOWEST_SHARE = 0.7
+"""Of the model's rate. A slower stream lacks the detail that was learned."""
+
+_Positive = Annotated[float, Meta(gt=1e-12, lt=1e30)]
+_Seconds = Annotated[float, Meta(gt=1e-6, le=1e7)]
+_Samples = Annotated[int, Meta(ge=0, le=10 * LONGEST_WINDOW)]
 
 
 @dataclass(frozen=True)
-class SignalSettings:
-    """A *level* is the log of a reading, signed so that gas raises it. 0.01 is about 1%."""
+class OnsetRules:
+    """These decide where a window begins, so a model keeps the values that it was trained with."""
 
-    framing: Framing
-    rate_hz: float | None
-    """None for a continuous model that counts samples."""
-    stages: tuple[int, ...]
-    """Window lengths in samples, shortest first."""
+    sigmas: _Positive = 4.0
+    """An onset clears the baseline by this many times its noise, which clean air never does."""
+    baseline_s: _Seconds = 300.0
+    """The baseline is the median of this much clean air: longer than a rise, shorter than drift."""
+    lasting_s: _Seconds = 60.0
+    """A level that holds for this long is no blip."""
+    ticks_to_settle: _Positive = 10.0
+    """The settling time is cut into this many ticks, which makes a tick about half a second."""
+    hold_share: Annotated[float, Meta(ge=0.25, le=1.5)] = 0.75
+    """Of the settling time. A step must hold for this long, so that a spike is no onset."""
+    suspect_share: _Positive = 1 / 3
+    """Of the onset's threshold. A level this far above the baseline may be the start of a rise."""
+    suspect_stride: Annotated[int, Meta(ge=1)] = 4
+    """The baseline takes only one in this many suspect ticks, so that a slow onset outruns it."""
+
+
+@dataclass(frozen=True)
+class ChannelSettings:
     lowest: float
     """The lowest reading in training."""
     highest: float
     """The highest reading in training."""
     stuck_samples: int
     """This many equal readings in a row mean a dead sensor."""
-    linear_scale: float | None = None
+    linear_scale: _Positive | None = None
     """For readings that can be zero or negative, a level is the reading over this."""
-    direction: int = 1
+    direction: Literal[1, -1] = 1
     """1 if gas raises the reading, -1 if it lowers it."""
-    lead: int = 0
-    """How many of a window's samples precede the onset."""
-    settle_s: float = 5.0
-    """How long a level must be steady to become the baseline."""
-    least_step: float = 0.025
+    least_step: _Positive = 0.025
     """The smallest rise in level that is an onset."""
-    ripple: float = 0.025
+    ripple: _Positive = 0.025
     """How far the level may dip and rise again within one exposure."""
     weak_response: float = 0.1
     """The rise in level of a weak training exposure."""
@@ -44,14 +65,6 @@ class SignalSettings:
     clean_floor: float | None = None
     """The lowest level of clean air in training. Far below it, a sensor is dead."""
 
-    @property
-    def samples_per_s(self) -> float:
-        return self.rate_hz or 1.0
-
-    def is_too_slow(self, rate_hz: float) -> bool:
-        """A faster stream is thinned out, but a slower one lacks the detail that was learned."""
-        return rate_hz < 0.7 * (self.rate_hz or 0)
-
     def level(self, readings: Floats) -> Floats:
         scaled = np.log(readings) if self.linear_scale is None else readings / self.linear_scale
         return self.direction * scaled
@@ -59,3 +72,39 @@ class SignalSettings:
     def reading(self, levels: Floats) -> Floats:
         signed = self.direction * levels
         return np.exp(signed) if self.linear_scale is None else signed * self.linear_scale
+
+
+@dataclass(frozen=True)
+class SignalSettings:
+    framing: FramingName
+    rate_hz: Annotated[float, Meta(gt=1e-7, le=1e6)] | None
+    """None for a continuous model that counts samples."""
+    stages: Annotated[tuple[_Samples, ...], Meta(min_length=1)]
+    """Window lengths in samples, shortest first."""
+    channels: Annotated[tuple[ChannelSettings, ...], Meta(min_length=1)]
+    lead: _Samples = 0
+    """How many of a window's samples precede the onset."""
+    settle_s: _Seconds = 5.0
+    """How long a level must be steady to become the baseline."""
+    rules: OnsetRules = field(default_factory=OnsetRules)
+
+    @property
+    def samples_per_s(self) -> float:
+        return self.rate_hz or 1.0
+
+    @property
+    def window(self) -> int:
+        """The samples in a whole window."""
+        return self.stages[-1]
+
+    @property
+    def window_s(self) -> float:
+        return self.window / self.samples_per_s
+
+    def is_too_slow(self, rate_hz: float) -> bool:
+        return rate_hz < _SLOWEST_SHARE * (self.rate_hz or 0)
+
+    def levels(self, readings: Floats) -> Floats:
+        """Frames of readings to frames of levels."""
+        columns = [channel.level(readings[:, c]) for c, channel in enumerate(self.channels)]
+        return np.column_stack(columns)

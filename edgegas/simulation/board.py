@@ -90,7 +90,9 @@ class VirtualBoard:
                 np.arange(len(block.values)) / rate_hz if block.times_s is None else block.times_s
             )
             started, pending = time.monotonic(), bytearray()
-            for time_s, line in lines(times_s - times_s[0], block.values, rate_hz, block.unit):
+            for time_s, line in lines(
+                times_s - times_s[0], block.values[:, 0], rate_hz, block.unit
+            ):
                 wait_s = started + time_s / speed - time.monotonic()
                 if wait_s > 0.002 or len(pending) > 2048:
                     self.write(bytes(pending))

@@ -1,40 +1,47 @@
 """A data set to a model, scored on recordings that took no part in making it."""
 
+import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from statistics import median
-
-import numpy as np
+from typing import Literal, NamedTuple
 
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.features.msdl import paper_reservoir
-from edgegas.model.card import Batch, Card, Recipe
-from edgegas.model.file import Model
+from edgegas.model.card import Batch, Card, Choices
 from edgegas.reading.options import ReadOptions
-from edgegas.samples import units
 from edgegas.samples.origin import Expected
-from edgegas.signal.settings import Framing, SignalSettings
+from edgegas.signal.settings import LONGEST_WINDOW, FramingName, SignalSettings
+from edgegas.training.build import Built, build
 from edgegas.training.data.dataset import DataSet, Labelled
-from edgegas.training.data.examples import Example, cut_examples
+from edgegas.training.data.examples import cut_examples
+from edgegas.training.data.expected import expected_from, rate_notes
+from edgegas.training.data.framing import FRAMINGS, Framing
 from edgegas.training.data.splits import held_out_splits, purged
-from edgegas.training.data.survey import LONGEST_WINDOW, SHORTEST_WINDOW, even_curves, survey
-from edgegas.training.fit import model as recipe
+from edgegas.training.data.survey import SHORTEST_WINDOW, even_curves
+from edgegas.training.fit.recipes import RECIPES
+from edgegas.training.fit.window import covered_length, stage_lengths
 from edgegas.training.report.scoring import Outcome, Score, outcomes_of, score
 
 MOST_LABELS = 32
-_STAGES = (1 / 6, 1 / 2, 3 / 4, 1)
 _COMFORTABLE_WINDOW = 4000
 """A longer window is thinned to a lower rate, unless its length was asked for."""
+
+Progress = Callable[[str, int, int], None]
+"""Takes what is being done, and how many steps of how many are complete."""
+
+
+class Length(NamedTuple):
+    amount: float
+    unit: Literal["s", "samples"]
 
 
 @dataclass(frozen=True)
 class Plan:
-    recipe: Recipe
-    framing: Framing | None = None
-    window: tuple[float, str] | None = None
-    """A length, in "s" or "samples"."""
-    clean_label: str | None = None
+    choices: Choices
+    framing: FramingName | None = None
+    window: Length | None = None
     folds: int = 4
 
 
@@ -44,188 +51,150 @@ class Trained:
     card: Card
     score: Score | None
     notes: tuple[str, ...]
-    window_counts: tuple[int, int, int] | None
+    window_counts: dict[str, int] | None
     """Training, validation and test windows, where each label has one record."""
 
 
-def train(
-    data: DataSet,
-    name: str,
-    plan: Plan,
-    options: ReadOptions,
-    progress: Callable[[str, int, int], None],
-) -> Trained:
-    counts = data.counts
-    if plan.clean_label and plan.clean_label not in counts:
-        raise UsageError(f"--clean-label {plan.clean_label} is none of {', '.join(counts)}.")
-    gases = [label for label in counts if label != plan.clean_label]
-    one_each = all(counts[label] == 1 for label in gases)
-    framing = plan.framing or ("continuous" if one_each else "exposure")
-    plan, items = replace(plan, framing=framing), data.framed(framing, plan.clean_label).items
-    labels = sorted({item.label for item in items})
-    if not 2 <= len(labels) <= MOST_LABELS:
-        raise EdgegasError(
-            f"{name}: training needs 2 to {MOST_LABELS} labels, and this has "
-            f"{'only one label, ' + labels[0] if len(labels) == 1 else len(labels)}; "
-            "put each gas's recordings in a folder of its own."
+@dataclass(frozen=True)
+class _Trainer:
+    """Everything that is the same for the model and for each fold that scores it."""
+
+    plan: Plan
+    framing: Framing
+    expected: Expected
+    clean_label: str | None
+
+    def fit(self, items: Sequence[Labelled]) -> tuple[Built, list[Labelled]]:
+        """The model, and the recordings that gave it no window."""
+        recipe, is_given = RECIPES[self.plan.choices.name], self.plan.window is not None
+        signal = self._signal(items, self.expected.rate_hz)
+        cut = cut_examples(items, signal, overlap=recipe.augments)
+        labels = {example.label for example in cut.examples}
+        if missing := sorted({item.label for item in items} - labels):
+            raise EdgegasError(self.framing.no_examples_message(missing[0]))
+
+        window = signal.window if is_given else covered_length(cut.examples)
+        examples = [replace(e, response=e.response[:window]) for e in cut.examples]
+        shares = self.framing.stage_shares(is_given) if recipe.has_stages else (1,)
+        card = Card(
+            labels=(),
+            clean_label=self.clean_label if self.clean_label in labels else None,
+            recipe=self.plan.choices,
+            signal=replace(signal, stages=stage_lengths(window, signal.lead, shares)),
+            expected=self.expected,
+            reservoir=paper_reservoir(),
+            stages=(),
+            certainty=recipe.certainty,
         )
-    expected = _expected(items, plan, options)
-    in_time = all(counts[label] == 1 for label in labels)
-    progress("Training", 0, 1 if in_time else plan.folds + 1)
-    fitted, barren = _fit(
-        [b for item in items for b in purged(item)[:2]] if in_time else items, plan, expected
+        return build(examples, card, choose_window=not is_given), cut.without_window
+
+    def _signal(self, items: Sequence[Labelled], rate_hz: float | None) -> SignalSettings:
+        curves = even_curves([item.recording for item in items], rate_hz)
+        signal = self.framing.survey(curves, rate_hz)
+        if self.plan.window:
+            window = _samples(self.plan.window, signal)
+            return replace(signal, stages=(window,), lead=min(signal.lead, window // 10))
+        thinning = math.ceil(signal.window / _COMFORTABLE_WINDOW)
+        return self._signal(items, rate_hz / thinning) if rate_hz and thinning > 1 else signal
+
+
+def train(
+    data: DataSet, name: str, plan: Plan, options: ReadOptions, progress: Progress
+) -> Trained:
+    framing = FRAMINGS[plan.framing or _likely_framing(data)]
+    items = framing.select(data.items, data.clean_label)
+    _require_labels(data, items, name)
+    needs_times = framing.needs_times or bool(plan.window and plan.window.unit == "s")
+    trainer = _Trainer(plan, framing, expected_from(items, options, needs_times), data.clean_label)
+
+    has_one_record_each = len(items) == len({item.label for item in items})
+    run = _train_on_early_blocks if has_one_record_each else _train_and_cross_validate
+    built, without_window, result = run(trainer, items, progress)
+
+    card = replace(
+        built.card, batches=(describe_batch(name, items),), score=result.summary() if result else {}
     )
-
-    result = None
-    if plan.folds:
-        # A recording that gave no window is an error, and must not leave a fold short of its label.
-        failed = set() if in_time else {item.name for item in barren}
-        outcomes = [Outcome(item, ()) for item in items if item.name in failed]
-        usable = [item for item in items if item.name not in failed]
-        splits, method = held_out_splits(usable, plan.folds, in_time or framing == "continuous")
-        for n, split in enumerate(splits, 1):
-            if not in_time:
-                progress("Scoring on held-out recordings", n, len(splits) + 1)
-            own = fitted if in_time else _fit(split.train, plan, expected)[0]
-            outcomes += outcomes_of(Model.from_bytes(own.to_bytes()), split.test)
-        result = score(outcomes, method, items, fitted.card) if splits else None
-
-    window_counts = None
-    if in_time:
-        blocks = zip(*map(purged, items), strict=True)
-        first, second, third = (len(cut_examples(b, fitted.card.signal)[0]) for b in blocks)
-        window_counts = (first, second, third)
-    summary = result.summary() if result else {}
-    card = replace(fitted.card, batches=(describe_batch(name, items),), score=summary)
-    notes = tuple(unused(item, card.signal) for item in barren)
-    if expected.rate_hz and max(i.recording.rate_hz or 0 for i in items) > 1.25 * expected.rate_hz:
-        notes += (f"The recordings' rates differ, so all were read at {expected.rate_hz:g} Hz.",)
-    return Trained(replace(fitted, card=card).to_bytes(), card, result, notes, window_counts)
+    notes = (*unused_notes(without_window, framing), *rate_notes(items, trainer.expected.rate_hz))
+    counts = _block_window_counts(items, card.signal) if has_one_record_each else None
+    return Trained(replace(built, card=card).to_bytes(), card, result, notes, counts)
 
 
 def describe_batch(name: str, items: Sequence[Labelled]) -> Batch:
-    counts = DataSet(tuple(items), ()).counts
-    added = datetime.now(UTC).isoformat(timespec="seconds")
-    return Batch(name, added, dict(counts), tuple(item.recording.fingerprint for item in items))
+    return Batch(
+        name,
+        added=datetime.now(UTC).isoformat(timespec="seconds"),
+        counts=dict(Counter(sorted(item.label for item in items))),
+        fingerprints=tuple(item.recording.fingerprint for item in items),
+    )
 
 
-def unused(item: Labelled, signal: SignalSettings) -> str:
-    why = "no clean onset was found" if signal.framing == "exposure" else "it holds no whole window"
-    return f"Not learned from {item.name}: {why}."
+def unused_notes(items: Sequence[Labelled], framing: Framing) -> list[str]:
+    return [f"Not learned from {item.name}: {framing.no_window}." for item in items]
 
 
-def overlaps(card: Card) -> bool:
-    return card.signal.framing == "continuous" and card.recipe.name == "auto"
+def _likely_framing(data: DataSet) -> FramingName:
+    gas_counts = [count for label, count in data.counts.items() if label != data.clean_label]
+    return "continuous" if set(gas_counts) <= {1} else "exposure"
 
 
-def _expected(items: Sequence[Labelled], plan: Plan, options: ReadOptions) -> Expected:
-    rates = {item.name: item.recording.rate_hz for item in items}
-    known = [rate for rate in rates.values() if rate]
-    timeless = [item for item in items if item.recording.times_s is None]
-    if timeless and (
-        known or plan.framing == "exposure" or (plan.window and plan.window[1] == "s")
-    ):
+def _require_labels(data: DataSet, items: Sequence[Labelled], name: str) -> None:
+    if data.clean_label and data.clean_label not in data.counts:
+        raise UsageError(f"--clean-label {data.clean_label} is none of {', '.join(data.counts)}.")
+    labels = sorted({item.label for item in items})
+    if not 2 <= len(labels) <= MOST_LABELS:
+        found = f"only one label, {labels[0]}" if len(labels) == 1 else len(labels)
+        raise EdgegasError(
+            f"{name}: training needs 2 to {MOST_LABELS} labels, and this has {found}; "
+            "put each gas's recordings in a folder of its own."
+        )
+
+
+def _train_and_cross_validate(
+    trainer: _Trainer, items: Sequence[Labelled], progress: Progress
+) -> tuple[Built, list[Labelled], Score | None]:
+    """The model learns from everything. Its score repeats all of training without each fold."""
+    folds = trainer.plan.folds
+    progress("Training", 0, folds + 1)
+    built, without_window = trainer.fit(items)
+    if not folds:
+        return built, without_window, None
+
+    # A recording that gave no window is an error, and must not leave a fold short of its label.
+    failed = {item.name for item in without_window}
+    outcomes = [Outcome(item, ()) for item in items if item.name in failed]
+    usable = [item for item in items if item.name not in failed]
+    splits, method = held_out_splits(usable, folds, trainer.framing.splits_a_record_in_time)
+    for done, split in enumerate(splits, 1):
+        progress("Scoring on held-out recordings", done, len(splits) + 1)
+        fold, _ = trainer.fit(split.train)
+        outcomes += outcomes_of(fold.to_model(), split.test)
+    return built, without_window, score(outcomes, method, items, built.card) if splits else None
+
+
+def _train_on_early_blocks(
+    trainer: _Trainer, items: Sequence[Labelled], progress: Progress
+) -> tuple[Built, list[Labelled], Score | None]:
+    """With one record of each label, the end of each is kept from the model, and scores it."""
+    progress("Training", 0, 1)
+    (split,), method = held_out_splits(items, fold_count=1, cut_records=True)
+    built, without_window = trainer.fit(split.train)
+    if not trainer.plan.folds:
+        return built, without_window, None
+    outcomes = outcomes_of(built.to_model(), split.test)
+    return built, without_window, score(outcomes, method, items, built.card)
+
+
+def _block_window_counts(items: Sequence[Labelled], signal: SignalSettings) -> dict[str, int]:
+    blocks = zip(*map(purged, items), strict=True)
+    counts = [len(cut_examples(block, signal).examples) for block in blocks]
+    return dict(zip(("train", "validation", "test"), counts, strict=True))
+
+
+def _samples(length: Length, signal: SignalSettings) -> int:
+    samples = round(length.amount * (signal.samples_per_s if length.unit == "s" else 1))
+    if not SHORTEST_WINDOW <= samples <= LONGEST_WINDOW:
         raise UsageError(
-            f"{timeless[0].recording.source}: it has no times; give its rate with --rate."
+            f"--window comes to {samples:,} samples; "
+            f"it must be {SHORTEST_WINDOW} to {LONGEST_WINDOW:,}."
         )
-    # Faster recordings can be thinned, but slower ones cannot be filled in.
-    slowest = [rate for rate in known if rate < min(known) / 0.8]
-    if len(slowest) < len(known) / 4:
-        odd = min(rates, key=lambda name: rates[name] or np.inf)
-        raise EdgegasError(
-            f"{odd} has {rates[odd]:g} samples a second, and most recordings have "
-            f"{median(known):g}; remove it, or check the unit of its times."
-        )
-    first = items[0].recording
-    unstated = not (
-        options.time_unit or options.rate_hz or units.time_unit(first.origin.time or "")
-    )
-    if known and unstated and max(known) <= 1 / 20:
-        raise UsageError(
-            f"{first.source}: as seconds, its times give one sample every {1 / max(known):.0f} s; "
-            "say what they count with --time-unit ms or --time-unit s."
-        )
-    return Expected(
-        origin=first.origin,
-        unit=first.unit,
-        rate_hz=float(f"{median(slowest):.3g}") if known else None,
-        counted=first.origin.time is None,
-        time_unit=options.time_unit,
-        where=options.where,
-        modulated=options.modulated,
-        circuit=options.circuit,
-    )
-
-
-def _fit(
-    items: Sequence[Labelled], plan: Plan, expected: Expected
-) -> tuple[recipe.Fitted, list[Labelled]]:
-    paper = plan.recipe.name == "paper"
-    signal = _signal(items, plan, expected.rate_hz)
-    card = Card(
-        labels=(),
-        clean_label=plan.clean_label if plan.framing == "continuous" else None,
-        recipe=plan.recipe,
-        signal=signal,
-        expected=expected,
-        reservoir=paper_reservoir(),
-        stages=(),
-        least_probability=(0, 0) if paper else (0.6, 0.4),  # a forest's votes are not calibrated
-        least_margin=0.02 if paper else 0.1,
-        level_range=None,
-    )
-    examples, barren = cut_examples(items, signal, overlaps(card))
-    if missing := sorted({item.label for item in items} - {e.label for e in examples}):
-        raise EdgegasError(
-            f"No recording of {missing[0]} shows a response after a lead-in of clean air; if it is "
-            "clean air, name it with --clean-label, and otherwise try --framing continuous."
-            if signal.framing == "exposure"
-            else f"No recording of {missing[0]} holds a whole window; give a shorter --window."
-        )
-    length = signal.stages[-1] if plan.window else _covered_length(examples)
-    shares: Sequence[float] = _STAGES if signal.framing == "exposure" else (1 / 2, 1)
-    if paper or (plan.window and signal.framing == "continuous"):
-        shares = (1,)
-    stages = sorted({min(max(int(length * share), signal.lead + 10), length) for share in shares})
-    examples = [replace(example, response=example.response[:length]) for example in examples]
-    card = replace(card, signal=replace(signal, stages=tuple(stages)))
-    return recipe.fit(examples, card, choose_window=len(stages) > 1 and not plan.window), barren
-
-
-def _signal(items: Sequence[Labelled], plan: Plan, rate_hz: float | None) -> SignalSettings:
-    assert plan.framing
-    curves = even_curves([item.recording for item in items], rate_hz)
-    signal = survey(curves, rate_hz, plan.framing)
-    if plan.window:
-        amount, unit = plan.window
-        length = round(amount * (signal.samples_per_s if unit == "s" else 1))
-        if not SHORTEST_WINDOW <= length <= LONGEST_WINDOW:
-            raise UsageError(
-                f"--window comes to {length:,} samples; "
-                f"it must be {SHORTEST_WINDOW} to {LONGEST_WINDOW:,}."
-            )
-        return replace(signal, stages=(length,), lead=min(signal.lead, length // 10))
-    if plan.framing == "continuous":
-        shortest = min(map(len, curves))
-        return replace(signal, stages=(int(np.clip(shortest // 6, SHORTEST_WINDOW, 1500)),))
-    if rate_hz and (thinning := -(-signal.stages[-1] // _COMFORTABLE_WINDOW)) > 1:
-        return _signal(items, plan, rate_hz / thinning)
-    return signal
-
-
-def _covered_length(examples: Sequence[Example]) -> int:
-    """The longest window that nearly every exposure, and most of each label's, lasts for."""
-    lengths = np.array([len(example.response) for example in examples])
-    labels = np.array([example.label for example in examples])
-    usual = np.median(lengths)
-    whole = lengths[lengths >= usual / 2]  # the rest are fragments
-    limit = min(
-        np.quantile(whole, 0.1), *(np.median(lengths[labels == own]) for own in set(labels))
-    )
-    length = int(min(lengths[lengths >= 0.9 * limit].min(), limit))
-    if length < 20:
-        raise EdgegasError(
-            f"The recordings end about {length} samples after their onsets, which is too soon to "
-            "tell gases apart; record for longer, or name a clean-air label with --clean-label."
-        )
-    return length
+    return samples

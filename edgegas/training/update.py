@@ -8,17 +8,21 @@ import numpy as np
 
 from edgegas.errors import EdgegasError
 from edgegas.events import Verdict
-from edgegas.model.card import Card, Recipe
-from edgegas.model.file import Model
+from edgegas.model.card import Card, Choices
+from edgegas.model.file import ModelFile
+from edgegas.model.inference import Model
 from edgegas.model.judge import judge
+from edgegas.model.store import Example
 from edgegas.signal.framing import Window
-from edgegas.signal.settings import SignalSettings
+from edgegas.signal.settings import ChannelSettings, SignalSettings
+from edgegas.training.build import build
 from edgegas.training.data.dataset import DataSet, Labelled
-from edgegas.training.data.examples import Example, cut_examples
-from edgegas.training.data.survey import even_curves, survey
-from edgegas.training.export.stage import store_in
-from edgegas.training.fit import model as recipe
-from edgegas.training.train import MOST_LABELS, describe_batch, overlaps, unused
+from edgegas.training.data.examples import cut_examples
+from edgegas.training.data.framing import FRAMINGS
+from edgegas.training.data.survey import even_curves
+from edgegas.training.fit.recipes import RECIPES
+from edgegas.training.report.accuracy import balanced_accuracy
+from edgegas.training.train import MOST_LABELS, describe_batch, unused_notes
 
 _REMEMBERED_BATCHES = 200
 
@@ -34,16 +38,19 @@ class Updated:
     notes: tuple[str, ...]
 
 
-def update(data: bytes, batch: DataSet, name: str, how: Recipe, force: bool = False) -> Updated:
-    """`data` is the old model's file, and `batch` is loaded for it."""
-    model = Model.from_bytes(data)
-    old = model.card
-    items, notes = _new_items(batch, old, name)
+def update(
+    file: ModelFile, batch: DataSet, name: str, how: Choices, force: bool = False
+) -> Updated:
+    """`batch` is loaded for the model in `file`."""
+    model = Model(file, with_store=True)
+    old, store = model.card, model.store
+    framing = FRAMINGS[old.signal.framing]
+    items, notes = _new_items(framing.select(batch.items, batch.clean_label), old, name)
     number = len(old.batches)
-    fresh, barren = cut_examples(items, old.signal, overlaps(old), number)
-    usable = [example for example in fresh if len(example.response) >= old.signal.stages[0]]
+    cut = cut_examples(items, old.signal, RECIPES[old.recipe.name].augments, number)
+    usable = [example for example in cut.examples if len(example.response) >= old.signal.stages[0]]
     if not usable:
-        moves = "rises" if old.signal.direction > 0 else "falls"
+        moves = "rises" if old.signal.channels[0].direction > 0 else "falls"
         raise EdgegasError(
             f"{name}: no recording has a whole exposure in which the reading {moves}, as it did "
             "in training; check the column and its unit."
@@ -57,9 +64,7 @@ def update(data: bytes, batch: DataSet, name: str, how: Recipe, force: bool = Fa
         raise RefusedError(_mislabelled(name, sign))
 
     del model  # the fit needs the memory
-    fitted = recipe.fit(
-        [*store_in(data), *usable], replace(old, recipe=how, signal=_widened(old.signal, items))
-    )
+    fitted = build([*store, *usable], replace(old, recipe=how, signal=_widened(old.signal, items)))
     compared = [(example, gas) for example, gas in fitted.held_out if example.batch == number]
     truth = [example.label for example, _ in compared]
     before = _accuracy(truth, [verdicts[id(example)].likeliest for example, _ in compared])
@@ -75,25 +80,27 @@ def update(data: bytes, batch: DataSet, name: str, how: Recipe, force: bool = Fa
     notes += [f"{label} is a new gas." for label in fitted.card.labels if label not in old.labels]
     if not compared:
         notes.append("The batch is too small to check that the update is better.")
-    notes += [unused(item, old.signal) for item in barren]
+    notes += unused_notes(cut.without_window, framing)
     return Updated(fitted.to_bytes(), fitted.card, (*batch.notes, *notes))
 
 
 def _verdict(model: Model, example: Example) -> Verdict:
-    window = Window(0, None, example.response.astype(np.float64), example.baseline, final=True)
+    window = Window(
+        0, None, example.response.astype(np.float64), np.array(example.reference), final=True
+    )
     return judge(model, window).verdict
 
 
-def _new_items(batch: DataSet, card: Card, name: str) -> tuple[list[Labelled], list[str]]:
-    known = {own: earlier for earlier in card.batches for own in earlier.fingerprints}
-    repeats = [item for item in batch.items if item.recording.fingerprint in known]
-    if repeats and len(repeats) == len(batch.items):
+def _new_items(given: list[Labelled], card: Card, name: str) -> tuple[list[Labelled], list[str]]:
+    known = {mark: earlier for earlier in card.batches for mark in earlier.fingerprints}
+    repeats = [item for item in given if item.recording.fingerprint in known]
+    if repeats and len(repeats) == len(given):
         earlier = known[repeats[0].recording.fingerprint]
         raise RefusedError(
             f"{name}: this batch was already added, as {earlier.name} on {earlier.added[:10]}; "
             "record a new one."
         )
-    items = [item for item in batch.items if item.recording.fingerprint not in known]
+    items = [item for item in given if item.recording.fingerprint not in known]
     for item in items:
         rate_hz, needed_hz = item.recording.rate_hz, card.signal.rate_hz
         if card.signal.is_too_slow(rate_hz or 0):
@@ -107,16 +114,22 @@ def _new_items(batch: DataSet, card: Card, name: str) -> tuple[list[Labelled], l
 def _widened(signal: SignalSettings, items: Sequence[Labelled]) -> SignalSettings:
     """An aged or replaced sensor reads otherwise in clean air."""
     curves = even_curves([item.recording for item in items], signal.rate_hz)
-    own = survey(curves, signal.rate_hz, signal.framing)
-    signal = replace(
-        signal, lowest=min(signal.lowest, own.lowest), highest=max(signal.highest, own.highest)
-    )
-    if (own.direction, own.linear_scale) != (signal.direction, signal.linear_scale):
-        return replace(signal, clean_ceiling=None, clean_floor=None)  # levels do not compare
-    ceilings = [s.clean_ceiling for s in (signal, own) if s.clean_ceiling is not None]
-    floors = [s.clean_floor for s in (signal, own) if s.clean_floor is not None]
+    surveyed = FRAMINGS[signal.framing].survey(curves, signal.rate_hz)
     return replace(
-        signal, clean_ceiling=max(ceilings, default=None), clean_floor=min(floors, default=None)
+        signal, channels=tuple(map(_widened_channel, signal.channels, surveyed.channels))
+    )
+
+
+def _widened_channel(old: ChannelSettings, new: ChannelSettings) -> ChannelSettings:
+    channel = replace(
+        old, lowest=min(old.lowest, new.lowest), highest=max(old.highest, new.highest)
+    )
+    if (new.direction, new.linear_scale) != (old.direction, old.linear_scale):
+        return replace(channel, clean_ceiling=None, clean_floor=None)  # levels do not compare
+    ceilings = [c.clean_ceiling for c in (old, new) if c.clean_ceiling is not None]
+    floors = [c.clean_floor for c in (old, new) if c.clean_floor is not None]
+    return replace(
+        channel, clean_ceiling=max(ceilings, default=None), clean_floor=min(floors, default=None)
     )
 
 
@@ -163,5 +176,4 @@ def _mislabelled(name: str, sign: str) -> str:
 
 
 def _accuracy(truth: list[str], guesses: list[str]) -> float | None:
-    labels, right = np.array(truth), np.array(truth) == np.array(guesses)
-    return float(np.mean([right[labels == own].mean() for own in set(truth)])) if truth else None
+    return balanced_accuracy(truth, guesses) if truth else None

@@ -1,9 +1,11 @@
 """What Home Assistant needs in order to discover a device over MQTT."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, get_args
 
 from edgegas.events import StateName
+from edgegas.live.status import Status
 
 NO_GAS, UNIDENTIFIED = "clean air", "unidentified"
 _TAKEN = {NO_GAS, UNIDENTIFIED, "none", "unknown", "unavailable", ""}
@@ -33,7 +35,7 @@ def discovery(
         "reading": {**measured, **({"unit_of_measurement": shown_unit} if shown_unit else {})},
         "drift": {**measured, "unit_of_measurement": "%", "entity_category": "diagnostic"},
     }
-    for name, own in sensors.items():
+    for name, details in sensors.items():
         yield (
             f"homeassistant/sensor/{device_id}/{name}/config",
             {
@@ -44,6 +46,27 @@ def discovery(
                 "availability_topic": f"edgegas/{device_id}/availability",
                 "expire_after": _EXPIRES_AFTER_S,
                 "device": {"identifiers": [device_id], "name": device_id, "model": "edgegas"},
-                **own,
+                **details,
             },
         )
+
+
+def values(status: Status) -> dict[str, Any]:
+    """The status topic's payload, with a key for each sensor."""
+    state, verdict = status.state.state, status.verdict
+    gas = confidence = None  # a sensor that is not working must not read as clean air
+    if verdict and verdict.gas is not None:
+        gas = option_for(verdict.gas)
+        confidence = round(100 * verdict.probabilities[verdict.gas])
+    elif state in ("exposed", "recovering"):
+        gas = UNIDENTIFIED
+    elif state == "clean_air":
+        gas = NO_GAS
+    reading = status.readings[0] if status.readings else math.nan
+    return {
+        "gas": gas,
+        "state": state,
+        "confidence": confidence,
+        "reading": reading if math.isfinite(reading) else None,
+        "drift": round(100 * status.drift.drift) if status.drift else None,
+    }

@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from edgegas.events import Event
-from edgegas.live.messages import Letter, Note
+from edgegas.live.messages import Message, Note
 from edgegas.terminal.words import describe, printable
 
 
@@ -40,10 +40,10 @@ class Lines:
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
 
-    def take(self, letter: Letter) -> None:
-        event = letter.message
+    def take(self, message: Message) -> None:
+        event = message.content
         assert isinstance(event, Event)
-        _write(1, json_line(event, letter.source) if self._as_json else plain_line(event))
+        _write(1, json_line(event, message.status.source) if self._as_json else plain_line(event))
 
     def close(self) -> None:
         """Every line is already out."""
@@ -54,9 +54,9 @@ class Notes:
 
     wants: tuple[type, ...] = (Note,)
 
-    def take(self, letter: Letter) -> None:
-        assert isinstance(letter.message, Note)
-        _write(2, printable(letter.message.text))
+    def take(self, message: Message) -> None:
+        assert isinstance(message.content, Note)
+        _write(2, printable(message.content.text))
 
     def close(self) -> None:
         """Every line is already out."""

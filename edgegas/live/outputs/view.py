@@ -7,97 +7,113 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
-from edgegas.events import Event, Verdict
-from edgegas.live.messages import Letter, Note, Pulse, Summary
+from edgegas.events import Verdict
+from edgegas.live.messages import Heartbeat, Message, Note
+from edgegas.live.status import Status
 from edgegas.samples.frames import Block, typical_rate
 from edgegas.samples.trace import Trace
 from edgegas.terminal.chart import chart
 from edgegas.terminal.words import describe, printable
 
 _COLOURS = {"clean_air": "green", "exposed": "yellow", "recovering": "cyan", "warming_up": "blue"}
-_BARS, _RECENT = 7, 3
+_MOST_BARS = 7
+_RECENT_VERDICTS = 3
+_OTHER_LINES = 8
+"""Headings, the link's line, and two lines for a note."""
+_CHART_HEIGHTS = (3, 16)
+_LABEL_WIDTH = 17
 _REDRAW_S = 0.45
+"""Just under a heartbeat, so that a backlog of them is drawn once."""
 
 
 class LiveView:
-    wants: tuple[type, ...] = (Event, Block, Note, Pulse)
+    wants: tuple[type, ...] = (Verdict, Block, Note, Heartbeat)
 
-    def __init__(self, labels: tuple[str, ...], span_s: float) -> None:
-        self._labels = labels
-        self._summary, self._trace = Summary(), Trace(span_s)
-        self._recent: deque[str] = deque(maxlen=_RECENT)
+    def __init__(self) -> None:
+        self._trace = Trace(0)
+        self._recent: deque[str] = deque([""] * _RECENT_VERDICTS, _RECENT_VERDICTS)
         self._note = ""
         self._drawn_s = 0.0
         self._live = Live(console=Console(), auto_refresh=False, redirect_stderr=False)
         self._live.start()
 
-    def take(self, letter: Letter) -> None:
-        match message := letter.message:
+    def take(self, message: Message) -> None:
+        match content := message.content:
             case Block():
-                self._trace.add(message)
+                self._trace.seconds = 2 * message.status.card.signal.window_s
+                self._trace.add(content)
             case Note(text=text):
-                self._note = f"{letter.utc.astimezone():%H:%M} {text}"
-            case Pulse() if time.monotonic() - self._drawn_s > _REDRAW_S:
+                self._note = f"{message.utc.astimezone():%H:%M} {text}"
+            case Verdict(final=True):
+                self._recent.appendleft(f"{message.utc.astimezone():%H:%M:%S}  {describe(content)}")
+            case Heartbeat() if time.monotonic() - self._drawn_s > _REDRAW_S:
                 self._drawn_s = time.monotonic()
-                self._live.update(self._render(message), refresh=True)
-            case Event():
-                self._summary.take(message)
-                if isinstance(message, Verdict):
-                    self._labels = tuple(message.probabilities)
-                    if message.final:
-                        self._recent.appendleft(
-                            f"{letter.utc.astimezone():%H:%M:%S}  {describe(message)}"
-                        )
+                self._live.update(self._render(message.status), refresh=True)
 
     def close(self) -> None:
         self._live.stop()
 
-    def _render(self, pulse: Pulse) -> Group:
+    def _render(self, status: Status) -> Group:
         width, height = self._live.console.size
-        state, verdict, drift = self._summary.state, self._summary.verdict, self._summary.drift
-        times_s, values = self._trace.since()
-        badge = (f" {printable(describe(state))} ", f"reverse {_COLOURS.get(state.state, 'red')}")
-        bars = self._bars(width)
-        curve = chart(
-            values, width, int(max(3, min(height - len(bars) - _RECENT - 8, 16))), pulse.baseline
-        )
-        reading = (
-            "" if pulse.reading is None else f"reading {pulse.reading:.5g} {self._trace.unit or ''}"
-        )
-        baseline = "" if pulse.baseline is None else f"   baseline ··· {pulse.baseline:.5g}"
-        link = [printable(pulse.source), f"{typical_rate(times_s[-200:]) or 0:.3g} Hz"]
-        link += [f"{pulse.skipped.get(kind, 0)} {kind}" for kind in ("lost", "corrupt")]
+        bars = _bars(status, width)
+        least, most = _CHART_HEIGHTS
+        chart_height = max(least, min(height - len(bars) - _RECENT_VERDICTS - _OTHER_LINES, most))
         lines = [
-            Text.assemble(badge, "  ", (describe(verdict) if verdict else "", "bold")),
-            Text(reading + baseline, "dim"),
-            *(Text(line, "cyan") for line in curve),
+            _headline(status),
+            *self._curve(status, width, chart_height),
             *bars,
             Text("Recent verdicts", "dim"),
-            *map(Text, [*self._recent, *[""] * _RECENT][:_RECENT]),
-            Text(
-                describe(drift) if drift else "drift: known after five exposures",
-                "red" if drift and drift.batch_due else "dim",
-            ),
-            Text(" · ".join(link) + "    z re-zero · q quit", "dim"),
+            *map(Text, self._recent),
+            _drift(status),
+            Text(f"{self._link(status)}    z re-zero · q quit", "dim"),
         ]
         for line in lines:
             line.truncate(width, overflow="ellipsis")
         note = Text(printable(self._note), "yellow")
-        note.truncate(2 * width - 20, overflow="ellipsis")
+        note.truncate(2 * width - 20, overflow="ellipsis")  # two lines, wrapped between words
         return Group(*lines, note)
 
-    def _bars(self, width: int) -> list[Text]:
-        verdict = self._summary.verdict
-        shares = verdict.probabilities if verdict else dict.fromkeys(self._labels, 0.0)
-        shown = sorted(sorted(shares, key=lambda label: -shares[label])[:_BARS])
-        length = max(width - 26, 5)
-        bars = []
-        for label in shown:
-            name, filled = Text(printable(label)), round(shares[label] * length)
-            name.truncate(17, overflow="ellipsis", pad=True)
-            colour = "green" if verdict and label == verdict.gas else "default"
-            empty = ("░" * (length - filled), "dim")
-            bars.append(
-                Text.assemble(name, " ", ("█" * filled, colour), empty, f" {shares[label]:4.0%}")
-            )
-        return bars
+    def _curve(self, status: Status, width: int, height: int) -> list[Text]:
+        baseline = status.baseline[0] if status.baseline else None
+        caption = (
+            f"reading {status.readings[0]:.5g} {self._trace.unit or ''}" if status.readings else ""
+        )
+        if baseline is not None:
+            caption += f"   baseline ··· {baseline:.5g}"
+        lines = chart(self._trace.since()[1][:, 0], width, height, baseline)
+        return [Text(caption, "dim"), *(Text(line, "cyan") for line in lines)]
+
+    def _link(self, status: Status) -> str:
+        rate_hz = typical_rate(self._trace.since()[0][-200:]) or 0
+        counts = [f"{status.skipped.get(kind, 0)} {kind}" for kind in ("lost", "corrupt")]
+        return " · ".join(
+            [printable(status.source or "no board yet"), f"{rate_hz:.3g} Hz", *counts]
+        )
+
+
+def _headline(status: Status) -> Text:
+    colour = _COLOURS.get(status.state.state, "red")
+    badge = (f" {printable(describe(status.state))} ", f"reverse {colour}")
+    return Text.assemble(badge, "  ", (describe(status.verdict) if status.verdict else "", "bold"))
+
+
+def _drift(status: Status) -> Text:
+    if status.drift is None:
+        return Text("drift: known after five exposures", "dim")
+    return Text(describe(status.drift), "red" if status.drift.batch_due else "dim")
+
+
+def _bars(status: Status, width: int) -> list[Text]:
+    verdict = status.verdict
+    shares = verdict.probabilities if verdict else dict.fromkeys(status.card.labels, 0.0)
+    likeliest = sorted(shares, key=lambda label: -shares[label])[:_MOST_BARS]
+    length = max(width - _LABEL_WIDTH - len("  100%") - 3, 5)
+    bars = []
+    for label in sorted(likeliest):
+        name = Text(printable(label))
+        name.truncate(_LABEL_WIDTH, overflow="ellipsis", pad=True)
+        filled = round(shares[label] * length)
+        colour = "green" if verdict and label == verdict.gas else "default"
+        bar = [("█" * filled, colour), ("░" * (length - filled), "dim")]
+        bars.append(Text.assemble(name, " ", *bar, f" {shares[label]:4.0%}"))
+    return bars

@@ -17,7 +17,6 @@ from edgegas.reading.files import read_file, reading_column_names
 from edgegas.reading.options import ReadOptions
 from edgegas.samples import units
 from edgegas.samples.frames import Recording
-from edgegas.signal.settings import Framing
 
 _SUFFIXES = {"", ".csv", ".tsv", ".txt", ".log", ".dat", ".json", ".jsonl", ".ndjson"}
 _SUFFIXES |= {documents.BOSCH, *documents.WORKBOOKS}
@@ -50,17 +49,11 @@ class DataSet:
     items: tuple[Labelled, ...]
     notes: tuple[str, ...]
     """What was left out, and why."""
+    clean_label: str | None = None
 
     @property
     def counts(self) -> Counter[str]:
         return Counter(sorted(item.label for item in self.items))
-
-    def framed(self, framing: Framing, clean_label: str | None) -> "DataSet":
-        """Clean air is a label in continuous framing, and only a lead-in in exposure framing."""
-        if framing == "exposure":
-            return replace(self, items=tuple(i for i in self.items if i.label != clean_label))
-        items = (replace(item, recording=item.core or item.recording) for item in self.items)
-        return replace(self, items=tuple(items))
 
 
 def load(
@@ -96,17 +89,15 @@ def load(
         raise EdgegasError(f"{path}: it holds no recordings; see `edgegas record`.")
     notes += [f"Left out {problem}" for problem in unreadable]
     items = _spelt_alike(items, (clean_label,) if clean_label else ())
-    return DataSet(tuple(_in_one_unit(_without_copies(items, notes))), tuple(notes))
+    return DataSet(tuple(_in_one_unit(_without_copies(items, notes))), tuple(notes), clean_label)
 
 
 def load_for(
     card: Card, path: Path, options: ReadOptions, clean_label: str | None, per_column: bool
 ) -> DataSet:
-    """Read, framed and spelt as the model's training recordings were."""
-    options = options.expecting(card.expected)
-    data = load(path, options, clean_label or card.clean_label, per_column)
-    items = data.framed(card.signal.framing, clean_label).items
-    return replace(data, items=tuple(_spelt_alike(list(items), card.labels)))
+    """Read and spelt as the model's training recordings were."""
+    data = load(path, options.expecting(card.expected), clean_label or card.clean_label, per_column)
+    return replace(data, items=tuple(_spelt_alike(list(data.items), card.labels)))
 
 
 def _files(folder: Path, notes: list[str]) -> list[Path]:
@@ -139,7 +130,8 @@ def _by_column(file: Path, name: str, options: ReadOptions) -> Iterator[Labelled
         if not title:
             raise EdgegasError(f"{file}: column {number} has no name to use as its label.")
         recording = read_file(file, replace(options, column=number))
-        recording = recording.cut(0, int(np.flatnonzero(np.isfinite(recording.values))[-1]) + 1)
+        last_reading = np.flatnonzero(np.isfinite(recording.values[:, 0]))[-1]
+        recording = recording.cut(0, int(last_reading) + 1)
         recording = replace(recording, origin=replace(recording.origin, name=None, of=1, number=1))
         label = _TAKE_NUMBER.sub("", _UNIT.sub("", title)) or title
         yield Labelled(f"{name}:{number}", label, f"{name}:{number}", recording)
@@ -159,10 +151,9 @@ def _by_run(log: Recording, name: str, clean_label: str | None) -> Iterator[Labe
             end = edges[i + 2]
         if label:
             run_name = f"{name}:{edges[i] + 1}"
-            own = (log.labels or ())[edges[i]]
-            yield Labelled(
-                run_name, own, run_name, log.cut(first, end), core=log.cut(edges[i], edges[i + 1])
-            )
+            spelling = (log.labels or ())[edges[i]]
+            core = log.cut(edges[i], edges[i + 1])
+            yield Labelled(run_name, spelling, run_name, log.cut(first, end), core=core)
 
 
 def _key(label: str) -> str:

@@ -1,97 +1,77 @@
-"""Labelled windows, cut by the same path that runs live, and a model's store of them."""
+"""Labelled windows, cut by the same path that runs live."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, pairwise, zip_longest
+from itertools import chain, zip_longest
 
 import numpy as np
 
-from edgegas.arrays import Floats
+from edgegas.model.store import Example, Store
+from edgegas.monitor import play
 from edgegas.samples.frames import Recording
 from edgegas.signal.framing import Window
 from edgegas.signal.path import SignalPath
 from edgegas.signal.settings import SignalSettings
 from edgegas.training.data.dataset import Labelled
+from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.data.splits import regrouped
 
 _STORE_SAMPLES = 600_000
-_STORE_WINDOWS = {"exposure": 200, "continuous": 700}
+"""About 3 MB of a model file."""
 _STORE_BATCHES = 5
+"""For each label. Older batches say little about today's sensor."""
+_FEWEST_STORED = 6
+"""For each label, however long the window."""
 _TIME_BLOCKS = 3
+"""A label's only record makes this many groups, so that some of it can be held out."""
 _WINDOWS_WITH_OVERLAP = 800
+_MOST_OVERLAP = 12
+"""Overlapping windows top the examples up to about the former, with at most this many a join."""
 
 
 @dataclass(frozen=True)
-class Example:
-    response: Floats
-    baseline: float
-    label: str
-    group: str
-    batch: int = 0
-    validation: bool = False
+class Cut:
+    examples: list[Example]
+    without_window: list[Labelled]
+    """The recordings that gave no example."""
 
 
 def final_windows(recording: Recording, signal: SignalSettings) -> list[Window]:
-    path = SignalPath(signal)
-    steps = []
-    counted = 0
-    for block in recording.blocks:
-        if block.restarted:
-            steps += path.interrupt("fault", "restart")
-        times_s = block.times_s if signal.rate_hz else None
-        if times_s is None:
-            times_s = (counted + np.arange(len(block.values))) / signal.samples_per_s
-        steps += path.feed(times_s, block.values)
-        counted += len(block.values)
-    steps += path.framer.close(path.time_s)
+    steps = play(recording, SignalPath(signal))
     return [step for step in steps if isinstance(step, Window) and step.final]
 
 
 def cut_examples(
     items: Sequence[Labelled], signal: SignalSettings, overlap: bool = False, batch: int = 0
-) -> tuple[list[Example], list[Labelled]]:
-    """The examples, and the recordings that gave none."""
+) -> Cut:
+    framing = FRAMINGS[signal.framing]
+    items = regrouped(items)
+    windows_of = [framing.learnable(final_windows(item.recording, signal)) for item in items]
+    total = max(sum(map(len, windows_of)), 1)
+    extra = int(np.clip(_WINDOWS_WITH_OVERLAP // total, 1, _MOST_OVERLAP)) if overlap else 0
     records = Counter(item.label for item in items)
-    cut = [
-        (item, _learnable(final_windows(item.recording, signal), signal))
-        for item in regrouped(items)
-    ]
-    total = max(sum(len(windows) for _, windows in cut), 1)
-    extra = int(np.clip(_WINDOWS_WITH_OVERLAP // total, 1, 12)) if overlap else 0
     random = np.random.default_rng(0)
-    examples = []
-    for item, windows in cut:
-        # A label's only record makes several groups, so that some of it can be held out.
-        groups = _TIME_BLOCKS if records[item.label] == 1 else 1
-        for part, own in enumerate(np.array_split(np.arange(len(windows)), groups)):
-            block, group = [windows[n] for n in own], f"{batch}/{item.group}/{part}"
-            for window in [*block, *_straddling(block, signal, extra, random)]:
-                response = window.response[: signal.stages[-1]].astype(np.float32)
-                examples.append(
-                    Example(response, window.baseline, item.label, group, batch, item.validation)
+    cut = Cut([], [])
+    for item, windows in zip(items, windows_of, strict=True):
+        if not windows:
+            cut.without_window.append(item)
+        block_count = _TIME_BLOCKS if records[item.label] == 1 else 1
+        for part, numbers in enumerate(np.array_split(np.arange(len(windows)), block_count)):
+            block = [windows[number] for number in numbers]
+            block += list(framing.between(block, signal, extra, random))
+            cut.examples.extend(
+                Example(
+                    window.response[: signal.window].astype(np.float32),
+                    tuple(window.reference.tolist()),
+                    item.label,
+                    f"{batch}/{item.group}/{part}",
+                    batch,
+                    item.validation,
                 )
-    return examples, [item for item, windows in cut if not windows]
-
-
-def _learnable(windows: list[Window], signal: SignalSettings) -> list[Window]:
-    """A blip before the real exposure must not be learned as its gas."""
-    heights = [window.response.max(initial=0) for window in windows]
-    least = max(heights, default=0) / 3 if signal.framing == "exposure" else 0
-    return [w for w, height in zip(windows, heights, strict=True) if w.trusted and height >= least]
-
-
-def _straddling(
-    windows: list[Window], signal: SignalSettings, count: int, random: np.random.Generator
-) -> Iterator[Window]:
-    """Windows across the joins, since a live one starts anywhere in a heater's cycle."""
-    length = signal.stages[-1]
-    for first, second in pairwise(windows):
-        if round((second.time_s - first.time_s) * signal.samples_per_s) == length:
-            levels = np.hstack([first.response + first.baseline, second.response + second.baseline])
-            for start in random.integers(1, length, count):
-                middle = float(np.median(own := levels[start : start + length]))
-                yield replace(second, response=own - middle, baseline=middle)
+                for window in block
+            )
+    return cut
 
 
 def capped(examples: Sequence[Example], limit: int) -> list[Example]:
@@ -99,18 +79,20 @@ def capped(examples: Sequence[Example], limit: int) -> list[Example]:
     by_label: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index in np.random.default_rng(0).permutation(len(examples)).tolist():
         by_label[examples[index].label][examples[index].batch].append(index)
-    queues = [
-        _in_turn([batches[b] for b in sorted(batches, reverse=True)[:_STORE_BATCHES]])
-        for _, batches in sorted(by_label.items())
-    ]
-    return [examples[index] for index in sorted(islice(_in_turn(queues), limit))]
+    queues = []
+    for _, by_batch in sorted(by_label.items()):
+        newest = sorted(by_batch, reverse=True)[:_STORE_BATCHES]
+        queues.append(_in_turn([by_batch[batch] for batch in newest]))
+    return [examples[index] for index in sorted(_in_turn(queues)[:limit])]
 
 
-def store_of(examples: Sequence[Example], signal: SignalSettings) -> tuple[Example, ...]:
-    length = signal.stages[-1]
-    limit = min(_STORE_WINDOWS[signal.framing], _STORE_SAMPLES // length)
-    kept = capped(examples, max(limit, 6 * len({example.label for example in examples})))
-    return tuple(replace(e, response=e.response[:length], validation=False) for e in kept)
+def store_of(examples: Sequence[Example], signal: SignalSettings) -> Store:
+    limit = min(FRAMINGS[signal.framing].stored_windows, _STORE_SAMPLES // signal.window)
+    label_count = len({example.label for example in examples})
+    return tuple(
+        replace(example, response=example.response[: signal.window], validation=False)
+        for example in capped(examples, max(limit, _FEWEST_STORED * label_count))
+    )
 
 
 def _in_turn(queues: list[list[int]]) -> list[int]:

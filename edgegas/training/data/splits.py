@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from edgegas.estimators.folds import deal
+from edgegas.estimators.folds import assign_folds
 from edgegas.training.data.dataset import Labelled
 
 _PURGED_BLOCKS = ((0, 88), (90, 118), (120, 150))
@@ -54,7 +54,7 @@ def held_out_splits(
         return [Split(always, late)] if late else [], "the last fifth of each label's only record"
 
     others = regrouped(given)
-    folds = deal(
+    folds = assign_folds(
         np.array([i.label for i in others]), np.array([i.group for i in others]), fold_count
     )
     splits: list[Split] = []

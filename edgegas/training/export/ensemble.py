@@ -16,45 +16,66 @@ def ensemble_graph(g: Graph, points: str, ensemble: DriftEnsemble) -> str:
         members.append(ensemble.pooled_)
         pair_weights.append(np.ones(len(ensemble.pooled_.pairs)))
         weights.append(ensemble.pooled_weight_)
-    k = len(ensemble.classes_)
-    seen = np.array([np.isin(np.arange(k), member.classes) for member in members], np.float64)
-    r = g("Concat", *(_pair_probabilities(g, points, member) for member in members), axis=1)
-    votes = _couple(g, r, members, pair_weights, seen)  # window, member, class
+    classes = np.arange(len(ensemble.classes_))
+    knows = np.array([np.isin(classes, member.classes) for member in members], np.float64)
+
+    pairs = [_pair_probabilities(g.within("member"), points, member) for member in members]
+    pairwise = g("Concat", *pairs, axis=1, name="pair_probabilities")
+    # Window by member by class.
+    votes = _couple(g.within("coupling"), pairwise, members, pair_weights, knows)
     if ensemble.pooled_:
-        unseen = g("Mul", g("Gather", votes, [len(members) - 1], axis=1), 1 - seen)
-        votes = g("Add", g("Mul", votes, g("Sub", 1.0, g("ReduceSum", unseen, [2]))), unseen)
-    total = g("ReduceSum", g("Mul", votes, np.array(weights)[:, None]), [1], keepdims=0)
-    return g("Gather", g("Max", total, 0.0), np.argsort(ensemble.arrivals_), axis=1)
+        pooled_vote = g("Gather", votes, [len(members) - 1], axis=1, name="pooled_vote")
+        lent = g("Mul", pooled_vote, 1 - knows, name="for_unseen_classes")
+        remainder = g("Sub", 1.0, g("ReduceSum", lent, [2]), name="for_seen_classes")
+        votes = g("Add", g("Mul", votes, remainder), lent, name="completed_votes")
+    weighted = g("Mul", votes, g.constant(np.array(weights)[:, None], "member_weights"))
+    total = g("Max", g("ReduceSum", weighted, [1], keepdims=0), 0.0)
+    return g("Gather", total, np.argsort(ensemble.arrivals_), axis=1, name="vote")
 
 
 def _pair_probabilities(g: Graph, points: str, member: Member) -> str:
-    scaled = g("Mul", g("Sub", points, member.offset), member.scale)
-    kernel = g("Exp", g("Mul", g.squared_distances(scaled, member.support), -member.gamma))
-    return g("Clip", g("Sigmoid", g("Gemm", kernel, member.dual, member.intercept)), SURE, 1 - SURE)
+    scaled = g("Mul", g("Sub", points, member.offset), member.scale, name="scaled")
+    distances = g.squared_distances(scaled, member.support, "support_vectors")
+    kernel = g("Exp", g("Mul", distances, -member.gamma), name="kernel")
+    decisions = g(
+        "Gemm", kernel, g.constant(member.dual, "dual"), member.intercept, name="decisions"
+    )
+    return g("Clip", g("Sigmoid", decisions), SURE, 1 - SURE, name="pair_probabilities")
 
 
 def _couple(
-    g: Graph, r: str, members: list[Member], pair_weights: list[Floats], seen: Floats
+    g: Graph, pairwise: str, members: list[Member], pair_weights: list[Floats], knows: Floats
 ) -> str:
-    """Solves every member's coupling at once. A class that a member lacks gets x = 0."""
-    count, k = seen.shape
-    pair_count = sum(len(weights) for weights in pair_weights)
-    places, weights = np.zeros((count, k, k), np.int64), np.zeros((count, k, k))
+    """Every member's coupling at once, as `ensemble.couple` does it for one."""
+    member_count, k = knows.shape
+    all_weights = np.hstack(pair_weights)
+    places = np.zeros((member_count, k, k), np.int64)
+    weights = np.zeros((member_count, k, k))
     pairs = [(m, *pair) for m, member in enumerate(members) for pair in member.pairs]
-    for place, ((m, i, j), weight) in enumerate(zip(pairs, np.hstack(pair_weights), strict=True)):
-        places[m, i, j], places[m, j, i] = place, place + pair_count
-        weights[m, i, j] = weights[m, j, i] = weight
-    t = g("Mul", g("Gather", g("Concat", r, g("Sub", 1.0, r), axis=1), places, axis=1), weights)
-    diagonal = g("Mul", g("ReduceSumSquare", t, [2]), np.eye(k))
-    q = g("Sub", diagonal, g("Mul", t, g("Transpose", t, perm=[0, 1, 3, 2])))
-    rest = seen[:, :, None] * seen[:, None, :] + np.eye(k) * (1 - seen[:, :, None])
-    widened = g("Pad", q, [0, 0, 0, 0, 0, 0, 0, 1])
-    system = g("Add", widened, np.concatenate([rest, seen[:, :, None]], axis=2))
-    # ONNX has no solver. The matrix is positive definite, so Gauss-Jordan needs no pivoting.
-    for pivot in range(k):
+    for place, (m, i, j) in enumerate(pairs):
+        places[m, i, j] = place
+        places[m, j, i] = place + len(pairs)
+        weights[m, i, j] = weights[m, j, i] = all_weights[place]
+
+    both_ways = g("Concat", pairwise, g("Sub", 1.0, pairwise), axis=1, name="both_ways")
+    t = g("Mul", g("Gather", both_ways, places, axis=1), weights, name="weighted_pairs")
+    diagonal = g("Mul", g("ReduceSumSquare", t, [2]), np.eye(k), name="diagonal")
+    q = g("Sub", diagonal, g("Mul", t, g("Transpose", t, perm=[0, 1, 3, 2])), name="q")
+
+    # The system is (Q + 11ᵀ) x = 1. A class that a member lacks gets the equation x = 0.
+    ones = knows[:, :, None] * knows[:, None, :] + np.eye(k) * (1 - knows[:, :, None])
+    with_right_side = np.concatenate([ones, knows[:, :, None]], axis=2)
+    system = g("Add", g("Pad", q, [0, 0, 0, 0, 0, 0, 0, 1]), with_right_side, name="system")
+    solution = _solve(g.within("elimination"), system, k)
+    return g("Div", solution, g("ReduceSum", solution, [2]), name="votes")
+
+
+def _solve(g: Graph, system: str, size: int) -> str:
+    """ONNX has no solver. The matrix is positive definite, so Gauss-Jordan needs no pivoting."""
+    for pivot in range(size):
         row = g("Gather", system, [pivot], axis=2)
-        row = g("Div", row, g("Gather", row, [pivot], axis=3))
-        factors = g("Sub", g("Gather", system, [pivot], axis=3), np.eye(k)[:, [pivot]])
-        system = g("Sub", system, g("Mul", factors, row))
-    solution = g("Gather", system, k, axis=3)
-    return g("Div", solution, g("ReduceSum", solution, [2]))
+        row = g("Div", row, g("Gather", row, [pivot], axis=3), name="pivot_row")
+        column = g("Gather", system, [pivot], axis=3)
+        factors = g("Sub", column, np.eye(size)[:, [pivot]], name="factors")
+        system = g("Sub", system, g("Mul", factors, row), name="system")
+    return g("Gather", system, size, axis=3, name="solution")

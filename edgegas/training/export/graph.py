@@ -1,7 +1,8 @@
-"""A little notation for writing ONNX graphs."""
+"""A little notation for writing ONNX graphs whose tensors have names."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections import Counter
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import onnx
@@ -14,41 +15,67 @@ FLOAT, DOUBLE = onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE
 
 
 class Graph:
-    """`graph("Add", x, 1.0)` adds a node and names its output. Numbers become constants."""
+    """`graph("Add", x, 1.0, name="sum")` adds a node, and returns the path of its output.
 
-    def __init__(self, names: Iterator[int]) -> None:
-        self._names = names
+    Numbers become constants. A tensor that is given no name is named for its operator.
+    """
+
+    def __init__(self, scope: str) -> None:
+        self.scope = scope
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
+        self._uses: Counter[str] = Counter()
 
-    def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        names = [given if isinstance(given, str) else self.constant(given) for given in inputs]
-        output = self.name()
-        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+    def __call__(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
+        output = self.path(name or operator)
+        paths = [
+            given if isinstance(given, str) else self._constant(given, f"{output}.input_{number}")
+            for number, given in enumerate(inputs)
+        ]
+        self.nodes.append(helper.make_node(operator, paths, [output], **attributes))
         return output
 
-    def name(self) -> str:
-        return f"v{next(self._names)}"
+    def within(self, scope: str) -> Self:
+        """The same graph, with names that go one level deeper."""
+        inner = copy(self)
+        inner.scope = self.path(scope)
+        return inner
 
-    def constant(self, value: Any) -> str:
-        self.constants.append(numpy_helper.from_array(np.asarray(value), self.name()))
-        return self.constants[-1].name
+    def path(self, name: str) -> str:
+        """A path that is not yet in use."""
+        path = f"{self.scope}/{name}"
+        self._uses[path] += 1
+        return path if self._uses[path] == 1 else f"{path}_{self._uses[path]}"
+
+    def constant(self, value: Any, name: str) -> str:
+        return self._constant(value, self.path(name))
 
     def double(self, value: Any) -> str:
         return self("Cast", value, to=DOUBLE)
 
-    def squared_distances(self, points: str, others: np.ndarray) -> str:
+    def squared_distances(self, points: str, others: np.ndarray, name: str) -> str:
         """From each point to each of `others`, which are stored in single precision."""
-        exact = others.astype(np.float64)
-        products = self(
-            "Gemm", points, self.double(others), (exact**2).sum(axis=1), alpha=-2.0, transB=1
-        )
-        return self("Max", self("Add", products, self("ReduceSumSquare", points, [1])), 0.0)
+        stored = self.double(self.constant(others, name))
+        squares = (others.astype(np.float64) ** 2).sum(axis=1)
+        products = self("Gemm", points, stored, squares, alpha=-2.0, transB=1)
+        sums = self("Add", products, self("ReduceSumSquare", points, [1]))
+        return self("Max", sums, 0.0, name="squared_distances")
 
     def splice(self, part: onnx.ModelProto, given: str, wanted: str) -> str:
         """Adds another model's graph, feeds it `given`, and returns its output `wanted`."""
-        prefix = f"{self.name()}_"
+        prefix = f"{self.scope}/"
         graph = onnx.compose.add_prefix(part, prefix).graph
         self.nodes += [helper.make_node("Identity", [given], [graph.input[0].name]), *graph.node]
         self.constants += graph.initializer
         return prefix + wanted
+
+    def to_proto(self, probabilities: str, novelty: str) -> onnx.GraphProto:
+        outputs = [
+            helper.make_tensor_value_info(probabilities, DOUBLE, ["windows", "labels"]),
+            helper.make_tensor_value_info(novelty, DOUBLE, ["windows"]),
+        ]
+        return helper.make_graph(self.nodes, self.scope, [], outputs)
+
+    def _constant(self, value: Any, path: str) -> str:
+        self.constants.append(numpy_helper.from_array(np.asarray(value), path))
+        return path

@@ -1,160 +1,91 @@
-"""Fitted stages to the bytes of a model file."""
+"""One fitted stage as a branch of the graph. It mirrors `FittedStage.infer`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 import onnx
-from onnx import helper
 
-from edgegas.arrays import Floats
-from edgegas.model import codec
-from edgegas.model.card import Card
-from edgegas.model.file import (
-    CARD_KEY,
-    DIGEST_LENGTH,
-    OFFSET_LENGTH,
-    SEAL_KEY,
-    STORE_KEY,
-    digest_of,
-    open_session,
-)
-from edgegas.training.data.examples import Example
 from edgegas.training.export.ensemble import ensemble_graph
-from edgegas.training.export.graph import DOUBLE, FLOAT, IR_VERSION, OPSETS, Graph
+from edgegas.training.export.graph import FLOAT, OPSETS, Graph
 from edgegas.training.fit.calibration import FLOOR
-from edgegas.training.fit.fitted import FittedStage, Projection
+from edgegas.training.fit.fitted import FittedStage
+from edgegas.training.fit.projection import Projection
+from edgegas.training.fit.scaling import Scaler
 
-TOLERANCE = 1e-4
-
-
-class ExportError(RuntimeError):
-    """The graph does not compute what scikit-learn does. This is a bug."""
+_FAR = 1e30
+"""Added to the squared distance of a window of another gas."""
+_ZERO_POINT = 128
 
 
 @dataclass(frozen=True)
-class Exported:
-    """A stage as a branch of the graph, already checked against Python."""
-
-    branch: onnx.GraphProto
+class Branch:
+    graph: onnx.GraphProto
     constants: Sequence[onnx.TensorProto]
     """For the outermost graph, as onnxruntime copies a branch at each level of nesting."""
-    width: int
+    feature_count: int
 
 
-def export_stage(stage: FittedStage, features: Floats, number: int) -> Exported:
-    """Checks the graph on every row of `features`."""
-    g = Graph(count(number * 1_000_000))
-    exported = Exported(_branch(stage, g), g.constants, features.shape[1])
-    session = open_session(_model([exported]).SerializeToString())
-    for part in np.array_split(features, len(features) // 64 + 1):
-        inputs = {"features": part.astype(np.float64), "stage": np.array(0, np.int64)}
-        probabilities, novelty = session.run(["probabilities", "novelty"], inputs)
-        expected, expected_novelty = stage.infer(part)
-        error = np.abs(probabilities - expected).max()
-        same_gas = probabilities.argmax(axis=1) == expected.argmax(axis=1)
-        novelty_agrees = np.allclose(novelty[same_gas], expected_novelty[same_gas], 1e-3, 1e-2)
-        if not (error <= TOLERANCE and novelty_agrees):
-            raise ExportError(
-                f"the exported graph differs from Python's, by {error:.1e} in probability"
-            )
-    return exported
+def stage_branch(stage: FittedStage, name: str) -> Branch:
+    g = Graph(name)
+    scaled = _scaled(g.within("scaling"), stage.scaler)
+    projected = _projected(g.within("projection"), scaled, stage.projection)
+    points = g("Slice", projected, [0], [stage.known.shape[1]], [1], name="embedding")
 
-
-def model_bytes(stages: Sequence[Exported], card: Card, store: Sequence[Example]) -> bytes:
-    """Protocol buffers merge when they are joined, so the store can be a message of its own."""
-    model, rest = _model(stages), onnx.ModelProto()
-    helper.set_model_props(model, {CARD_KEY: codec.encode(card)})
-    graph: bytes = model.SerializeToString()
-    seal = f"{len(graph):0{OFFSET_LENGTH}}" + "0" * DIGEST_LENGTH
-    helper.set_model_props(rest, {STORE_KEY: codec.encode(store), SEAL_KEY: seal})
-    data: bytes = graph + rest.SerializeToString()
-    return data[:-DIGEST_LENGTH] + digest_of(data).encode()
-
-
-def store_in(data: bytes) -> tuple[Example, ...]:
-    metadata = {entry.key: entry.value for entry in onnx.load_from_string(data).metadata_props}
-    return codec.decode(tuple[Example, ...], metadata[STORE_KEY])
-
-
-def _model(stages: Sequence[Exported]) -> onnx.ModelProto:
-    names = count(-1, -1)
-    constants = [constant for stage in stages for constant in stage.constants]
-    graph = onnx.GraphProto()
-    graph.CopyFrom(stages[-1].branch)
-    for number in reversed(range(len(stages) - 1)):
-        g = Graph(names)
-        outputs = [g.name(), g.name()]
-        chosen = g("Equal", "stage", number)
-        g.nodes.append(
-            helper.make_node(
-                "If", [chosen], outputs, then_branch=stages[number].branch, else_branch=graph
-            )
-        )
-        graph = _graph(g, *outputs)
-        constants += g.constants
-    for output, name in zip(graph.output, ("probabilities", "novelty"), strict=True):
-        graph.node.append(helper.make_node("Identity", [output.name], [name]))
-        output.name = name
-    graph.input.append(
-        helper.make_tensor_value_info("features", DOUBLE, ["windows", stages[0].width])
-    )
-    graph.input.append(helper.make_tensor_value_info("stage", onnx.TensorProto.INT64, []))
-    opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]
-    model = helper.make_model(
-        graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="edgegas"
-    )
-    model.graph.initializer.extend(constants)
-    return model
-
-
-def _graph(g: Graph, probabilities: str, novelty: str) -> onnx.GraphProto:
-    outputs = [
-        helper.make_tensor_value_info(probabilities, DOUBLE, ["windows", "labels"]),
-        helper.make_tensor_value_info(novelty, DOUBLE, ["windows"]),
-    ]
-    return helper.make_graph(g.nodes, g.name(), [], outputs)
-
-
-def _branch(stage: FittedStage, g: Graph) -> onnx.GraphProto:
-    scaler, dimensions = stage.scaler, stage.known.shape[1]
-    standard = g("Mul", g("Sub", "features", scaler.mean), scaler.scale)
-    scaled = g("Cast", g("Clip", standard, -float(scaler.clip), float(scaler.clip)), to=FLOAT)
-    projected = _projected(g, scaled, stage.projection)
-    points = g("Slice", projected, [0], [dimensions], [1])
-
-    parts = []
-    if stage.intercept is not None:
-        scores = g("Slice", projected, [dimensions], [dimensions + stage.class_count], [1])
-        parts.append(g("Softmax", g("Add", scores, stage.intercept)))
-    elif stage.estimator is not None:
-        inputs = g("Cast", points, to=FLOAT) if stage.estimator_reads_embedding else scaled
-        parts.append(g.double(g.splice(_converted(stage), inputs, "probabilities")))
-    parts = [g("Mul", part, 1 - stage.ensemble_share) for part in parts]
+    share = stage.fusion.ensemble_share
+    votes = []
+    if vote := _classifier_vote(g.within("classifier"), stage, scaled, projected, points):
+        votes.append(g("Mul", vote, 1 - share, name="classifier_part"))
     if stage.ensemble:
-        parts.append(g("Mul", ensemble_graph(g, points, stage.ensemble), stage.ensemble_share))
-    probabilities = g("Sum", *parts)
-    if stage.sharpness:
-        probabilities = g(
-            "Softmax", g("Mul", g("Log", g("Add", probabilities, FLOOR)), stage.sharpness)
-        )
+        vote = ensemble_graph(g.within("ensemble"), points, stage.ensemble)
+        votes.append(g("Mul", vote, share, name="ensemble_part"))
+    probabilities = g("Sum", *votes, name="fused")
+    if stage.fusion.sharpness:
+        logs = g("Log", g("Add", probabilities, FLOOR))
+        probabilities = g("Softmax", g("Mul", logs, stage.fusion.sharpness), name="calibrated")
 
-    other_gas = g(
-        "Not", g("Equal", g("ArgMax", probabilities, axis=1), stage.known_y.astype(np.int64))
-    )
-    distances = g(
-        "Add", g.squared_distances(points, stage.known), g("Mul", g.double(other_gas), 1e30)
-    )
-    return _graph(g, probabilities, g("Sqrt", g("ReduceMin", distances, [1], keepdims=0)))
+    novelty = _novelty(g.within("novelty"), stage, points, probabilities)
+    return Branch(g.to_proto(probabilities, novelty), g.constants, len(stage.scaler.mean))
+
+
+def _scaled(g: Graph, scaler: Scaler) -> str:
+    centred = g("Sub", "features", g.constant(scaler.mean, "mean"), name="centred")
+    standard = g("Mul", centred, g.constant(scaler.scale, "scale"), name="standardised")
+    clipped = g("Clip", standard, -float(scaler.clip), float(scaler.clip), name="clipped")
+    return g("Cast", clipped, to=FLOAT, name="scaled")
 
 
 def _projected(g: Graph, scaled: str, projection: Projection) -> str:
     # Both sides are unsigned: with a signed one, onnxruntime's AVX2 kernel can saturate.
-    steps = g("Add", g("Round", g("Mul", scaled, projection.steps_per_unit)), np.float32(128))
-    matrix, zero = (projection.matrix.astype(np.int16) + 128).astype(np.uint8), np.uint8(128)
-    sums = g("MatMulInteger", g("Cast", steps, to=onnx.TensorProto.UINT8), matrix, zero, zero)
-    return g("Mul", g.double(sums), projection.scale)
+    steps = g("Round", g("Mul", scaled, projection.steps_per_unit), name="steps")
+    shifted = g("Add", steps, np.float32(_ZERO_POINT))
+    unsigned = g("Cast", shifted, to=onnx.TensorProto.UINT8, name="unsigned_steps")
+    matrix = (projection.matrix.astype(np.int16) + _ZERO_POINT).astype(np.uint8)
+    zero = g.constant(np.uint8(_ZERO_POINT), "zero_point")
+    sums = g("MatMulInteger", unsigned, g.constant(matrix, "matrix"), zero, zero, name="sums")
+    return g("Mul", g.double(sums), g.constant(projection.scale, "scale"), name="projected")
+
+
+def _classifier_vote(
+    g: Graph, stage: FittedStage, scaled: str, projected: str, points: str
+) -> str | None:
+    if stage.intercept is not None:
+        first = stage.known.shape[1]
+        scores = g("Slice", projected, [first], [first + stage.class_count], [1], name="scores")
+        return g("Softmax", g("Add", scores, g.constant(stage.intercept, "intercept")), name="vote")
+    if stage.estimator is not None:
+        inputs = g("Cast", points, to=FLOAT) if stage.estimator_reads_embedding else scaled
+        return g.double(g.splice(_converted(stage), inputs, "probabilities"))
+    return None
+
+
+def _novelty(g: Graph, stage: FittedStage, points: str, probabilities: str) -> str:
+    named = g("ArgMax", probabilities, axis=1, name="named")
+    known_y = g.constant(stage.known_y.astype(np.int64), "known_labels")
+    is_other_gas = g("Not", g("Equal", named, known_y), name="is_other_gas")
+    distances = g.squared_distances(points, stage.known, "known_windows")
+    distances = g("Add", distances, g("Mul", g.double(is_other_gas), _FAR))
+    return g("Sqrt", g("ReduceMin", distances, [1], keepdims=0), name="nearest")
 
 
 def _converted(stage: FittedStage) -> onnx.ModelProto:

@@ -1,4 +1,4 @@
-"""Ridge classification, solved on Gram matrices: there are far more features than windows."""
+"""Step 3: ridge classification on Gram matrices, since there are far more features than rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,16 +11,23 @@ from edgegas.training.fit.calibration import sharpen
 from edgegas.training.fit.rows import Rows
 
 SHARPEST = 30.0
+"""The most that a ridge's scores are multiplied by, to make probabilities."""
 _CLEARLY_BETTER = 0.85
 """With a few dozen exposures, small differences in loss are luck; the default then stands."""
+_REAL_HARM = 0.15
+"""In accuracy. Copies of another strength cost a few points even where they are right."""
+_RECENCIES = (1.0, 0.05)
+_MIXES = ((0.1, 0.2, 1), (0.1, 1, 0.2), (1, 0.3, 0.3))
+_PENALTIES = (0.005, 0.2)
 
 
 @dataclass(frozen=True)
 class Ridge:
-    mix: tuple[float, ...] = (0.1, 1, 1)
-    """The weight of each feature family: MsDL+Corr, then the convolutions with and without size."""
+    mix: tuple[float, ...]
+    """The weight of each feature family."""
     penalty: float = 0.03
     recency: float = 0.3
+    """The weight of a batch, over that of the next."""
 
     @property
     def shares(self) -> Floats:
@@ -29,57 +36,51 @@ class Ridge:
     def gram(self, grams: Sequence[Floats]) -> Floats:
         return np.asarray(sum(share * gram for share, gram in zip(self.shares, grams, strict=True)))
 
-    def dual(self, gram: Floats, rows: Rows, train: Ints, class_count: int) -> Floats:
+    def dual(self, gram: Floats, rows: Rows, train: Ints) -> Floats:
         """Scores are (gram + 1) @ dual; the 1 gives an intercept."""
-        own = rows.only(train)
+        weights = rows.only(train).training_weights(self.recency)
         system = gram[np.ix_(train, train)] + 1
-        system[np.diag_indices(len(train))] += self.penalty / own.training_weights(self.recency)
-        targets = np.eye(class_count)[own.y] - 1 / class_count
+        system[np.diag_indices(len(train))] += self.penalty / weights
+        targets = np.eye(rows.class_count)[rows.y[train]] - 1 / rows.class_count
         return np.asarray(solve(system, targets, assume_a="pos", check_finite=False))
 
-    def held_out_scores(self, gram: Floats, rows: Rows, class_count: int) -> Floats:
-        scores = np.zeros((len(rows.y), class_count))
+    def held_out_scores(self, gram: Floats, rows: Rows) -> Floats:
+        scores = np.zeros((len(rows.y), rows.class_count))
         for train, test in rows.splits():
-            scores[test] = (gram[np.ix_(test, train)] + 1) @ self.dual(
-                gram, rows, train, class_count
-            )
+            scores[test] = (gram[np.ix_(test, train)] + 1) @ self.dual(gram, rows, train)
         return scores
 
 
-def choose(grams: Sequence[Floats], rows: Rows, class_count: int) -> Ridge:
+def tune(start: Ridge, grams: Sequence[Floats], rows: Rows) -> Ridge:
     """Tries one setting at a time by cross-validation."""
 
     def loss(ridge: Ridge) -> float:
-        return sharpen(ridge.held_out_scores(ridge.gram(grams), rows, class_count), rows, SHARPEST)[
-            1
-        ]
+        return sharpen(ridge.held_out_scores(ridge.gram(grams), rows), rows, SHARPEST).loss
 
-    choices: dict[str, list[object]] = {
-        "recency": [1.0, 0.05] if len(np.unique(rows.batches)) > 1 else [],
-        "mix": [(0.1, 0.2, 1), (0.1, 1, 0.2), (1, 0.3, 0.3)],
-        "penalty": [0.005, 0.2],
-    }
-    best = Ridge()
-    best_loss = loss(best)
-    for name, values in choices.items():
-        trials = [replace(best, **{name: value}) for value in values]  # type: ignore[arg-type]
-        trial_loss, trial = min(
-            ((loss(t), t) for t in trials), key=lambda t: t[0], default=(best_loss, best)
-        )
-        if trial_loss < _CLEARLY_BETTER * best_loss:
-            best, best_loss = trial, trial_loss
-    return best
+    losses = {start: loss(start)}
+
+    def best_of(default: Ridge, trials: list[Ridge]) -> Ridge:
+        losses.update({trial: loss(trial) for trial in trials})
+        best = min(trials, key=losses.__getitem__)
+        return best if losses[best] < _CLEARLY_BETTER * losses[default] else default
+
+    ridge = start
+    if len(np.unique(rows.batches)) > 1:
+        ridge = best_of(ridge, [replace(ridge, recency=recency) for recency in _RECENCIES])
+    ridge = best_of(ridge, [replace(ridge, mix=mix) for mix in _MIXES])
+    return best_of(ridge, [replace(ridge, penalty=penalty) for penalty in _PENALTIES])
 
 
-def size_is_the_label(grams: Sequence[Floats], rows: Rows, class_count: int) -> bool:
+def size_is_the_label(ridge: Ridge, grams: Sequence[Floats], rows: Rows) -> bool:
     """Whether rescaled copies do real harm, as they do when the labels are concentrations."""
+    if not rows.is_rescaled.any():
+        return False
+    gram = ridge.gram(grams)
 
     def accuracy(kept: Mask) -> float:
-        own, gram = rows.only(kept), Ridge().gram(grams)[np.ix_(kept, kept)]
-        right = Ridge().held_out_scores(gram, own, class_count).argmax(axis=1) == own.y
-        return float(np.sum(right & own.held_out & ~own.is_copy) / np.sum(~own.is_copy))
+        part = rows.only(kept)
+        is_right = ridge.held_out_scores(gram[np.ix_(kept, kept)], part).argmax(axis=1) == part.y
+        return float(np.sum(is_right & part.is_scored) / np.sum(~part.is_copy))
 
     everything = np.ones(len(rows.y), bool)
-    return (
-        bool(rows.is_rescaled.any()) and accuracy(~rows.is_rescaled) > accuracy(everything) + 0.15
-    )
+    return accuracy(~rows.is_rescaled) > accuracy(everything) + _REAL_HARM

@@ -4,6 +4,7 @@ import base64
 import io
 import warnings
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -49,13 +50,13 @@ def response_curves(score: Score, card: Card) -> str:
     for panel, label in zip(panels, labels, strict=False):
         panel.set_title(label[:40])
         for item in [item for item in items.values() if item.label == label][:_CURVES_PER_LABEL]:
-            wrong = item.name in misjudged and signal.framing == "exposure"
+            wrong = item.name in misjudged and score.has_onsets
             for window in final_windows(item.recording, signal)[:3]:
                 times = (np.arange(len(window.response)) - signal.lead) / signal.samples_per_s
                 panel.plot(times, window.response, color="C3" if wrong else "C0", lw=0.7, alpha=0.7)
     for panel in panels[len(labels) :]:
         panel.set_visible(False)
-    if signal.framing == "exposure":
+    if score.has_onsets:
         panels[0].set_ylim(bottom=max(panels[0].get_ylim()[0], -panels[0].get_ylim()[1] / 5))
     figure.supxlabel("seconds" if signal.rate_hz else "samples")
     figure.supylabel("response (0.1 is about 10%)")
@@ -65,12 +66,11 @@ def response_curves(score: Score, card: Card) -> str:
 @rc_context(_STYLE)
 def accuracy_over_time(score: Score) -> str:
     delays = [[v.time_s - (v.onset_s or 0) for v in o.verdicts] for o in score.outcomes]
-    times = np.linspace(0, 1.05 * max((own[-1] for own in delays if own), default=1), 200)
+    times = np.linspace(0, 1.05 * max(chain(*delays), default=1), 200)
     right, wrong = np.zeros((2, len(times)))
-    for outcome, own in zip(score.outcomes, delays, strict=True):
-        standing = np.array([None, *(v.gas for v in outcome.verdicts)])[
-            np.searchsorted(own, times, "right")
-        ]
+    for outcome, verdict_delays in zip(score.outcomes, delays, strict=True):
+        gases = np.array([None, *(verdict.gas for verdict in outcome.verdicts)])
+        standing = gases[np.searchsorted(verdict_delays, times, "right")]
         right += standing == outcome.item.label
         wrong += [gas not in (None, outcome.item.label) for gas in standing]
     figure = _figure(2.8)

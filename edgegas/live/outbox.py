@@ -1,0 +1,90 @@
+"""Hands each message to the outputs that want it, without ever waiting for one."""
+
+import threading
+import time
+from collections import deque
+
+from edgegas.live.messages import Content, Message, Note, Output, TellNote
+from edgegas.live.status import Status
+
+BACKLOG = 10_000
+"""Messages that may wait for one output: a quarter of an hour of frames, or days of events."""
+_PARTING_S = 3.0
+"""How long the outputs get to finish, well within what systemd allows a service to stop in."""
+
+
+class Outbox:
+    def __init__(self, status: Status) -> None:
+        self._status = status
+        self._workers: list[_Worker] = []
+
+    def add(self, output: Output) -> None:
+        self._workers.append(_Worker(output, self.note))
+
+    def send(self, content: Content, status: Status) -> None:
+        self._status = status
+        self._deliver(Message(content, status))
+
+    def note(self, text: str) -> None:
+        """Any thread may call this."""
+        self._deliver(Message(Note(text), self._status))
+
+    def raise_any_failure(self) -> None:
+        for worker in self._workers:
+            if worker.failure:
+                raise worker.failure
+
+    def close(self) -> None:
+        deadline_s = time.monotonic() + _PARTING_S
+        for worker in self._workers:
+            worker.stop()
+        for worker in self._workers:
+            worker.thread.join(max(deadline_s - time.monotonic(), 0.01))
+
+    def _deliver(self, message: Message) -> None:
+        for worker in self._workers:
+            worker.send(message)
+
+
+class _Worker:
+    """Runs an output on a thread of its own. If it falls far behind, the oldest messages go."""
+
+    def __init__(self, output: Output, note: TellNote) -> None:
+        self._output = output
+        self._note = note
+        self._messages: deque[Message] = deque(maxlen=BACKLOG)
+        self._wake = threading.Event()
+        self._is_stopping = False
+        self._is_full = False
+        self.failure: BaseException | None = None
+        self.thread = threading.Thread(target=self._work, daemon=True)
+        self.thread.start()
+
+    def send(self, message: Message) -> None:
+        if not isinstance(message.content, self._output.wants):
+            return
+        was_full = self._is_full
+        self._is_full = len(self._messages) == BACKLOG
+        self._messages.append(message)
+        self._wake.set()
+        if self._is_full and not was_full:
+            name = type(self._output).__name__
+            self._note(f"An output ({name}) is stalled, and is losing its oldest events.")
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        self._wake.set()
+
+    def _work(self) -> None:
+        try:
+            is_last_round = False
+            while not is_last_round:
+                self._wake.wait()
+                self._wake.clear()
+                is_last_round = self._is_stopping
+                while self._messages:
+                    self._output.take(self._messages.popleft())
+        except Exception as error:
+            self.failure = error
+        finally:
+            self._output.close()

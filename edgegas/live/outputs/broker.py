@@ -1,0 +1,57 @@
+"""Which MQTT broker to use, and this device's name on it."""
+
+import hashlib
+import platform
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from edgegas.errors import UsageError
+
+_PORTS = {"mqtt": 1883, "mqtts": 8883}
+
+
+@dataclass(frozen=True)
+class Broker:
+    host: str
+    port: int
+    tls: bool
+    user: str | None
+    password: str | None = field(repr=False)
+    ca_file: Path | None
+
+    @classmethod
+    def at(cls, url: str, password: str | None, ca_file: Path | None) -> "Broker":
+        """No message repeats the URL, in case it holds a password."""
+        form = UsageError("--mqtt must look like mqtt://user@host:1883, or mqtts://… for TLS.")
+        try:
+            parts = urlsplit(url)
+            port = parts.port
+        except ValueError:
+            raise form from None
+        if parts.password is not None:
+            raise UsageError(
+                "Anyone on this machine can read a password in --mqtt; put it in a file, and give "
+                "--mqtt-password-file."
+            )
+        if parts.scheme not in _PORTS or not parts.hostname:
+            raise form
+        tls, user = parts.scheme == "mqtts", unquote(parts.username) if parts.username else None
+        if ca_file and not tls:
+            raise UsageError("--mqtt-ca is for TLS: start the URL with mqtts://.")
+        if password and not user:
+            raise UsageError("An MQTT password needs a user: write mqtt://user@host.")
+        return cls(parts.hostname, port or _PORTS[parts.scheme], tls, user, password, ca_file)
+
+
+def default_device_id(port: str | None) -> str:
+    """Pis share a host name, and cloned cards a machine id, but not their network hardware."""
+    marks = [platform.node(), port or ""]
+    for path in [
+        Path("/etc/machine-id"),
+        *sorted(Path("/sys/class/net").glob("*/device/net/*/address")),
+    ]:
+        with suppress(OSError):
+            marks.append(path.read_text())
+    return "edgegas-" + hashlib.sha256("\n".join(marks).encode()).hexdigest()[:8]

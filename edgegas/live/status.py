@@ -1,0 +1,45 @@
+"""One frozen snapshot of everything that an output may want to show or save."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from edgegas.events import Drift, Event, ModelSwapped, State, Verdict
+from edgegas.model.card import Card
+from edgegas.monitor import Memory
+
+_IN_GAS = ("exposed", "recovering")
+
+
+@dataclass(frozen=True)
+class Status:
+    card: Card
+    model_digest: str
+    memory: Memory
+    source: str = ""
+    """The port, once there is one."""
+    state: State = field(default_factory=lambda: State(0, "disconnected"))
+    verdict: Verdict | None = None
+    """The latest, for as long as its exposure lasts."""
+    drift: Drift | None = None
+    readings: tuple[float, ...] | None = None
+    """The latest frame, with NaN for a missing reading. None while no frames come."""
+    baseline: tuple[float, ...] | None = None
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    """How many lines were not used, by cause."""
+
+    def after(self, event: Event) -> "Status":
+        match event:
+            case State():
+                verdict = self.verdict if self._continues_exposure(event) else None
+                return replace(self, state=event, verdict=verdict)
+            case Verdict():
+                return replace(self, verdict=event if self.state.state in _IN_GAS else None)
+            case Drift():
+                return replace(self, drift=event)
+            case ModelSwapped():
+                return replace(self, drift=None)
+        return self
+
+    def _continues_exposure(self, new: State) -> bool:
+        has_risen_again = new.state == "exposed" and self.state.state == "recovering"
+        return new.state == "recovering" or (has_risen_again and not new.reason)

@@ -1,0 +1,61 @@
+"""A model in memory: windows to probabilities and novelty."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgegas.arrays import Floats
+from edgegas.errors import EdgegasError
+from edgegas.features import families
+from edgegas.model.file import CARD_KEY, ModelFile
+
+_FATAL_ERRORS_ONLY = 4
+
+
+def open_session(graph: bytes) -> Any:
+    """From bytes, so that a model cannot make onnxruntime read other files."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1  # idle threads would spin
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.enable_cpu_mem_arena = False  # it would hold on to twice what is needed
+    options.log_severity_level = _FATAL_ERRORS_ONLY
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class Model:
+    def __init__(self, file: ModelFile, with_store: bool = False) -> None:
+        """The store is empty unless it is asked for: only `update` has a use for it."""
+        self.digest = file.digest
+        try:
+            self._session = open_session(file.graph)
+            card_json = self._session.get_modelmeta().custom_metadata_map[CARD_KEY]
+            self.card, self.store = file.contents(card_json, with_store)
+        except Exception as error:  # onnxruntime's exceptions have no common base
+            raise EdgegasError(f"{file.name}: it cannot be loaded ({error}).") from error
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Model":
+        return cls(ModelFile.read(path))
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str = "the model") -> "Model":
+        return cls(ModelFile(data, name))
+
+    def infer(self, responses: Floats, stage: int) -> tuple[Floats, Floats]:
+        """Probabilities and novelty, for responses that are at least as long as the stage."""
+        card = self.card
+        windows = responses[:, : card.signal.stages[stage]]
+        blocks = families.features(
+            windows, card.stages[stage].families, card.reservoir, card.signal
+        )
+        inputs = {
+            "features": np.hstack(blocks, dtype=np.float64),
+            "stage": np.array(stage, np.int64),
+        }
+        probabilities, novelty = self._session.run(["probabilities", "novelty"], inputs)
+        return probabilities, novelty

@@ -1,0 +1,22 @@
+"""The labelled windows that a model keeps, so that `update` needs nothing else."""
+
+from dataclasses import dataclass
+
+from edgegas.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Example:
+    response: Floats
+    """Time by channel, as in a window."""
+    reference: tuple[float, ...]
+    """The levels that `response` counts from."""
+    label: str
+    group: str
+    """Examples of one group are never split between training and testing."""
+    batch: int = 0
+    validation: bool = False
+    """It comes from the validation block of a label's only record."""
+
+
+Store = tuple[Example, ...]

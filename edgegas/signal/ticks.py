@@ -1,0 +1,78 @@
+"""One channel's recent past, in *ticks*: medians of about half a second of samples."""
+
+from collections import deque
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from statistics import median
+
+from edgegas.signal.settings import SignalSettings
+
+_FEWEST_TO_SETTLE = 4
+"""Steadiness compares two halves, and a half of one tick would be all noise."""
+_NOISE_ALLOWANCE = 3
+"""A change within this many typical steps between ticks cannot be told from noise."""
+
+
+@dataclass(frozen=True)
+class Pace:
+    """A model's durations, counted in ticks."""
+
+    samples_per_tick: int
+    tick_s: float
+    settle: int
+    smoothing: int
+    lasting: int
+    baseline: int
+    window: int
+
+    @classmethod
+    def of(cls, signal: SignalSettings) -> "Pace":
+        rules = signal.rules
+        samples = max(1, round(signal.samples_per_s * signal.settle_s / rules.ticks_to_settle))
+        tick_s = samples / signal.samples_per_s
+        settle = max(_FEWEST_TO_SETTLE, round(signal.settle_s / tick_s))
+        lasting = max(3 * settle, round(rules.lasting_s / tick_s))
+        return cls(
+            samples_per_tick=samples,
+            tick_s=tick_s,
+            settle=settle,
+            # A median moves once just over half of its ticks have.
+            smoothing=2 * round(rules.hold_share * settle) - 1,
+            lasting=lasting,
+            baseline=max(2 * lasting, round(rules.baseline_s / tick_s)),
+            window=round(signal.window / samples),
+        )
+
+
+class Ticks:
+    def __init__(self, pace: Pace) -> None:
+        self._smoothing = pace.smoothing
+        self._levels: deque[float] = deque(maxlen=pace.lasting)
+        self._smoothed: deque[float] = deque(maxlen=pace.lasting)
+
+    def add(self, level: float) -> float:
+        """Returns the smoothed level: a median, so a step must hold and a dropout is ignored."""
+        self._levels.append(level)
+        recent = sorted(islice(reversed(self._levels), self._smoothing))
+        smooth = recent[len(recent) // 2]
+        self._smoothed.append(smooth)
+        return smooth
+
+    def latest(self, count: int) -> list[float]:
+        return list(self._levels)[-count:]
+
+    def lowest(self, count: int) -> float:
+        """Of the latest smoothed levels."""
+        return min(islice(reversed(self._smoothed), count))
+
+    def is_steady(self, count: int, tolerance: float) -> bool:
+        """Whether the level changed by no more than `tolerance`, or noise, over `count` ticks."""
+        levels = self.latest(count)
+        half = len(levels) // 2
+        change = 2 * abs(median(levels[-half:]) - median(levels[:half]))
+        if change <= tolerance:
+            return True
+        steps = [later - earlier for earlier, later in pairwise(levels)]
+        slope = median(steps)
+        noise = median(abs(step - slope) for step in steps)
+        return change <= _NOISE_ALLOWANCE * noise

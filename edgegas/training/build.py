@@ -1,0 +1,98 @@
+"""Examples to a model file: every stage is fitted, exported and checked."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from edgegas.arrays import Floats
+from edgegas.errors import EdgegasError
+from edgegas.features.binding import cores
+from edgegas.model.card import Card, Stage
+from edgegas.model.file import pack
+from edgegas.model.inference import Model
+from edgegas.model.store import Example, Store
+from edgegas.training.data.examples import capped, store_of
+from edgegas.training.data.framing import FRAMINGS
+from edgegas.training.export.model import assemble
+from edgegas.training.export.parity import Probe, check_stage, probe_of
+from edgegas.training.export.stage import Branch, stage_branch
+from edgegas.training.fit.stage import fit_stage
+from edgegas.training.fit.window import best_stages
+
+_MOST_EXAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class _BuiltStage:
+    entry: Stage
+    branch: Branch
+    probe: Probe
+    held_out: dict[int, Floats]
+
+
+@dataclass(frozen=True)
+class Built:
+    card: Card
+    store: Store
+    held_out: tuple[tuple[Example, str], ...]
+    """Examples, with the gas that a fold which did not train on them found most probable."""
+    stages: Sequence[_BuiltStage]
+
+    def to_bytes(self) -> bytes:
+        return self._packed()[0]
+
+    def to_model(self) -> Model:
+        return self._packed()[1]
+
+    def _packed(self) -> tuple[bytes, Model]:
+        """The whole file is loaded as a user's would be, and checked against Python."""
+        data = pack(assemble([stage.branch for stage in self.stages]), self.card, self.store)
+        model = Model.from_bytes(data)
+        for number, stage in enumerate(self.stages):
+            stage.probe.check(model, number)
+        return data, model
+
+
+def build(examples: Sequence[Example], card: Card, choose_window: bool = False) -> Built:
+    """Fills in the card's labels and stages. With `choose_window`, some stages may be dropped."""
+    signal, framing = card.signal, FRAMINGS[card.signal.framing]
+    examples = capped(examples, _MOST_EXAMPLES)
+    labels = tuple(sorted({example.label for example in examples}))
+    _require_whole_windows(examples, labels, signal.window)
+    known_levels = framing.known_levels(examples, has_clean_label=bool(card.clean_label))
+    card = replace(card, labels=labels, known_levels=known_levels)
+
+    # The matrices are small, so a thread for each stage beats threads within BLAS.
+    with threadpool_limits(1), ThreadPoolExecutor(min(cores(), len(signal.stages))) as pool:
+        stages = list(pool.map(partial(_build_stage, examples, card), signal.stages))
+    if choose_window and len(stages) > 1:
+        y = np.array([labels.index(example.label) for example in examples])
+        kept = best_stages(framing.stage_choices(len(stages)), [s.held_out for s in stages], y)
+        stages = stages[kept]
+        signal = replace(signal, stages=signal.stages[kept])
+
+    card = replace(card, signal=signal, stages=tuple(stage.entry for stage in stages))
+    latest = {index: vote for stage in stages for index, vote in stage.held_out.items()}
+    held_out = tuple((examples[index], labels[vote.argmax()]) for index, vote in latest.items())
+    return Built(card, store_of(examples, signal), held_out, stages)
+
+
+def _require_whole_windows(examples: Sequence[Example], labels: Sequence[str], window: int) -> None:
+    reaching = {example.label for example in examples if len(example.response) >= window}
+    if missing := [label for label in labels if label not in reaching]:
+        raise EdgegasError(
+            f"No recording of {missing[0]} lasts for the window of {window} samples "
+            "after its onset; record for longer, or train with a shorter --window."
+        )
+
+
+def _build_stage(examples: Sequence[Example], card: Card, length: int) -> _BuiltStage:
+    fit = fit_stage(examples, card, length)
+    branch = stage_branch(fit.fitted, f"first_{length}_samples")
+    check_stage(branch, fit.fitted, fit.features)
+    probe = probe_of(examples, fit.fitted, fit.entry, card, length)
+    return _BuiltStage(fit.entry, branch, probe, fit.held_out)

@@ -1,0 +1,70 @@
+"""Everything that training does differently for the two framings, behind one interface."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from edgegas.arrays import Floats
+from edgegas.features.views import ViewName
+from edgegas.model.card import KnownLevels
+from edgegas.model.store import Example
+from edgegas.signal.framing import Window
+from edgegas.signal.settings import FramingName, SignalSettings
+from edgegas.training.data.augment import Variation
+from edgegas.training.data.continuous import Continuous
+from edgegas.training.data.dataset import Labelled
+from edgegas.training.data.exposures import Exposures
+
+
+class Framing(Protocol):
+    unit: str
+    """What a score counts."""
+    needs_times: bool
+    splits_a_record_in_time: bool
+    """Whether a label's only record can be scored, by holding out its end."""
+    stored_windows: int
+    """How many examples a model keeps for its updates."""
+    sized_view: ViewName
+    shape_view: ViewName
+    """The same without its size."""
+    variations: tuple[Variation, ...]
+    no_window: str
+    """Why a recording gave no example."""
+
+    def no_examples_message(self, label: str) -> str: ...
+
+    def select(self, items: Sequence[Labelled], clean_label: str | None) -> list[Labelled]:
+        """The recordings, or the parts of them, that are learned from."""
+
+    def survey(self, curves: Sequence[Floats], rate_hz: float | None) -> SignalSettings:
+        """Settings for evenly spaced frames, with one stage that is as long as could be useful."""
+
+    def learnable(self, windows: Sequence[Window]) -> list[Window]:
+        """Those of a recording's windows that show its label."""
+
+    def between(
+        self,
+        windows: Sequence[Window],
+        signal: SignalSettings,
+        count: int,
+        random: np.random.Generator,
+    ) -> Iterator[Window]:
+        """More windows, `count` for each of these, where a live one could start anywhere."""
+
+    def stage_shares(self, window_was_given: bool) -> tuple[float, ...]:
+        """The stages to try, as shares of the window."""
+
+    def stage_choices(self, count: int) -> list[slice]:
+        """The runs of those stages that a model may keep, shortest first."""
+
+    def known_levels(
+        self, examples: Sequence[Example], has_clean_label: bool
+    ) -> KnownLevels | None:
+        """The levels outside which no gas is named, if anything else could not tell."""
+
+    def lead_in(self, signal: SignalSettings) -> int:
+        """How many samples at the start of a recording are known to be clean air."""
+
+
+FRAMINGS: dict[FramingName, Framing] = {"exposure": Exposures(), "continuous": Continuous()}

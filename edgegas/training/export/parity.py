@@ -1,0 +1,63 @@
+"""Checks that the graph computes what Python does: each stage by itself, then the whole file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgegas.arrays import Floats
+from edgegas.features import families
+from edgegas.model.card import Card, Stage
+from edgegas.model.inference import Model, open_session
+from edgegas.model.store import Example
+from edgegas.training.export.model import assemble
+from edgegas.training.export.stage import Branch
+from edgegas.training.fit.fitted import FittedStage
+
+_TOLERANCE = 1e-4
+"""In probability. Only a forest's or a logistic regression's own operators use float32."""
+_ROWS_AT_ONCE = 64
+_PROBED_WINDOWS = 8
+
+
+class ExportError(RuntimeError):
+    """The graph does not compute what Python does. This is a bug."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A few windows, and what Python says of them."""
+
+    responses: Floats
+    expected: tuple[Floats, Floats]
+
+    def check(self, model: Model, stage: int) -> None:
+        _require_same(model.infer(self.responses, stage), self.expected)
+
+
+def check_stage(branch: Branch, stage: FittedStage, features: Floats) -> None:
+    """On every row of `features`."""
+    session = open_session(assemble([branch]).SerializeToString())
+    for part in np.array_split(features, len(features) // _ROWS_AT_ONCE + 1):
+        inputs = {"features": part.astype(np.float64), "stage": np.array(0, np.int64)}
+        _require_same(session.run(["probabilities", "novelty"], inputs), stage.infer(part))
+
+
+def probe_of(
+    examples: Sequence[Example], stage: FittedStage, entry: Stage, card: Card, length: int
+) -> Probe:
+    reaching = [e.response[:length] for e in examples if len(e.response) >= length]
+    responses = np.array(reaching[:: len(reaching) // _PROBED_WINDOWS + 1], np.float64)
+    blocks = families.features(responses, entry.families, card.reservoir, card.signal)
+    return Probe(responses, stage.infer(np.hstack(blocks, dtype=np.float64)))
+
+
+def _require_same(actual: tuple[Floats, Floats], expected: tuple[Floats, Floats]) -> None:
+    (probabilities, novelty), (true_probabilities, true_novelty) = actual, expected
+    error = np.abs(probabilities - true_probabilities).max()
+    if not error <= _TOLERANCE:
+        raise ExportError(f"the graph's probabilities differ from Python's by {error:.1e}")
+    # In a tie the two may name different gases, and then measure from different windows.
+    same_gas = probabilities.argmax(axis=1) == true_probabilities.argmax(axis=1)
+    if not np.allclose(novelty[same_gas], true_novelty[same_gas], rtol=1e-3, atol=1e-2):
+        raise ExportError("the graph's novelty differs from Python's")

@@ -1,0 +1,55 @@
+"""Balanced accuracy, with an interval."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import recall_score
+
+from edgegas.training.data.dataset import Labelled
+
+_Z = 1.96
+"""For a 95% interval."""
+_DRAWS = 1000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.0%} (95% interval {self.low:.0%} to {self.high:.0%})"
+
+
+def balanced_accuracy(truth: Sequence[str], guesses: Sequence[str | None]) -> float:
+    """The mean recall of the true labels. A guess of None is an error."""
+    named = [guess or "" for guess in guesses]
+    return float(recall_score(truth, named, labels=sorted(set(truth)), average="macro"))
+
+
+def estimate_accuracy(items: Sequence[Labelled], guesses: Sequence[str | None]) -> Estimate:
+    """The interval is the wider of two: Wilson's, and a bootstrap that reweighs whole groups."""
+    truth = [item.label for item in items]
+    value = balanced_accuracy(truth, guesses)
+    labels = np.unique(truth, return_inverse=True)[1]
+    groups = np.unique([item.group for item in items], return_inverse=True)[1]
+    tried, passed = np.zeros((2, groups.max() + 1, labels.max() + 1))
+    np.add.at(tried, (groups, labels), 1)
+    np.add.at(passed, (groups, labels), np.array(truth, object) == np.array(guesses, object))
+
+    # A mean over labels is as certain as this many outcomes of one label would be.
+    effective_count = tried.shape[1] ** 2 / np.sum(1 / tried.sum(axis=0))
+    wilson_low, wilson_high = _wilson(value, effective_count)
+    draws = np.random.default_rng(0).exponential(size=(_DRAWS, len(tried)))
+    resampled = np.mean((draws @ passed) / (draws @ tried), axis=1)
+    low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
+    return Estimate(value, max(min(wilson_low, low), 0.0), min(max(wilson_high, high), 1.0))
+
+
+def _wilson(share: float, count: float) -> tuple[float, float]:
+    stretch = 1 + _Z**2 / count
+    centre = (share + _Z**2 / (2 * count)) / stretch
+    half = _Z * np.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2)) / stretch
+    return float(centre - half), float(centre + half)

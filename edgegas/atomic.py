@@ -31,6 +31,14 @@ def write_atomically(path: Path, data: bytes) -> None:
             draft.unlink()
 
 
+def rename(path: Path, target: Path) -> None:
+    try:
+        path.replace(target)
+    except OSError as error:
+        raise EdgegasError(f"{target}: cannot write it: {error.strerror}.") from error
+    _sync_folder(target.parent)
+
+
 def require_writable(path: Path) -> None:
     """Fails now, and not after minutes of training, if `path` cannot be written."""
     folder = path.resolve().parent

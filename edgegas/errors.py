@@ -12,6 +12,10 @@ class UsageError(EdgegasError):
     """Options that are missing or do not go together."""
 
 
+class TooSlowError(EdgegasError):
+    """Samples come too seldom for the model."""
+
+
 @contextmanager
 def naming(source: object) -> Iterator[None]:
     """Puts the name of a file or port before the message of any failure within."""

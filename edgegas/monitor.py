@@ -1,6 +1,7 @@
 """Frames in, events out."""
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
 from os import PathLike, fspath
 from typing import Protocol, TypeVar
@@ -12,10 +13,10 @@ from edgegas.errors import EdgegasError, naming
 from edgegas.events import Event, ModelSwapped, State, Verdict
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
-from edgegas.model.judge import judge
+from edgegas.model.judge import STILL_ON, judge
 from edgegas.samples.frames import Block, Recording
 from edgegas.signal.clean_air import CleanAir
-from edgegas.signal.conditions import CLEAN_AIR, Condition
+from edgegas.signal.conditions import CLEAN_AIR, RAISED, Condition
 from edgegas.signal.framing import Window
 from edgegas.signal.path import SignalPath, Step
 from edgegas.signal.timeline import RateCheck
@@ -27,8 +28,8 @@ T = TypeVar("T")
 class Memory:
     """What a monitor has learned that is worth keeping across a restart."""
 
-    clean_ceiling: float | None
-    strangeness: tuple[float, ...]
+    clean_air: tuple[CleanAir, ...] = ()
+    strangeness: tuple[float, ...] = ()
 
 
 class Monitor:
@@ -43,14 +44,15 @@ class Monitor:
     ) -> None:
         """With `clean_verdicts`, a window of the clean label gets a verdict too, to be scored."""
         self.model = _loaded(model)
-        signal = self.model.card.signal
-        clean_air = memory and [CleanAir(signal.channels[0].clean_floor, memory.clean_ceiling)]
-        self._path = SignalPath(signal, clean_air or None)
-        self._drift = DriftIndicator(memory.strangeness if memory else ())
+        memory = memory or Memory()
+        self._path = SignalPath(self.model.card.signal, memory.clean_air)
+        self._drift = DriftIndicator(memory.strangeness)
         self._rate_check = RateCheck()
         self._clean_verdicts = clean_verdicts
         self._next_model: Model | None = None
         self._last_windows_condition: Condition | None = None
+        # A leak with a name is no shifted baseline, however long it holds.
+        self._is_in_named_gas = False
 
     def feed(self, values: ArrayLike, times: ArrayLike | None = None) -> list[Event]:
         """Takes readings, with their times in seconds unless they come at the model's rate."""
@@ -69,15 +71,16 @@ class Monitor:
         return self.feed_block(Block(frames[is_timed], times_s[is_timed]))
 
     def feed_block(self, block: Block) -> list[Event]:
-        events = self.interrupt("restart") if block.restarted else []
+        if block.restarted:
+            self._rate_check = RateCheck()
+        if block.times_s is not None:  # first, so that a refusal loses no event
+            self._rate_check.require_fast_enough(block.times_s, self.model.card.signal)
+        events = self._events(self._path.interrupt("restart")) if block.restarted else []
         done = 0
         while done < len(block.values):
             # A waiting model takes over at the very frame that ends the open window.
             end = done + 1 if self._next_model else len(block.values)
-            part = block.cut(done, end)
-            if part.times_s is not None:
-                self._rate_check.require_fast_enough(part.times_s, self.model.card.signal)
-            events += self._events(self._path.feed_block(part))
+            events += self._events(self._path.feed_block(block.cut(done, end)))
             done = end
         return events
 
@@ -106,16 +109,17 @@ class Monitor:
 
     @property
     def memory(self) -> Memory:
-        return Memory(self._path.clean_air[0].ceiling, tuple(self._drift.strangeness))
+        return Memory(tuple(map(copy, self._path.clean_air)), tuple(self._drift.strangeness))
 
     def _events(self, steps: Iterable[Step]) -> list[Event]:
         events: list[Event] = []
         for step in steps:
             if isinstance(step, Window):
                 events += self._judge(step)
-            else:
+            elif not (step.reason == RAISED.reason and self._is_in_named_gas):
                 events.append(step)
                 self._last_windows_condition = None
+                self._is_in_named_gas = False
         if self._next_model and not self._path.has_open_window:
             events.append(self._take_over(self._next_model))
         return events
@@ -123,11 +127,12 @@ class Monitor:
     def _judge(self, window: Window) -> list[Event]:
         judgement = judge(self.model, window)
         verdict = judgement.verdict
+        self._is_in_named_gas = window.remaining > STILL_ON and verdict.gas is not None
         events = self._state_from(verdict) if window.onset_s is None else []
         if self._clean_verdicts or not self._is_clean(verdict):
             events.append(verdict)
-        if window.final and judgement.strangeness is not None:
-            events += self._drift.add(verdict.time_s, judgement.strangeness)
+        if window.final:
+            events += self._drift.add(window, judgement.strangeness, self.model.card.signal)
         return events
 
     def _is_clean(self, verdict: Verdict) -> bool:

@@ -1,11 +1,12 @@
 import shutil
 
+import numpy as np
 import pytest
 from hypothesis import settings
-from support import GASES, SHARED, edgegas, require
+from support import GASES, RATE_HZ, SHARED, edgegas, held_out, require
 
 from edgegas.model.inference import Model
-from edgegas.simulation.sensor import write_data_set
+from edgegas.simulation.sensor import Sensor, write_data_set, write_recording
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -61,3 +62,59 @@ def updated(trained, aged, tmp_path_factory):
     path = tmp_path_factory.mktemp("updated") / "nose.onnx"
     edgegas("update", trained, aged, "-o", path).succeeded()
     return path
+
+
+def trained_on(transform, folder):
+    """A model of the same simulated sensor, read through `transform`."""
+    for n in range(15):
+        values = transform(Sensor(seed=n).exposure(GASES[n % 3]))
+        write_recording(folder / "data" / GASES[n % 3] / f"{n}.csv", values, RATE_HZ)
+    edgegas("train", folder / "data", "-o", folder / "nose.onnx", "--folds", 0).succeeded()
+    return folder / "nose.onnx"
+
+
+@pytest.fixture(scope="session")
+def falling(tmp_path_factory):
+    """For readings of 1e7 over the counts."""
+    return trained_on(lambda counts: 1e7 / counts, tmp_path_factory.mktemp("falling"))
+
+
+@pytest.fixture(scope="session")
+def signed(tmp_path_factory):
+    """For readings of the counts less 460."""
+    return trained_on(lambda counts: counts - 460, tmp_path_factory.mktemp("signed"))
+
+
+@pytest.fixture(scope="session")
+def records(tmp_path_factory):
+    """Simulated: one long record of each gas, with no times."""
+    folder = tmp_path_factory.mktemp("records")
+    for n, gas in enumerate(GASES):
+        np.savetxt(folder / f"{gas}.txt", Sensor(seed=n).record(gas, 15_000), fmt="%d")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def continuous(records, tmp_path_factory):
+    path = tmp_path_factory.mktemp("continuous") / "nose.onnx"
+    edgegas("train", records, "-o", path, "--window", 300).succeeded()
+    return path
+
+
+@pytest.fixture(scope="session")
+def voc6_model(shared, tmp_path_factory):
+    path = tmp_path_factory.mktemp("voc6") / "nose.onnx"
+    edgegas("train", shared / "data" / "voc6", "-o", path, "--folds", 0).succeeded()
+    return path
+
+
+@pytest.fixture(scope="session")
+def voc6_folds(shared, tmp_path_factory):
+    """For each fold, a model that was trained without it, and its files."""
+    folds = []
+    for fold in "0123":
+        folder = tmp_path_factory.mktemp("fold")
+        files = held_out(shared, "voc6", folder / "data", fold)
+        edgegas("train", folder / "data", "-o", folder / "m.onnx", "--folds", 0).succeeded()
+        folds.append((Model.load(folder / "m.onnx"), files))
+    return folds

@@ -1,5 +1,6 @@
 """Ways to use edgegas as a person does, shared by the tests."""
 
+import csv
 import io
 import json
 import os
@@ -15,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from edgegas import Monitor
 from edgegas.cli import main
 from edgegas.events import State, Verdict
 from edgegas.simulation.board import lines
@@ -76,6 +78,20 @@ def finals(events):
 
 def states(events):
     return [event.state for event in events if isinstance(event, State)]
+
+
+def conditions(events):
+    return [(event.state, event.reason) for event in events if isinstance(event, State)]
+
+
+def gases(events):
+    return [verdict.gas for verdict in finals(events)]
+
+
+def watch(model, *stretches):
+    """The events of one stream."""
+    monitor = Monitor(model)
+    return monitor.feed(np.hstack(stretches)) + monitor.finish()
 
 
 def eventually(condition, seconds=30):
@@ -169,3 +185,13 @@ class Terminal:
 
     def expect(self, phrase):
         return eventually(lambda: phrase in (screen := self.screen) and screen, 60)
+
+
+def held_out(shared, name, folder, fold="0"):
+    """Links three folds into `folder`, and returns the files of the fourth."""
+    with (shared / "data" / "folds" / f"{name}.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    for row in (row for row in rows if row["repeat_0"] != fold):
+        (folder / row["label"]).mkdir(parents=True, exist_ok=True)
+        (folder / row["recording"]).symlink_to(shared / "data" / name / row["recording"])
+    return [shared / "data" / name / row["recording"] for row in rows if row["repeat_0"] == fold]

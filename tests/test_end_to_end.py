@@ -1,25 +1,25 @@
 """Whole jobs on real recordings, and the paper's own case on simulated ones."""
 
-import csv
 import json
 import os
 
 import numpy as np
 import pytest
-from support import EDGEGAS, ROOT, Process, edgegas, eventually, require, running, sh, tool
+from support import (
+    EDGEGAS,
+    ROOT,
+    Process,
+    edgegas,
+    eventually,
+    held_out,
+    require,
+    running,
+    sh,
+    tool,
+)
 
 from edgegas.features.binding import BEST_VARIANT
 from edgegas.simulation.sensor import GASES, Sensor
-
-
-def held_out(shared, name, folder):
-    """Links three folds into `folder`, and returns the files of the fourth."""
-    with (shared / "data" / "folds" / f"{name}.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    for row in (row for row in rows if row["repeat_0"] != "0"):
-        (folder / row["label"]).mkdir(parents=True, exist_ok=True)
-        (folder / row["recording"]).symlink_to(shared / "data" / name / row["recording"])
-    return [shared / "data" / name / row["recording"] for row in rows if row["repeat_0"] == "0"]
 
 
 def verdicts(events):

@@ -6,22 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import GASES, RATE_HZ, finals, states
+from support import GASES, RATE_HZ, finals, gases, states, watch
 
 from edgegas import EdgegasError, Monitor
 from edgegas.events import Drift, ModelSwapped, State, Verdict
 from edgegas.simulation.sensor import Sensor
 
 HOUR_S = 3600
-
-
-def watch(model, *stretches):
-    monitor = Monitor(model)
-    return monitor.feed(np.hstack(stretches)) + monitor.finish()
-
-
-def gases(events):
-    return [verdict.gas for verdict in finals(events)]
 
 
 def noisy(levels):

@@ -5,13 +5,21 @@ import os
 import re
 import signal
 import socket
+from contextlib import contextmanager
+from itertools import groupby
 
 import pytest
 from support import GASES, Process, edgegas, eventually, running, sh, spoken, tool
 
+from edgegas.events import State
+from edgegas.live.messages import Heartbeat, Message
+from edgegas.live.outputs.broker import Broker
 from edgegas.live.outputs.home_assistant import discovery
+from edgegas.live.outputs.mqtt import QUEUED_EVENTS, Publisher
+from edgegas.live.status import Status
+from edgegas.monitor import Memory
 from edgegas.simulation.board import VirtualBoard
-from edgegas.simulation.sensor import Sensor
+from edgegas.simulation.sensor import Sensor, write_recording
 
 
 @pytest.fixture
@@ -51,7 +59,7 @@ def test_home_assistant_discovers_the_device_and_sees_the_gas(trained, tmp_path,
         ) as run,
     ):
         configs = "homeassistant/sensor/lab/.*/config"
-        eventually(lambda: len(heard(home, configs)) == 5)
+        eventually(lambda: len(heard(home, configs)) == 6)
         gas = json.loads(heard(home, configs)[0])
         assert set(GASES) < set(gas["options"])
         board.write(exposure())
@@ -69,7 +77,7 @@ def test_home_assistant_discovers_the_device_and_sees_the_gas(trained, tmp_path,
             "-m",
             "online",
         )
-        eventually(lambda: len(heard(home, configs)) == 10)
+        eventually(lambda: len(heard(home, configs)) == 12)
         board.unplug()
         eventually(
             lambda: json.loads(heard(home, gas["state_topic"])[-1])["state"] == "disconnected"
@@ -156,7 +164,78 @@ def test_any_label_is_only_ever_data():
     labels = ("None", "clean air", "a/+/#", "{{ 7 * 7 }}", "x" * 300)
     configs = dict(discovery("lab", labels, "ohm"))
     options = configs["homeassistant/sensor/lab/gas/config"].pop("options")
+    assert configs["homeassistant/sensor/lab/leaning/config"].pop("options") == options[2:]
     assert len(set(options)) == len(labels) + 2
     assert "None" not in options
     assert max(map(len, options)) <= 255
     assert not any(label in json.dumps(configs) for label in labels)
+
+
+def statuses(home):
+    return list(map(json.loads, heard(home, "edgegas/lab/status")))
+
+
+@contextmanager
+def in_a_home(model, folder, port, *options):
+    url = f"mqtt://127.0.0.1:{port}"
+    with mosquitto(folder, port) as broker, listener(port) as home, VirtualBoard() as board:
+        broker.expect_note("New client connected")
+        with running(model, board.port, "--mqtt", url, "--device-id", "lab", *options) as run:
+            eventually(lambda: statuses(home))
+            yield home, board, run
+
+
+def test_each_event_has_its_status_and_only_a_final_name_is_the_gas(trained, tmp_path, port):
+    with in_a_home(trained, tmp_path, port) as (home, board, _):
+        board.write(spoken(Sensor(seed=60).exposure("ethanol", after_s=400)))
+        eventually(lambda: [s["state"] for s in statuses(home)[-2:]] == ["recovering", "clean_air"])
+    story = [key for key, _ in groupby((s["gas"], s["leaning"]) for s in statuses(home))]
+    assert story == [
+        (None, None),
+        ("clean air", None),
+        ("unidentified", None),
+        ("unidentified", "ethanol"),
+        ("ethanol", None),
+        ("clean air", None),
+    ]
+
+
+def test_a_new_models_unit_is_announced_with_its_readings(tmp_path, port):
+    for unit, factor in (("kohm", 1), ("ohm", 1000)):
+        for n in range(4):
+            path = tmp_path / unit / GASES[n % 2] / f"{n}.csv"
+            write_recording(path, factor * 4e4 / Sensor(seed=n).exposure(GASES[n % 2]), 5)
+            path.write_text(path.read_text().replace("adc", unit))
+        options = ["--recipe", "paper", "--classifier", "lr", "--folds", 0]
+        edgegas("train", tmp_path / unit, "-o", tmp_path / f"{unit}.onnx", *options).succeeded()
+    with in_a_home(tmp_path / "kohm.onnx", tmp_path, port) as (home, _, run):
+        (tmp_path / "ohm.onnx").replace(tmp_path / "kohm.onnx")
+        run.expect(event="model")
+        eventually(lambda: len(heard(home, ".*/reading/config")) == 2)
+    configs = map(json.loads, heard(home, ".*/reading/config"))
+    assert [config["unit_of_measurement"] for config in configs] == ["kΩ", "Ω"]
+
+
+def test_a_full_queue_keeps_the_newest_events_and_says_so(model, tmp_path, port):
+    notes, status = [], Status(model.card, model.digest, Memory())
+    broker = Broker.at(f"mqtt://127.0.0.1:{port}", None, None)
+    with (
+        mosquitto(tmp_path, port, "allow_anonymous true", "max_queued_messages 0") as server,
+        listener(port) as home,
+    ):
+        server.expect_note("New client connected")
+        server.process.send_signal(signal.SIGSTOP)
+        publisher = Publisher(broker, "lab", model.card, notes.append)
+        for n in range(QUEUED_EVENTS + 300):
+            publisher.take(Message(State(n, "clean_air"), status))
+        server.process.send_signal(signal.SIGCONT)
+        eventually(
+            lambda: (
+                publisher.take(Message(Heartbeat(), status))
+                or len(heard(home, ".*/event")) == QUEUED_EVENTS
+            )
+        )
+        publisher.close()
+    times_s = [json.loads(event)["time_s"] for event in heard(home, ".*/event")]
+    assert times_s == list(range(300, QUEUED_EVENTS + 300))
+    assert sum("oldest are dropped" in note for note in notes) == 1

@@ -13,16 +13,29 @@ import threading
 import time
 from contextlib import closing
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import EDGEGAS, GASES, Process, Terminal, edgegas, eventually, running, spoken
+from support import (
+    EDGEGAS,
+    GASES,
+    Process,
+    Terminal,
+    edgegas,
+    eventually,
+    gases,
+    running,
+    spoken,
+    watch,
+)
 
 from edgegas.board import ports
 from edgegas.board.link import Link
 from edgegas.events import State
-from edgegas.live import saved
+from edgegas.live import saved, schedule
 from edgegas.live.messages import Message, Note
 from edgegas.live.outbox import BACKLOG, Outbox
 from edgegas.live.outputs.log import Log
@@ -32,8 +45,9 @@ from edgegas.model.inference import Model
 from edgegas.monitor import Monitor
 from edgegas.reading.live import BoardReader
 from edgegas.reading.options import ReadOptions
+from edgegas.samples.frames import Block, Recording
 from edgegas.simulation.board import VirtualBoard
-from edgegas.simulation.sensor import Sensor
+from edgegas.simulation.sensor import Sensor, write_data_set
 
 
 def exposure(gas="ethanol", seed=60, **options):
@@ -281,6 +295,7 @@ def test_a_batch_is_taken_up_when_whole_and_the_schedule_survives_a_restart(nose
     with VirtualBoard() as board:
         with running(nose, board.port, "--batches", batches, "--update-every", "1s") as run:
             board.wait_for_reader()
+            run.expect_note("099.csv.part looks like a copy in progress")
             run.expect(reason="silent")
             assert not any("Updating" in line for line in run.err)
             (batches / "march" / "ethanol" / "099.csv.part").unlink()
@@ -369,3 +384,71 @@ def test_a_damaged_state_file_means_a_fresh_start(trained, text):
         with running(trained, board.port) as run:
             board.write(exposure())
             run.expect(final=True, gas="ethanol")
+
+
+def test_a_batch_with_litter_in_it_is_taken_up_after_a_longer_wait(
+    nose, aged, tmp_path, monkeypatch
+):
+    march = shutil.copytree(aged, tmp_path / "batches" / "march")
+    (march / "empty").mkdir()
+    (march / "stray.tmp").touch()
+    notes, clock = [], SimpleNamespace(time=time.time, monotonic=count().__next__)
+    monkeypatch.setattr(schedule, "time", clock)
+    waiting = schedule.Schedule(nose, march.parent, 1, [], saved.Saved(), notes.append)
+    for _ in range(40):
+        waiting.step()
+    waiting.close()
+    assert "copy in progress" in notes[0]
+    assert "Updating" in notes[1]
+
+
+def test_a_scheduled_update_reads_its_batch_as_the_board_is_read(nose, tmp_path):
+    """The batch has the board's lines, with a decoy column, and recordings that edgegas wrote."""
+    march = tmp_path / "batches" / "march"
+    write_data_set(march, GASES, 2, seed=6, age=0.8)
+    for n, gas in enumerate(GASES * 2):
+        wanted, decoy = (
+            Sensor(seed=n, age=0.8).exposure(gas),
+            Sensor(seed=n).exposure("xylene", after_s=90),
+        )
+        rows = "".join(f"{200 * t},{decoy[t]},{value}\n" for t, value in enumerate(wanted))
+        (march / gas / f"board-{n}.csv").write_text("tick,gas,spare\n" + rows)
+    options = ["--column", "spare", "--time-column", "tick", "--time-unit", "ms"]
+    with running(
+        nose, tmp_path / "absent", "--batches", march.parent, "--update-every", "1s", *options
+    ) as run:
+        run.expect(event="model", batches=2)
+    assert sum(Model.load(nose).card.batches[-1].counts.values()) == 12
+    assert gases(watch(nose, Sensor(seed=70, age=0.8).exposure("ethanol"))) == ["ethanol"]
+
+
+def test_a_board_that_restarts_too_slow_is_a_fault_until_it_speeds_up(trained):
+    values = Sensor(seed=60).exposure("ethanol", lead_s=60)
+    times_s = np.r_[np.arange(40.0), 40 + np.arange(len(values) - 40) / 5]
+    with VirtualBoard() as board, running(trained, board.port) as run:
+        board.write(spoken(Sensor().breathe(30)))
+        run.expect(state="clean_air")
+        board.play(Recording("", (Block(values[:, None], times_s, "adc"),)), speed=100)
+        run.expect(final=True, gas="ethanol")
+        assert len(run.events(state="fault", reason="too_slow")) == 1
+
+
+def test_good_bytes_are_not_blamed_on_the_baud_rate(trained):
+    with VirtualBoard() as board, running(trained, board.port) as run:
+        board.write(spoken(Sensor().breathe(30)))
+        run.expect(reason="silent")
+        more = spoken(Sensor().breathe(30), first=150)
+        board.write(more[:9])
+        time.sleep(0.5)
+        board.write(more[9:])
+        run.expect(2, state="clean_air")
+        assert not run.events(reason="garbled")
+        eventually(lambda: board.write(b"512 ") or run.events(reason="garbled"))
+        run.expect_note("no line endings")
+        assert not any("baud" in line for line in run.err)
+
+
+def test_two_runs_with_one_log_folder_never_share_a_file(tmp_path):
+    utc, runs = datetime.now(UTC), [LogFiles(tmp_path, 10**6, pytest.fail) for _ in range(2)]
+    paths = [files.create(tmp_path, utc, "csv", str(n)) for n, files in enumerate(runs)]
+    assert [path.read_text() for path in paths] == ["0", "1"]

@@ -1,5 +1,8 @@
+import getpass
+import os
 import shutil
 
+import pytest
 from support import edgegas, sh, tool
 
 
@@ -30,3 +33,32 @@ def test_the_service_never_runs_as_root_and_has_no_network_unless_asked(trained,
     monkeypatch.setenv("SUDO_USER", "root")
     lines = edgegas("service", trained).succeeded().out.splitlines()
     assert {"DynamicUser=yes", "RestrictAddressFamilies=AF_UNIX"} <= set(lines)
+
+
+def test_a_password_from_the_environment_is_not_silently_dropped(trained, monkeypatch):
+    monkeypatch.setenv("EDGEGAS_MQTT_PASSWORD", "s3cret")
+    result = edgegas("service", trained, "--mqtt", "mqtt://nose@127.0.0.1", "--user", "nobody")
+    assert "s3cret" not in result.failed("--mqtt-password-file", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--batches missing", "no such folder"),
+        ("--mqtt mqtt://127.0.0.1 --device-id a/b", "--device-id"),
+        ("--mqtt mqtts://127.0.0.1 --mqtt-ca missing.pem", "certificate"),
+        ("--adc-bits 12", "--load-ohms"),
+        ("--user no_such_account", "account"),
+        ("--once", "--once"),
+    ],
+)
+def test_settings_that_the_unit_could_not_start_with_are_refused(trained, options, cause):
+    result = edgegas("service", trained, *options.split())
+    assert (bool(result.status), result.out) == (True, "")
+    assert cause in result.err
+
+
+def test_a_missing_log_folder_is_made_for_the_service(trained, tmp_path):
+    user = "nobody" if os.geteuid() == 0 else getpass.getuser()
+    edgegas("service", trained, "--log", tmp_path / "log", "--user", user).succeeded()
+    assert (tmp_path / "log").owner() == user

@@ -128,15 +128,9 @@ def test_labels_that_are_strengths_of_one_gas_are_learned(tmp_path):
     assert [named(tmp_path / "m.onnx", puff(50, s)) for s in (1, 2, 3)] == [["1"], ["2"], ["3"]]
 
 
-@pytest.mark.parametrize(
-    "transform", [lambda v: 1e7 / v, lambda v: v - 460], ids=["falling", "around zero"]
-)
-def test_other_kinds_of_reading_work_too(tmp_path, transform):
-    for n in range(15):
-        values = transform(Sensor(seed=n).exposure(GASES[n % 3]))
-        write_recording(tmp_path / "data" / GASES[n % 3] / f"{n}.csv", values, RATE_HZ)
-    edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--folds", 0).succeeded()
-    assert named(tmp_path / "m.onnx", transform(Sensor(seed=80).exposure("ethanol"))) == ["ethanol"]
+def test_other_kinds_of_reading_work_too(falling, signed):
+    counts = Sensor(seed=80).exposure("ethanol")
+    assert named(falling, 1e7 / counts) == named(signed, counts - 460) == ["ethanol"]
 
 
 def test_two_exposures_of_each_gas_are_enough_to_start(tmp_path):
@@ -196,20 +190,8 @@ def test_evaluate_counts_misses_and_owns_up_to_training_data(trained, recordings
     assert "too high" in edgegas("evaluate", trained, recordings).out
 
 
-@pytest.fixture(scope="module")
-def records(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("records")
-    for n, gas in enumerate(GASES):
-        np.savetxt(folder / f"{gas}.txt", Sensor(seed=n).record(gas, 15_000), fmt="%d")
-    return folder
-
-
-def test_a_continuous_model_names_no_gas_in_clean_air_and_can_be_updated(records, tmp_path):
-    path = tmp_path / "m.onnx"
-    assert (
-        "continuous framing"
-        in edgegas("train", records, "-o", path, "--window", 300).succeeded().out
-    )
+def test_a_continuous_model_names_no_gas_in_clean_air_and_can_be_updated(continuous, tmp_path):
+    path = shutil.copy(continuous, tmp_path / "m.onnx")
     live = named(path, Sensor(seed=9).record("ethanol", 6000))
     assert live.count("ethanol") >= 16
     assert set(named(path, Sensor(seed=9).breathe(600))) == {None}
@@ -259,7 +241,8 @@ def test_a_dud_recording_is_an_error_in_the_score_and_no_more(tmp_path):
     assert "methane had one usable record, not scored" in score["method"]
 
 
-def test_a_modulated_heater_is_recognised_at_any_point_of_its_cycle(tmp_path):
+@pytest.mark.parametrize("recipe", ["auto", "paper"])
+def test_a_modulated_heater_is_recognised_at_any_point_of_its_cycle(tmp_path, recipe):
     def cycles(lag, start, count):
         angle = 2 * np.pi * np.arange(start, start + count) / 50
         noise = np.random.default_rng(start + lag).normal(0, 2, count)
@@ -268,7 +251,9 @@ def test_a_modulated_heater_is_recognised_at_any_point_of_its_cycle(tmp_path):
     (tmp_path / "data").mkdir()
     for name, lag in (("a", 0), ("b", 2)):
         np.savetxt(tmp_path / "data" / f"{name}.txt", cycles(lag, 0, 8000))
-    edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--window", 200).succeeded()
+    edgegas(
+        "train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--window", 200, "--recipe", recipe
+    ).succeeded()
     verdicts = [
         gas for start in range(50) for gas in named(tmp_path / "m.onnx", cycles(2, start, 200))
     ]
@@ -283,3 +268,23 @@ def test_records_of_repeated_exposures_do_not_make_clean_air_a_gas(tmp_path):
         write_recording(tmp_path / "data" / f"{gas}.csv", values, RATE_HZ)
     edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx").succeeded()
     assert set(named(tmp_path / "m.onnx", Sensor(seed=9).breathe(3000))) == {None}
+
+
+def test_with_nothing_to_hold_out_it_says_why_there_is_no_score_or_report(recordings, tmp_path):
+    for name in ("acetone/000.csv", "acetone/003.csv", "ethanol/001.csv"):
+        (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(recordings / name, tmp_path / "data" / name)
+    words = ["train", tmp_path / "data", "-o", tmp_path / "m.onnx", *QUICK]
+    assert "There is no score" in edgegas(*words).succeeded().err
+    edgegas(*words, "--report", tmp_path / "r.html").failed("record at least two", "no report")
+
+
+def test_a_model_remembers_its_time_column(tmp_path):
+    for n in range(6):
+        values = Sensor(seed=n).exposure(GASES[n % 2])
+        rows = "".join(f"{7 + t // 9},{t / RATE_HZ},{v}\n" for t, v in enumerate(values))
+        (tmp_path / f"{GASES[n % 2]}_{n}.csv").write_text("time,since,gas\n" + rows)
+    model, options = tmp_path / "m.onnx", ["--time-column", "since", "--folds", 0, *QUICK]
+    edgegas("train", tmp_path, "-o", model, *options).succeeded()
+    events = edgegas("predict", model, tmp_path / "ethanol_1.csv", "--json").objects
+    assert [round(e["onset_s"]) for e in events if e.get("final")] in ([15], [16])

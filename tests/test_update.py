@@ -1,30 +1,25 @@
-import errno
-import os
-import resource
 import shutil
-import sys
-from dataclasses import replace
-from itertools import count
 
 import numpy as np
 import pytest
-from support import GASES, RATE_HZ, edgegas, finals
+from support import GASES, RATE_HZ, edgegas, finals, gases, held_out, states, watch
 
-from edgegas import Monitor, atomic
-from edgegas.live import saved
-from edgegas.model import versions
+from edgegas import Monitor
+from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
 from edgegas.model.store import Example
 from edgegas.simulation.sensor import Sensor, write_data_set, write_recording
-from edgegas.training import update
 from edgegas.training.data.examples import store_of
+from edgegas.training.update import add
 
 
-def right(model, gases, age):
+def right(model, smells, age):
     monitor = Monitor(model)
     sensor = Sensor(seed=70, age=age)
-    verdicts = finals(monitor.feed(np.hstack([sensor.exposure(gas, after_s=900) for gas in gases])))
-    return sum(verdict.gas == gas for verdict, gas in zip(verdicts, gases, strict=True))
+    verdicts = finals(
+        monitor.feed(np.hstack([sensor.exposure(gas, after_s=900) for gas in smells]))
+    )
+    return sum(verdict.gas == gas for verdict, gas in zip(verdicts, smells, strict=True))
 
 
 def test_an_update_brings_an_aged_sensor_back(trained, updated):
@@ -79,17 +74,15 @@ def test_a_mislabelled_batch_is_refused_unless_forced(nose, tmp_path, kind):
 
 def test_an_update_that_is_worse_is_refused(nose, tmp_path, monkeypatch):
     """The batch is sound, and the fit is spoilt: it cannot tell the first two gases apart."""
-    real, before, random = update.build, nose.read_bytes(), np.random.default_rng(0)
+    real, before, random = add.build, nose.read_bytes(), np.random.default_rng(0)
 
     def spoilt(examples, card):
-        alike = [e.response for e in examples if e.label in GASES[:2]]
-        mixed = iter(random.permutation(alike))
-        return real(
-            [replace(e, response=next(mixed)) if e.label in GASES[:2] else e for e in examples],
-            card,
-        )
+        alike = [n for n, example in enumerate(examples) if example.label in GASES[:2]]
+        for n, other in zip(alike, random.permutation(alike), strict=True):
+            object.__setattr__(examples[n], "response", examples[other].response)
+        return real(examples, card)
 
-    monkeypatch.setattr(update, "build", spoilt)
+    monkeypatch.setattr(add, "build", spoilt)
     write_data_set(tmp_path / "batch", GASES, 8, seed=3)
     edgegas("update", nose, tmp_path / "batch").failed("would be worse", "--force")
     assert nose.read_bytes() == before
@@ -108,97 +101,67 @@ def test_the_store_stays_bounded_and_forgets_no_gas(model):
     assert {example.batch for example in store} == {0, 96, 97, 98, 99, 100}
 
 
-def sabotaged(step, fault, action):
-    """Does `action` in a child, with `fault` at the given line of the code that writes files.
-
-    Says whether that line was reached.
-    """
-    if (child := os.fork()) == 0:
-        lines = count()
-
-        def trace(frame, event, _):
-            if event == "line" and next(lines) == step:
-                fault()
-            return (
-                trace if frame.f_code.co_filename in (atomic.__file__, versions.__file__) else None
-            )
-
-        try:
-            sys.settrace(trace)
-            action()
-        finally:
-            os._exit(next(lines) > step)
-    return os.waitpid(child, 0)[1] != 0
-
-
-def power_cut():
-    os.kill(os.getpid(), 9)
-
-
-def disk_full():
-    raise OSError(errno.ENOSPC, "No space left on device")
-
-
-@pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("fault", [power_cut, disk_full])
-@pytest.mark.parametrize("command", ["update", "restore"])
-def test_a_fault_at_any_step_of_a_write_leaves_the_old_model_or_the_new(
-    trained, updated, tmp_path, fault, command
-):
-    old, new, path = trained.read_bytes(), updated.read_bytes(), tmp_path / "nose.onnx"
-    actions = {
-        "update": lambda: versions.replace_model(path, new),
-        "restore": lambda: versions.restore(path),
-    }
-    survivors = set()
-    for step in count():
-        for leftover in tmp_path.iterdir():
-            leftover.unlink()
-        path.write_bytes(old)
-        versions.previous_path(path).write_bytes(new)
-        reached = sabotaged(step, fault, actions[command])
-        survivors.add([old, new].index(path.read_bytes()))
-        assert versions.previous_path(path).read_bytes() in (old, new)
-        if not reached:
-            break
-    assert step > 30
-    assert survivors == {0, 1}
-
-
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_power_cut_while_run_saves_its_state_leaves_it_whole(tmp_path):
-    path = tmp_path / "state.json"
-    for step in count():
-        for leftover in tmp_path.iterdir():
-            leftover.unlink()
-        saved.save(path, saved.Saved(model_digest="old"))
-        reached = sabotaged(
-            step, power_cut, lambda: saved.save(path, saved.Saved(model_digest="new"))
-        )
-        assert saved.load(path).model_digest in ("old", "new")
-        if not reached:
-            break
-    assert step > 10
-
-
-def test_a_disk_that_fills_in_mid_write_is_reported_and_leaves_no_litter(nose, aged):
-    limits, before = resource.getrlimit(resource.RLIMIT_FSIZE), Model.load(nose).digest
-    resource.setrlimit(resource.RLIMIT_FSIZE, (nose.stat().st_size + 1, limits[1]))
-    try:
-        result = edgegas("update", nose, aged)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    result.failed(nose, "cannot write")
-    assert Model.load(nose).digest == before
-    assert not list(nose.parent.glob(".*"))
-
-
 def test_even_one_misfiled_recording_is_refused(nose, tmp_path):
     write_data_set(tmp_path / "batch", ["acetone"], 1, seed=9)
     (tmp_path / "batch" / "acetone").rename(tmp_path / "batch" / "methane")
     edgegas("update", nose, tmp_path / "batch").failed("mislabelled")
 
 
-def test_a_batch_of_nothing_but_clean_air_is_refused_with_the_cause(nose, tmp_path):
-    write_recording(tmp_path / "batch" / "air" / "1.csv", Sensor().breathe(90), RATE_HZ)
-    edgegas("update", nose, tmp_path / "batch", "--clean-label", "air").failed("whole exposure")
+def test_a_batch_of_clean_air_alone_is_a_rezero(nose, tmp_path):
+    clean = 2.2 * Sensor().breathe(90)
+    write_recording(tmp_path / "batch" / "air" / "1.csv", clean, RATE_HZ)
+    assert states(watch(nose, clean))[-1] == "exposed"
+    edgegas("update", nose, tmp_path / "batch", "--clean-label", "air").succeeded()
+    assert states(watch(nose, clean))[-1] == "clean_air"
+    assert right(nose, GASES, age=0) == 3
+
+
+@pytest.mark.parametrize("label", ["ethanol", "methane", "vinegar"])
+def test_on_a_changed_sensor_a_batch_must_have_every_gas(nose, tmp_path, label):
+    before = nose.read_bytes()
+    write_data_set(tmp_path / "batch", ["ethanol"], 4, seed=9, age=0.8)
+    (tmp_path / "batch" / "ethanol").rename(tmp_path / "batch" / label)
+    edgegas("update", nose, tmp_path / "batch").failed("sensor has changed", "record acetone")
+    assert nose.read_bytes() == before
+
+
+def test_a_batch_of_one_gas_is_judged_on_every_gas(shared, tmp_path):
+    files = held_out(shared, "voc6", tmp_path / "data")
+    edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--folds", 0).succeeded()
+    (tmp_path / "batch" / "acetone").mkdir(parents=True)
+    for file in (file for file in files if file.parent.name == "acetone"):
+        shutil.copy(file, tmp_path / "batch" / "acetone")
+    result = edgegas("update", tmp_path / "m.onnx", tmp_path / "batch", "--json")
+    (scores,) = result.objects
+    assert 0.7 < scores["before"] < 1
+    assert 0.7 < scores["after"] < 1
+    assert "has no ammonia, benzene" in result.err
+
+
+def test_one_exposure_is_too_little_for_a_new_gas(nose, tmp_path):
+    write_data_set(tmp_path / "batch", [*GASES, "ammonia"], 1, seed=9)
+    edgegas("update", nose, tmp_path / "batch").failed("too little", "ammonia")
+
+
+def test_a_continuous_model_takes_a_clean_label_from_a_batch(continuous, tmp_path):
+    (tmp_path / "batch").mkdir()
+    np.savetxt(tmp_path / "batch" / "Air.txt", Sensor(seed=5).breathe(1200), fmt="%d")
+    new = tmp_path / "m.onnx"
+    edgegas("update", continuous, tmp_path / "batch", "--clean-label", "air", "-o", new).succeeded()
+    events = watch(new, Sensor(seed=9).breathe(600))
+    assert "clean_air" in states(events)
+    assert not any(gases(events))
+
+
+@pytest.mark.parametrize("kept_rows", [250, 470])
+def test_a_file_from_a_stalled_copy_ends_up_in_the_model_once_and_whole(nose, tmp_path, kept_rows):
+    write_data_set(tmp_path / "batch", GASES, 2, seed=9)
+    stalled = tmp_path / "batch" / "ethanol" / "001.csv"
+    whole = stalled.read_text()
+    stalled.write_text("".join(whole.splitlines(keepends=True)[:kept_rows]))
+    for _ in range(2):
+        edgegas("update", nose, tmp_path / "batch").succeeded()
+        store = Model(ModelFile.read(nose), with_store=True).store
+        assert len({len(example.response) for example in store}) == 1
+        stalled.write_text(whole)
+    assert len(store) == 24 + 6

@@ -3,7 +3,7 @@
 import math
 import re
 import signal
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,8 @@ from edgegas.errors import EdgegasError, UsageError
 from edgegas.reading.options import ReadOptions
 from edgegas.samples import units
 from edgegas.samples.origin import Circuit
+
+_FOR_BOARD = "--options-describe-the-board"
 
 
 def _scaled(text: str, factors: dict[str, float], example: str) -> float:
@@ -141,6 +143,15 @@ def add_data_set(parser: ArgumentParser) -> None:
     )
     add("--clean-label", metavar="LABEL", help="the label that means clean air")
     add_reading(parser)
+    parser.add_argument(_FOR_BOARD, action="store_true", help=SUPPRESS)
+
+
+def board_reading_words(args: Namespace) -> list[str]:
+    """`run`'s reading options, for the `update` that it starts."""
+    parser = ArgumentParser()
+    add_reading(parser)
+    names = vars(parser.parse_args([]))
+    return [_FOR_BOARD, *as_words({name: getattr(args, name) for name in names})]
 
 
 def read_options(args: Namespace) -> ReadOptions:
@@ -159,6 +170,7 @@ def read_options(args: Namespace) -> ReadOptions:
         modulated=args.modulated,
         circuit=Circuit(args.load_ohms, **given) if args.load_ohms else None,
         label_column=getattr(args, "label_column", None),
+        describes_board=getattr(args, "options_describe_the_board", False),
     )
 
 

@@ -45,8 +45,9 @@ def main(args: Namespace) -> None:
 
 
 def _story(folder: Path) -> None:
-    from edgegas.training import train, update
+    from edgegas.training import train
     from edgegas.training.data import dataset
+    from edgegas.training.update.add import update
 
     show("Everything here is SIMULATED. Real sensors are harder; see docs/measurements.md.", "")
     show(f"1. Recording 8 exposures each of {', '.join(_GASES)}, and training.")
@@ -68,7 +69,7 @@ def _story(folder: Path) -> None:
     show("", "4. Updating from 4 new exposures of each gas, and trying again.")
     write_data_set(folder / "aged", _GASES, 4, seed=4, age=_AGE)
     batch = dataset.load_for(model.card, folder / "aged", ReadOptions(), None, per_column=False)
-    updated = update.update(ModelFile(trained.data, "nose.onnx"), batch, "aged", model.card.recipe)
+    updated = update(ModelFile(trained.data, "nose.onnx"), batch, "aged", model.card.recipe)
     (folder / "nose-updated.onnx").write_bytes(updated.data)
     _live(Model.from_bytes(updated.data), _GASES * 2, age=_AGE, seed=3)
 

@@ -5,11 +5,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import nullcontext
 
-from edgegas.atomic import require_writable
 from edgegas.board.link import Link
 from edgegas.board.ports import DEFAULT_BAUD
 from edgegas.cli import arguments, run_options
-from edgegas.errors import EdgegasError
 from edgegas.live import saved
 from edgegas.live.commands import Command, Commands, Rezero, Stop
 from edgegas.live.loop import Loop
@@ -35,11 +33,6 @@ _KEYS: dict[str, Command] = {"q": Stop(), "z": Rezero()}
 
 def main(given: Namespace) -> None:
     args = run_options.resolved(given)
-    if args.batches:
-        arguments.require_training_extra("`run --batches`")
-        require_writable(args.model)
-        if not args.batches.is_dir():
-            raise EdgegasError(f"{args.batches}: there is no such folder; create it.")
     is_watched = sys.stdout.isatty() and not args.json
     loop = _assemble(args, is_watched)
     _obey_signals(loop.commands)
@@ -64,10 +57,8 @@ def _assemble(args: Namespace, is_watched: bool) -> Loop:
     version = file_version(args.model)
     model = Model.load(args.model)
     state_path = saved.state_path(args.model, args.port)
-    state = saved.load(state_path)
-    memory = state.memory_for(
-        model.digest, time.time(), model.card.signal.channels[0].clean_ceiling
-    )
+    state = saved.load(state_path, model)
+    memory = state.memory_for(model, time.time())
     link = Link(args.port, args.baud or DEFAULT_BAUD)
     reader = BoardReader(link, arguments.read_options(args), model.card.expected)
     loop = Loop(reader, Monitor(model, memory), args.once)
@@ -78,7 +69,9 @@ def _assemble(args: Namespace, is_watched: bool) -> Loop:
         from edgegas.live.schedule import Schedule
 
         every_s = args.update_every or _UPDATE_EVERY_S
-        schedule = Schedule(args.model, args.batches, every_s, state, note)
+        schedule = Schedule(
+            args.model, args.batches, every_s, arguments.board_reading_words(args), state, note
+        )
     loop.outbox.add(StateKeeper(state_path, state, schedule, note))
     loop.outbox.add(ModelWatch(args.model, version, loop.commands, note))
     for output in _outputs(args, model.card, is_watched, note):

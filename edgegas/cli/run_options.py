@@ -1,11 +1,13 @@
 """The options of `run`, from the command line and from a TOML file. `service` shares them."""
 
 import os
+import re
 import tomllib
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from edgegas.atomic import require_writable
 from edgegas.cli import Parser, arguments
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.live.outputs.broker import Broker
@@ -66,7 +68,22 @@ def resolved(args: Namespace) -> Namespace:
     for option, needed in {"update_every": "batches", "log_size": "log", "mqtt_ca": "mqtt"}.items():
         if getattr(merged, option) and not getattr(merged, needed):
             raise UsageError(f"--{option.replace('_', '-')} needs --{needed}.")
+    _require_usable(merged)
     return merged
+
+
+def _require_usable(args: Namespace) -> None:
+    """Everything that would stop `run` from starting, so that `service` finds it out too."""
+    arguments.read_options(args)
+    if args.batches:
+        arguments.require_training_extra("`run --batches`")
+        require_writable(args.model)
+        if not args.batches.is_dir():
+            raise EdgegasError(f"{args.batches}: there is no such folder; create it.")
+    if args.device_id and not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", args.device_id):
+        raise UsageError("--device-id takes up to 64 letters, digits, _ and -.")
+    if args.mqtt:
+        broker(args).tls_context()
 
 
 def broker(args: Namespace) -> Broker:

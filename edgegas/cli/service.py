@@ -1,14 +1,16 @@
 import getpass
 import os
 import re
+import shutil
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from edgegas.atomic import write_atomically
 from edgegas.cli import arguments, run_options
 from edgegas.cli.output import say
-from edgegas.errors import UsageError
+from edgegas.errors import EdgegasError, UsageError
 from edgegas.live import systemd
 from edgegas.model.inference import Model
 
@@ -24,17 +26,22 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> None:
     merged = run_options.resolved(args)
     Model.load(merged.model)
-    if merged.mqtt:
-        run_options.broker(merged)
-    user = args.user or os.environ.get("SUDO_USER") or getpass.getuser()
-    if args.user in ("root", "0") or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]{0,30}", user):
+    if (
+        merged.mqtt
+        and os.environ.get(run_options.PASSWORD_VARIABLE)
+        and not merged.mqtt_password_file
+    ):
         raise UsageError(
-            f"The service cannot run as {user!r}; name an ordinary account with --user."
+            f"A service does not get {run_options.PASSWORD_VARIABLE}, and anyone can read its "
+            "unit; put the password in a file, and give --mqtt-password-file."
         )
+    if merged.once:
+        raise UsageError("A service waits for its board, so it cannot have --once.")
+    user = _account(args.user)
+    if merged.log:
+        _make_folder(merged.log, user)
     writable = [merged.log] if merged.log else []
     writable += [merged.model.resolve().parent] if merged.batches else []
-    if merged.log and not merged.log.is_dir():
-        say(f"Before starting the service, create {merged.log} for its user to write in.")
 
     # A service starts in /, so every path is made absolute.
     given = {name: getattr(args, name) for name in run_options.names()}
@@ -42,9 +49,7 @@ def main(args: Namespace) -> None:
     model = [str(path)] if (path := given.pop("model")) else []
     command = [sys.executable, "-m", "edgegas", "run", *model, *arguments.as_words(given)]
     writable = [path.absolute() for path in writable]
-    unit = systemd.unit(
-        command, None if user == "root" else user, writable, network=bool(merged.mqtt)
-    )
+    unit = systemd.unit(command, user, writable, network=bool(merged.mqtt))
     if args.output:
         write_atomically(args.output, unit.encode())
         say(
@@ -53,3 +58,32 @@ def main(args: Namespace) -> None:
         )
     else:
         print(unit, end="")
+
+
+def _account(named: str | None) -> str | None:
+    """None has systemd make up an unprivileged one."""
+    import pwd  # only where there is a systemd
+
+    user = named or os.environ.get("SUDO_USER") or getpass.getuser()
+    if user == "root" and not named:
+        return None
+    is_plain_name = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]{0,30}", user)
+    with suppress(KeyError):
+        if is_plain_name and pwd.getpwnam(user).pw_uid != 0:
+            return user
+    raise UsageError(
+        f"The service cannot run as {user!r}; name an ordinary account of this machine with --user."
+    )
+
+
+def _make_folder(folder: Path, user: str | None) -> None:
+    """systemd refuses to start a service whose writable folder is missing."""
+    if folder.is_dir():
+        return
+    if user is None:
+        raise UsageError(f"{folder} needs an owner; name an ordinary account with --user.")
+    try:
+        folder.mkdir(parents=True)
+        shutil.chown(folder, user)
+    except OSError as error:
+        raise EdgegasError(f"{folder}: cannot make it for {user}: {error.strerror}.") from error

@@ -4,7 +4,7 @@ from pathlib import Path
 from edgegas.atomic import require_writable, write_atomically
 from edgegas.cli import arguments
 from edgegas.cli.output import counted, progress, say, show, show_json, show_score
-from edgegas.errors import UsageError
+from edgegas.errors import EdgegasError, UsageError
 from edgegas.model.card import Choices
 from edgegas.model.versions import replace_model, require_replaceable
 
@@ -65,8 +65,10 @@ def main(args: Namespace) -> None:
     with progress() as step:
         trained = train.train(data, args.data.resolve().name, plan, options, step)
     say(*trained.notes)
-    replace_model(args.output, trained.data)
-    if args.report and trained.score:
+    say(*replace_model(args.output, trained.data))
+    if args.report:
+        if trained.score is None:
+            raise EdgegasError(f"{args.output} was written, but with no score there is no report.")
         from edgegas.training.report.page import score_report
 
         title, notes = f"Training on {args.data.resolve().name}", data.notes + trained.notes

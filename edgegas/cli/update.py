@@ -50,8 +50,9 @@ def main(args: Namespace) -> None:
     require_replaceable(output)
     if args.report:
         require_writable(args.report)
-    from edgegas.training import update
     from edgegas.training.data import dataset
+    from edgegas.training.update.add import update
+    from edgegas.training.update.checks import RefusedError
 
     name = args.data.resolve().name
     options = arguments.read_options(args)
@@ -63,15 +64,15 @@ def main(args: Namespace) -> None:
     )
     say(f"Updating from {counted(batch.counts.items())}.")
     try:
-        updated = update.update(old, batch, name, how, args.force)
-    except update.RefusedError as refusal:
+        updated = update(old, batch, name, how, args.force)
+    except RefusedError as refusal:
         if args.json:
             show_json({"event": "update", "accepted": False, "message": str(refusal)})
         raise
     say(*updated.notes)
     if output == args.model and read_bytes(output) != old.data:
         raise EdgegasError(f"{output} was replaced during the update; run the update again.")
-    replace_model(output, updated.data)
+    say(*replace_model(output, updated.data))
     if args.report:
         from edgegas.training.report.page import history_report
 
@@ -84,7 +85,7 @@ def main(args: Namespace) -> None:
     message = f"Added {name} to {output}."
     if before is not None and after is not None:
         message += (
-            " On the parts of it that neither trained on, the old model got "
+            " On windows of every gas that neither trained on, the old model got "
             f"{before:.0%} right and the new one {after:.0%}."
         )
     if args.json:
@@ -95,6 +96,7 @@ def main(args: Namespace) -> None:
                 "before": before,
                 "after": after,
                 "message": message,
+                "notes": updated.notes,
             }
         )
     else:

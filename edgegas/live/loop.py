@@ -5,18 +5,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from edgegas.board.link import Outage
-from edgegas.errors import EdgegasError, naming
+from edgegas.errors import EdgegasError, TooSlowError
 from edgegas.events import Event
 from edgegas.live import systemd
 from edgegas.live.commands import Command, Commands, Rezero, Stop, UseModel
 from edgegas.live.messages import Heartbeat
 from edgegas.live.outbox import Outbox
+from edgegas.live.rate_gate import RateGate
 from edgegas.live.status import Status
 from edgegas.model.card import Card
 from edgegas.monitor import Monitor
 from edgegas.reading.live import BoardReader
 from edgegas.samples import units
 from edgegas.samples.frames import Block
+from edgegas.signal.timeline import RateCheck
 
 _HEARTBEAT_S = 0.5
 
@@ -28,6 +30,8 @@ class Loop:
         self._monitor = monitor
         self._once = once
         self._status = Status(monitor.model.card, monitor.model.digest, monitor.memory)
+        self._gate = RateGate()
+        self._frames_taken = 0
         self._is_stopping = False
         self._beaten_s = 0.0
         self.commands = Commands()
@@ -64,8 +68,18 @@ class Loop:
     def _take_frames(self, block: Block) -> None:
         self._status = replace(self._status, readings=tuple(block.values[-1].tolist()))
         self.outbox.send(block, self._status)
-        with naming(self._reader.link.port):
+        if not self._gate.admits(block, self._monitor.model.card.signal):
+            return
+        try:
             self._publish(self._monitor.feed_block(block))
+        except TooSlowError as error:
+            problem = f"{self._reader.link.port}: {error}"
+            if self._frames_taken < RateCheck.SAMPLES:  # it never worked, so the options are wrong
+                raise EdgegasError(problem) from error
+            self._gate.shut()
+            self._publish(self._monitor.interrupt("too_slow"))
+            self.outbox.note(problem)
+        self._frames_taken += len(block.values)
 
     def _take_outage(self, outage: Outage) -> None:
         if self._once and outage.reason == "disconnected":

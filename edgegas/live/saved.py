@@ -2,22 +2,24 @@
 
 import hashlib
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError
+from edgegas.model.inference import Model
 from edgegas.monitor import Memory
+from edgegas.signal.clean_air import CleanAir
 
-_MEMORY_LASTS_S = 6 * 3600
-"""After longer than this, drift alone could look like gas."""
+_VERSION = 2
 
 
 @dataclass
 class Saved:
-    version: int = 1
+    version: int = _VERSION
     model_digest: str = ""
     memory: Memory | None = None
     saved_utc_s: float = 0.0
@@ -26,13 +28,15 @@ class Saved:
     tried_batches: dict[str, str] = field(default_factory=dict)
     """For each batch folder, a digest of the files that it held."""
 
-    def memory_for(
-        self, model_digest: str, now_utc_s: float, ceiling: float | None
-    ) -> Memory | None:
-        if self.memory is None or model_digest != self.model_digest:
-            return None
-        stale = now_utc_s - self.saved_utc_s > _MEMORY_LASTS_S
-        return Memory(ceiling, self.memory.strangeness) if stale else self.memory
+    def memory_for(self, model: Model, now_utc_s: float) -> Memory:
+        """Clean air belongs to the sensor, and outlives a model. The drift does not."""
+        if self.memory is None:
+            return Memory()
+        away_s = now_utc_s - self.saved_utc_s
+        return Memory(
+            tuple(air.after_absence(away_s) for air in self.memory.clean_air),
+            self.memory.strangeness if model.digest == self.model_digest else (),
+        )
 
 
 def state_path(model: Path, port: str | None) -> Path:
@@ -41,10 +45,12 @@ def state_path(model: Path, port: str | None) -> Path:
     return Path(os.environ.get("STATE_DIRECTORY") or home / "edgegas") / f"{key}.json"
 
 
-def load(path: Path) -> Saved:
+def load(path: Path, model: Model) -> Saved:
     """Nothing in it is worth refusing to start for."""
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Saved)
+        plain = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+        saved = msgspec.convert(plain, Saved)
+        return _upgraded(saved, plain, model) if saved.version == 1 else saved
     except (OSError, ValueError):
         return Saved()
 
@@ -55,3 +61,13 @@ def save(path: Path, saved: Saved) -> None:
     except OSError as error:
         raise EdgegasError(f"{path}: cannot write it: {error.strerror}.") from error
     write_atomically(path, msgspec.json.encode(saved))
+
+
+def _upgraded(saved: Saved, plain: dict[str, Any], model: Model) -> Saved:
+    """Version 1 knew only the ceiling of clean air, and only for the model that it names."""
+    memory = saved.memory
+    if memory and saved.model_digest == model.digest:
+        clean_air = CleanAir.as_trained(model.card.signal.channels[0])
+        clean_air.ceiling = msgspec.convert(plain["memory"].get("clean_ceiling"), float | None)
+        memory = replace(memory, clean_air=(clean_air,))
+    return replace(saved, version=_VERSION, memory=memory)

@@ -9,6 +9,7 @@ from edgegas.errors import EdgegasError
 from edgegas.live import saved
 from edgegas.live.messages import Heartbeat, Message, TellNote
 from edgegas.live.status import Status
+from edgegas.signal.clean_air import CleanAir
 
 if TYPE_CHECKING:
     from edgegas.live.schedule import Schedule
@@ -46,7 +47,9 @@ class StateKeeper:
     def _is_due(self, status: Status) -> bool:
         if self._state.memory is None or status.model_digest != self._state.model_digest:
             return True
-        moved = abs((self._state.memory.clean_ceiling or 0) - (status.memory.clean_ceiling or 0))
+        moved = max(
+            map(_distance, self._state.memory.clean_air, status.memory.clean_air), default=1
+        )
         age_s = time.monotonic() - self._saved_s
         return any(moved >= least and age_s >= after_s for least, after_s in _SAVE_AFTER_S)
 
@@ -62,3 +65,10 @@ class StateKeeper:
             if not self._is_failing:
                 self._note(f"{error} A restart will begin afresh.")
             self._is_failing = True
+
+
+def _distance(old: CleanAir, new: CleanAir) -> float:
+    """In levels. The start or the end of a slow rise, and a re-zero, count as far."""
+    if old.has_crept != new.has_crept or len(new.hourly_lows) < len(old.hourly_lows):
+        return math.inf
+    return abs((old.ceiling or 0) - (new.ceiling or 0))

@@ -27,6 +27,14 @@ class Status:
     skipped: Mapping[str, int] = field(default_factory=dict)
     """How many lines were not used, by cause."""
 
+    @property
+    def leaning(self) -> str | None:
+        """The likeliest gas before the final verdict. It is often wrong, and is not a name."""
+        verdict = self.verdict
+        if verdict is None or verdict.final or verdict.reason == "unfamiliar":
+            return None
+        return verdict.likeliest
+
     def after(self, event: Event) -> "Status":
         match event:
             case State():
@@ -37,8 +45,14 @@ class Status:
             case Drift():
                 return replace(self, drift=event)
             case ModelSwapped():
-                return replace(self, drift=None)
+                return replace(
+                    self, verdict=self._verdict_for(event.labels), drift=None, readings=None
+                )
         return self
+
+    def _verdict_for(self, labels: tuple[str, ...]) -> Verdict | None:
+        """A name that the new model does not have cannot stand."""
+        return self.verdict if self.verdict and self.verdict.likeliest in labels else None
 
     def _continues_exposure(self, new: State) -> bool:
         has_risen_again = new.state == "exposed" and self.state.state == "recovering"

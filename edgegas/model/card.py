@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from edgegas.features.families import Family
 from edgegas.features.msdl import Reservoir
+from edgegas.model.levels import LabelLevels
 from edgegas.samples.origin import Expected
 from edgegas.signal.settings import SignalSettings
 
@@ -85,6 +86,10 @@ class Card:
     stages: tuple[Stage, ...]
     certainty: Certainty
     known_levels: KnownLevels | None = None
+    label_levels: tuple[LabelLevels, ...] = ()
+    """For a continuous model, in the order of `labels`."""
+    learned_recovery: bool = False
+    """Most training windows reached into the recovery."""
     batches: tuple[Batch, ...] = ()
     score: dict[str, float | int | str] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION

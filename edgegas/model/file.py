@@ -67,10 +67,19 @@ class ModelFile:
     def contents(self, card_json: str, with_store: bool) -> tuple[Card, Store]:
         """`card_json` is from the graph's metadata. An old file's card and store are upgraded."""
         card = msgspec.json.decode(card_json)
-        store = self._plain_store() if with_store else []
-        if card["format_version"] == 1:
+        is_old = card["format_version"] < FORMAT_VERSION
+        store = self._plain_store() if with_store or is_old else []
+        if is_old:
             upgrade(card, store)
-        return codec.typed(card, Card), codec.typed(store, Store)
+        return codec.typed(card, Card), codec.typed(store if with_store else [], Store)
+
+    def with_card(self, card: Card, store: Store) -> bytes:
+        """A file with the same graph."""
+        import onnx  # a Pi that only runs a model does not have it
+
+        graph = onnx.load_from_string(self.graph)
+        del graph.metadata_props[:]
+        return pack(graph, card, store)
 
     def _plain_store(self) -> Any:
         found = _STORE.search(self.data, int(_offset_digits(self.data)))

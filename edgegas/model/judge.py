@@ -1,5 +1,6 @@
 """When to name a gas, and when to hold back."""
 
+import math
 from bisect import bisect_right
 from dataclasses import dataclass
 
@@ -7,16 +8,30 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.events import Doubt, Verdict
-from edgegas.model.card import Certainty, KnownLevels
+from edgegas.model.card import Card, Certainty
 from edgegas.model.inference import Model
+from edgegas.signal.exposure import remaining_share
 from edgegas.signal.framing import Window
+
+STILL_ON = 0.8
+"""Of its peak. With this much left, a response has hardly begun to recover."""
+_HELD_LEVEL = 0.7
+_HELD_FALL = 0.05
+"""Of its peak. A response that ends this high, and fell by less over its last third, is a leak."""
+
+# A window that is shorter than the whole, or lacks the recovery that training had, is named only
+# if the stage before it leans the same way, and with this much certainty.
+_PROVISIONAL_PROBABILITY = 0.85
+_PROVISIONAL_STRANGENESS = 0.25
+"""Early in an exposure an untrained gas looks like a known one, so only a typical start counts."""
+_INCOMPLETE_PROBABILITY = 0.8
 
 
 @dataclass(frozen=True)
 class Judgement:
     verdict: Verdict
     strangeness: float | None
-    """0 for a usual exposure and 1 at the threshold; None if the window says nothing of drift."""
+    """0 for a usual window and 1 at the threshold; None if the window says nothing of drift."""
 
 
 def judge(model: Model, window: Window) -> Judgement:
@@ -27,30 +42,62 @@ def judge(model: Model, window: Window) -> Judgement:
         return Judgement(_verdict(window, card.labels, even, "too_short"), None)
 
     (probabilities,), (novelty,) = model.infer(window.response[None], number)
-    if not window.trusted or _is_outside(card.known_levels, window):
-        return Judgement(_verdict(window, card.labels, probabilities, "unfamiliar"), None)
-
-    stage = card.stages[number]
-    strangeness = (novelty - stage.usual_novelty) / (stage.novelty_threshold - stage.usual_novelty)
+    strangeness = _strangeness(card, number, window, float(novelty))
     doubt: Doubt | None = None
-    if not strangeness <= 1:
+    if strangeness is None or not strangeness <= 1:
         doubt = "unfamiliar"
     elif _is_ambiguous(probabilities, window, card.certainty):
         doubt = "ambiguous"
-    return Judgement(_verdict(window, card.labels, probabilities, doubt), float(strangeness))
+    elif _is_incomplete(card, number, window):
+        doubt = _doubt_of_incomplete(model, number, window, probabilities, strangeness)
+    if strangeness is not None and card.label_levels:
+        # The level never picks a gas, but its drift shows well before the names go wrong.
+        strangeness = max(
+            strangeness, card.label_levels[probabilities.argmax()].distance(window.reference)
+        )
+    return Judgement(_verdict(window, card.labels, probabilities, doubt), strangeness)
 
 
-def _is_outside(known: KnownLevels | None, window: Window) -> bool:
-    if known is None:
-        return False
-    is_within = np.all((window.reference >= known.lowest) & (window.reference <= known.highest))
-    return bool(not is_within or window.response.std() < known.least_spread)
+def _strangeness(card: Card, number: int, window: Window, novelty: float) -> float | None:
+    known = card.known_levels
+    if not window.trusted or (known and window.response.std() < known.least_spread):
+        return None
+    if known and np.any((window.reference < known.lowest) | (window.reference > known.highest)):
+        return math.inf
+    stage = card.stages[number]
+    return (novelty - stage.usual_novelty) / (stage.novelty_threshold - stage.usual_novelty)
 
 
 def _is_ambiguous(probabilities: Floats, window: Window, certainty: Certainty) -> bool:
     runner_up, best = np.sort(probabilities)[-2:]
-    least = certainty.before_recovery if window.recovery_pending else certainty.after_recovery
+    least = certainty.before_recovery if window.remaining > STILL_ON else certainty.after_recovery
     return bool(best < least or best - runner_up < certainty.margin)
+
+
+def _is_incomplete(card: Card, number: int, window: Window) -> bool:
+    last = len(card.stages) - 1
+    return number < last or (last > 0 and card.learned_recovery and _is_held(window))
+
+
+def _is_held(window: Window) -> bool:
+    earlier = remaining_share(window.response[: len(window.response) * 2 // 3])
+    return window.remaining > _HELD_LEVEL and earlier - window.remaining < _HELD_FALL
+
+
+def _doubt_of_incomplete(
+    model: Model, number: int, window: Window, probabilities: Floats, strangeness: float
+) -> Doubt | None:
+    if number == 0:
+        return "too_short" if window.final else "ambiguous"
+    if window.final:
+        is_certain = probabilities.max() >= _INCOMPLETE_PROBABILITY
+    else:
+        is_typical = strangeness <= _PROVISIONAL_STRANGENESS
+        is_certain = is_typical and probabilities.max() >= _PROVISIONAL_PROBABILITY
+    if not is_certain:
+        return "ambiguous"
+    (earlier,), _ = model.infer(window.response[None], number - 1)
+    return None if earlier.argmax() == probabilities.argmax() else "ambiguous"
 
 
 def _verdict(

@@ -17,6 +17,8 @@ class Example:
     batch: int = 0
     validation: bool = False
     """It comes from the validation block of a label's only record."""
+    source: str = ""
+    """The same for a recording and for a copy of it that was cut short."""
 
 
 Store = tuple[Example, ...]

@@ -2,6 +2,14 @@
 
 from typing import Any
 
+import msgspec
+
+from edgegas.model import codec
+from edgegas.model.levels import label_levels
+from edgegas.model.store import Store
+from edgegas.signal.exposure import mostly_recover
+from edgegas.signal.ticks import usual_noise
+
 Plain = dict[str, Any]
 _CHANNEL_FIELDS = (
     "lowest",
@@ -38,3 +46,21 @@ def upgrade(card: Plain, store: list[Plain]) -> None:
     for example in store:
         example["response"]["shape"].append(1)
         example["reference"] = [example.pop("baseline")]
+    examples = codec.typed(store, Store)
+    if signal["framing"] == "continuous":
+        card["label_levels"] = msgspec.to_builtins(label_levels(examples, card["labels"]))
+    else:
+        _learn_from_store(signal["channels"][0], examples)
+        card["learned_recovery"] = mostly_recover([example.response for example in examples])
+
+
+def _learn_from_store(channel: Plain, store: Store) -> None:
+    """Format 1 kept neither the noise nor the newest clean air, but its windows show both."""
+    channel["noise"] = usual_noise([example.response[:, 0] for example in store])
+    newest = max(example.batch for example in store)
+    baselines = [example.reference[0] for example in store]
+    newest_baselines = [example.reference[0] for example in store if example.batch == newest]
+    channel["clean_levels"] = [min(newest_baselines), max(newest_baselines)]
+    if channel["clean_ceiling"] is None:  # an update of signed readings erased both
+        channel["clean_floor"] = min(baselines)
+        channel["clean_ceiling"] = max(baselines) + channel["weak_response"] / 2

@@ -84,8 +84,8 @@ def time_columns(head: Head, options: ReadOptions) -> list[int]:
     moments = [i for i, kind in enumerate(head.kinds) if kind == "moment"]
     clocks = [i for i in moments if any(":" in cell for cell in head.columns[i])]
     dates = [i for i in moments if i not in clocks]
-    if options.time_column:
-        chosen = head.find(options.time_column)
+    chosen = head.find(options.time_column) if options.time_column else _trained_time(head, options)
+    if chosen is not None:
         return [*dates[:1], chosen] if chosen in clocks else [chosen]
     for i in head.named(_TIME):
         # "T" may be a temperature, and "heater time" a setting.
@@ -96,6 +96,19 @@ def time_columns(head: Head, options: ReadOptions) -> list[int]:
         return [*dates[:1], clocks[0]]
     unnamed = len(head.names) > 1 and not any(head.names) and options.column != "1"
     return [0] if unnamed and not options.rate_hz and head.step(0) else []
+
+
+def _trained_time(head: Head, options: ReadOptions) -> int | None:
+    """The column that gave the training recordings their times, if this table has it."""
+    trained = options.expected.origin if options.expected else None
+    if trained is None or trained.time is None:
+        return None
+    name = trained.time.rpartition(" + ")[2]
+    if unnamed := re.fullmatch(r"column (\d+)", name):
+        return (
+            int(unnamed[1]) - 1 if len(head.names) == trained.of and not any(head.names) else None
+        )
+    return head.names.index(name) if name in head.names else None
 
 
 def _never_turns(column: list[str]) -> bool:

@@ -36,6 +36,7 @@ class BoardReader:
         self._heard_s = 0.0
         self._sampled_s = 0.0
         self._first_sampled_s = math.inf
+        self._has_worked = False  # over a whole earlier connection
 
     @property
     def rate_hz(self) -> float | None:
@@ -52,10 +53,13 @@ class BoardReader:
         if isinstance(news, Outage):
             return self._report(news)
         if isinstance(news, Connected):
+            self._has_worked = len(self._timeline.first_times_s) == _RATE_SAMPLES
             self._start_decoding()
             self._heard_s = self._sampled_s = now_s
             return []
         if news:
+            if now_s - self._heard_s > _PATIENCE_S:
+                self._sampled_s = now_s  # a silence is not held against the bytes that end it
             self._heard_s = now_s
         return self._decode(news, now_s)
 
@@ -74,7 +78,7 @@ class BoardReader:
         try:
             blocks = self._decoder.feed(data, now_s)
         except EdgegasError as error:
-            if now_s - self._first_sampled_s < _TRIAL_S:
+            if now_s - self._first_sampled_s < _TRIAL_S and not self._has_worked:
                 raise EdgegasError(f"{self.link.port}: {error}") from error
             # These options have worked, so it is the board that has changed.
             self._start_decoding()
@@ -101,13 +105,21 @@ class BoardReader:
         patience_s = 0 if self._decoder.looks_garbled else periods * period_s
         if now_s - self._sampled_s <= max(_PATIENCE_S, patience_s):
             return []
+        explanation = f"{self.link.port}: {self._why_no_readings()}"
         if was_flowing:
             self._start_decoding()  # the board may have come back speaking another layout
-        explanation = (
-            f"{self.link.port}: what the board sends holds no readings. The likely cause is a "
-            f"wrong baud rate: give the sketch's with --baud (now {self.link.baud})."
-        )
         return self._report(Outage("garbled", explanation))
+
+    def _why_no_readings(self) -> str:
+        if self._decoder.looks_garbled:
+            return (
+                "what the board sends is not text. The likely cause is a wrong baud rate: "
+                f"give the sketch's with --baud (now {self.link.baud})."
+            )
+        if self._decoder.lacks_line_endings:
+            return "what the board sends has no line endings; print each reading with println."
+        example = self._decoder.last_line[:60]
+        return f"the board sends text with no readings in it, such as {example!r}."
 
     def _report(self, outage: Outage) -> list[Block | Outage]:
         is_news = self._outage is None or self._outage.reason != outage.reason

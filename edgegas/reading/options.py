@@ -20,6 +20,8 @@ class ReadOptions:
     circuit: Circuit | None = None
     label_column: str | None = None
     expected: Expected | None = None
+    describes_board: bool = False
+    """They are for a board's own lines, and not for the recordings that edgegas wrote of them."""
 
     def expecting(self, expected: Expected) -> "ReadOptions":
         """These options, completed by how a model's training recordings were read."""

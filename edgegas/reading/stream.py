@@ -42,12 +42,17 @@ class StreamDecoder:
         self._first_arrival_s = self._fed_s = 0.0
         self._rate_checked = self._coarse = False
         self._stamps: Floats = np.zeros(0)
+        self.last_line = ""
         self.looks_garbled = False
         """The latest bytes were not text, as at a wrong baud rate."""
 
     @property
     def skipped(self) -> Counter[str]:
         return self._reader.skipped if self._reader else Counter()
+
+    @property
+    def lacks_line_endings(self) -> bool:
+        return self._overlong or len(self._partial) > 2 * len(self.last_line)
 
     def feed(self, data: bytes, now_s: float) -> list[Block]:
         if data:
@@ -84,6 +89,7 @@ class StreamDecoder:
         lines = [
             line.decode(errors="replace") for line in whole if len(line) <= limits.LINE_CHARACTERS
         ]
+        self.last_line = next(filter(None, reversed(lines)), self.last_line)
         if lines and self._first_line:
             self._first_line = False
             # The port may have opened in mid-line. A header or a checksum is safe to keep.

@@ -29,6 +29,10 @@ class Samples:
 
 class Table:
     def __init__(self, head: columns.Head, options: ReadOptions, usual_decimal: str | None) -> None:
+        if options.describes_board and re.fullmatch(r"time_s,gas(_\w+)?", ",".join(head.names)):
+            options = ReadOptions(
+                modulated=options.modulated, circuit=options.circuit, expected=options.expected
+            )
         self._head, self._options = head, options
         expected = options.expected
         where = options.where or tuple(

@@ -19,6 +19,8 @@ class Trace:
 
     def add(self, block: Block) -> None:
         assert block.times_s is not None
+        if block.unit != self.unit:
+            self.clear()
         self._blocks.append((block.times_s, block.values))
         self._count += len(block.values)
         self.unit = block.unit

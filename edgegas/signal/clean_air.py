@@ -1,8 +1,9 @@
 """Which levels may be called clean air."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from edgegas.signal.conditions import CLEAN_AIR, ONSET_MISSED, SLOW_RISE, Condition
 from edgegas.signal.settings import ChannelSettings
 
 _DEAD_BELOW_FLOOR = math.log(10)
@@ -10,28 +11,112 @@ _DEAD_BELOW_FLOOR = math.log(10)
 _SUSPECT_BELOW_FLOOR = math.log(2)
 _COLLAPSE = math.log(4)
 """Nor does a working sensor jump by this much to twice beyond training's range."""
+_GAS_SHARE = 1 / 2
+"""Of a weak training response. A level this far above clean air is gas, even with no onset."""
+_SLOW_RISE_LIMITS = (math.log(1.3), math.log(2))
+"""But a day's humidity alone can move a sensor by 20%, and nothing innocent doubles it."""
+_CLEARED_SHARE = 3 / 4
+"""Of that limit. A slow rise ends well below where it began, so the state does not flicker."""
+_USUAL_MARGIN = math.log(1.15)
+"""Above training's clean air: one day against another."""
+_HOUR_S = 3600
+_HOURS_IN_A_DAY = 24
+_KNOWN_FOR_S = 6 * _HOUR_S
+"""After being off for longer than this, drift alone could look like a weak leak."""
 
 
 @dataclass
 class CleanAir:
-    """It starts as training's range, and follows the sensor from then on.
+    """One channel's clean air. It starts as training's range, and follows the sensor from then on.
 
     It is the one thing that is handed across a gap, a restart or a change of model.
     """
 
+    trained: ChannelSettings
     floor: float | None
+    usual: float | None
+    """A level up to this is called clean air as soon as it is steady."""
     ceiling: float | None
-    """A steady level above this is gas."""
+    """A level above this is gas."""
+    hourly_lows: tuple[float, ...] = ()
+    """For the last day of clean air, newest last."""
+    into_hour_s: float = 0.0
+    has_crept: bool = False
+    """Gas has crept in with no onset, and is still there."""
 
     @classmethod
     def as_trained(cls, channel: ChannelSettings) -> "CleanAir":
-        return cls(channel.clean_floor, channel.clean_ceiling)
+        usual = channel.clean_levels[1] + _USUAL_MARGIN if channel.clean_levels else None
+        return cls(channel, channel.clean_floor, usual, channel.clean_ceiling)
+
+    def for_model(self, channel: ChannelSettings) -> "CleanAir":
+        """What still holds under another model."""
+        old = self.trained
+        if (channel.direction, channel.linear_scale) != (old.direction, old.linear_scale):
+            return CleanAir.as_trained(channel)  # its levels mean something else
+        if channel.clean_levels != old.clean_levels and self._is_outdated_by(channel):
+            return CleanAir.as_trained(channel)
+        floors = [floor for floor in (self.floor, channel.clean_floor) if floor is not None]
+        return replace(self, trained=channel, floor=min(floors, default=None))
+
+    def after_absence(self, away_s: float) -> "CleanAir":
+        """What still holds after a time with no readings."""
+        if self.has_crept or away_s <= _KNOWN_FOR_S:
+            return replace(self)
+        hours_left = _HOURS_IN_A_DAY - int(away_s // _HOUR_S)
+        later = replace(CleanAir.as_trained(self.trained), floor=self.floor)
+        later.hourly_lows = self.hourly_lows[-hours_left:] if hours_left > 0 else ()
+        return later
 
     def rezero(self) -> None:
-        self.floor = self.ceiling = None
+        """The next level that is followed sets everything anew."""
+        self.floor = self.usual = self.ceiling = None
+        self.hourly_lows = ()
+        self.has_crept = False
+
+    def follow(self, baseline: float, threshold: float, elapsed_s: float) -> None:
+        """Takes the baseline of a moment of clean air, and the rise that would be an onset."""
+        self.usual = baseline + threshold
+        self.ceiling = baseline + max(2 * threshold, _GAS_SHARE * self.trained.weak_response)
+        if self.floor is None:
+            self.floor = baseline
+        self.into_hour_s += elapsed_s
+        if not self.hourly_lows or self.into_hour_s >= _HOUR_S:
+            self.hourly_lows = (*self.hourly_lows[-_HOURS_IN_A_DAY:], baseline)
+            self.into_hour_s = 0
+        elif baseline < self.hourly_lows[-1]:
+            self.hourly_lows = (*self.hourly_lows[:-1], baseline)
+
+    def note_gas(self, baseline: float, threshold: float, height: float) -> None:
+        """Sets the ceiling so that even after a restart, a leak of this height is still gas."""
+        self.ceiling = baseline + max(
+            threshold, _GAS_SHARE * min(height, self.trained.weak_response)
+        )
+
+    def is_beyond_a_slow_rise(self, level: float) -> bool:
+        """Whether the level lies further above the last day's clean air than drift goes."""
+        least, most = _SLOW_RISE_LIMITS
+        limit = min(max(_GAS_SHARE * self.trained.weak_response, least), most)
+        if self.has_crept:
+            limit *= _CLEARED_SHARE
+        return bool(self.hourly_lows) and level >= min(self.hourly_lows) + limit
+
+    def creeps_to(self, level: float) -> bool:
+        """Takes a level that was reached with no onset, and says whether that is a slow rise."""
+        self.has_crept = self.is_beyond_a_slow_rise(level)
+        return self.has_crept
+
+    def call(self, level: float) -> Condition:
+        """What a steady level is, when nothing is known of how it came about."""
+        if not self.has_crept and self.is_exceeded_by(level):
+            return ONSET_MISSED
+        return SLOW_RISE if self.creeps_to(level) else CLEAN_AIR
 
     def is_exceeded_by(self, level: float) -> bool:
         return self.ceiling is not None and level > self.ceiling
+
+    def is_unusual(self, level: float) -> bool:
+        return self.usual is not None and level > self.usual
 
     def is_dead(self, level: float) -> bool:
         return self.floor is not None and level < self.floor - _DEAD_BELOW_FLOOR
@@ -40,3 +125,21 @@ class CleanAir:
         if self.floor is None:
             return False
         return level < self.floor - _SUSPECT_BELOW_FLOOR and level < baseline - _COLLAPSE
+
+    def _is_outdated_by(self, channel: ChannelSettings) -> bool:
+        """Whether the model's newest batch found clean air where this would call it gas.
+
+        A batch whose range merely reaches that high does not count, or it could clear a leak.
+        """
+        if channel.clean_levels is None or self.usual is None:
+            return False
+        lowest, highest = channel.clean_levels
+        old_ceiling = self.trained.clean_ceiling
+        is_another_sensor = old_ceiling is not None and highest > old_ceiling
+        return lowest > self.usual or is_another_sensor or not self.hourly_lows
+
+
+def is_as_trained(channel: ChannelSettings, baseline: float) -> bool:
+    """Whether a baseline lies where the model's newest batch had clean air."""
+    lowest, highest = channel.clean_levels or (-math.inf, math.inf)
+    return lowest - _USUAL_MARGIN <= baseline <= highest + _USUAL_MARGIN

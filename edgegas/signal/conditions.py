@@ -11,15 +11,21 @@ class Condition(NamedTuple):
 
 
 WARMING_UP = Condition("warming_up", "settling")
-
-# At rest: the level is the baseline.
 CLEAN_AIR = Condition("clean_air")
-ONSET_MISSED = Condition("exposed", "onset_missed")
-OUT_OF_RANGE = Condition("fault", "out_of_range")
-
-# In an exposure: the baseline is frozen.
 EXPOSED = Condition("exposed")
 RECOVERING = Condition("recovering")
-
 NEW_ONSET = Condition("exposed", "new_onset")
-"""Announced for an onset that comes before the last exposure has cleared."""
+"""Announced for an onset that comes while the state is not clean air."""
+
+# The level lies above clean air, and there is no fresh onset to name.
+ONSET_MISSED = Condition("exposed", "onset_missed")
+SLOW_RISE = Condition("exposed", "slow_rise")
+RAISED = Condition("exposed", "raised_baseline")
+
+# The readings themselves are wrong.
+OUT_OF_RANGE = Condition("fault", "out_of_range")
+UNSTABLE = Condition("fault", "unstable")
+STUCK = Condition("fault", "stuck")
+RAILED = Condition("fault", "railed")
+GAP = Condition("fault", "gap")
+SENSOR_FAULTS = frozenset({OUT_OF_RANGE, UNSTABLE, STUCK, RAILED, GAP})

@@ -11,16 +11,17 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.signal.clean_air import CleanAir
-from edgegas.signal.conditions import EXPOSED, NEW_ONSET, RECOVERING, Condition
+from edgegas.signal.conditions import NEW_ONSET, UNSTABLE, Condition
 from edgegas.signal.framing import Frame, Window
-from edgegas.signal.onset import Onset, Tracker
+from edgegas.signal.onset import Tracker
+from edgegas.signal.response import Onset
 from edgegas.signal.settings import SignalSettings
 from edgegas.signal.ticks import Pace
 
 _MOST_LEFTOVER = 1 / 4
 """Of the new response. With more of the last exposure left, the two cannot be told apart."""
-_STILL_ON = 0.8
-"""Of the peak. A response that ends above this has not begun to recover."""
+_RECOVERED = 0.8
+"""Of the peak. A response that ends below this shows its recovery."""
 
 
 @dataclass
@@ -37,7 +38,7 @@ class ExposureFramer:
     def __init__(self, settings: SignalSettings, clean_air: Sequence[CleanAir]) -> None:
         self._settings = settings
         self._width = len(settings.channels)
-        self._tracker = Tracker(settings, settings.channels[0], clean_air[0])
+        self._tracker = Tracker(settings, clean_air[0])
         pace = Pace.of(settings)
         self._samples_per_tick = pace.samples_per_tick
         self._lag = pace.smoothing * pace.samples_per_tick  # the most that an onset is seen late by
@@ -59,6 +60,8 @@ class ExposureFramer:
         return self._open is not None
 
     def step(self, time_s: float, levels: Frame) -> list[Window | Condition]:
+        if not self._recent:
+            self._tracker.glance(levels[0])
         self._recent.append(levels)
         self._tick.append(levels[0])
         if self._open:
@@ -86,11 +89,11 @@ class ExposureFramer:
         self._tracker.rezero()
 
     def _end_tick(self, time_s: float) -> list[Window | Condition]:
-        had_not_cleared = self.condition in (EXPOSED, RECOVERING)
+        had_not_cleared = self.condition.state in ("exposed", "recovering")
         onset = self._tracker.step(median(self._tick))
         self._tick.clear()
         if onset is None:
-            return []
+            return [*self.close(time_s, trusted=False)] if self.condition == UNSTABLE else []
         ended = self._begin(time_s, onset)
         return [*ended, NEW_ONSET] if had_not_cleared else [*ended]
 
@@ -132,5 +135,16 @@ class ExposureFramer:
             feet,
             final,
             trusted=open_window.onset.leftover <= _MOST_LEFTOVER * peak,
-            recovery_pending=bool(np.any(response[-1:] > _STILL_ON * peak)),
+            remaining=remaining_share(response),
         )
+
+
+def remaining_share(response: Floats) -> float:
+    """How much of its peak a response has left at its end."""
+    overall = response.sum(axis=1)
+    peak = overall.max(initial=0)
+    return float(overall[-1] / peak) if peak > 0 else 0.0
+
+
+def mostly_recover(responses: Sequence[Floats]) -> bool:
+    return median(map(remaining_share, responses)) < _RECOVERED

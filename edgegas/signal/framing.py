@@ -22,8 +22,8 @@ class Window:
     final: bool
     trusted: bool = True
     """False if the sensor failed, or if much of the last exposure was left when this one began."""
-    recovery_pending: bool = False
-    """The gas is still on, so the window lacks the recovery, which tells much about a gas."""
+    remaining: float = 0.0
+    """The share of an exposure's peak that is left at its end. The recovery tells much of a gas."""
 
 
 class Framer(Protocol):

@@ -2,6 +2,7 @@
 
 import math
 
+from edgegas.signal.conditions import RAILED, STUCK, Condition
 from edgegas.signal.settings import ChannelSettings
 
 ADC_FULL_SCALES = frozenset(2.0**bits - 1 for bits in (8, 10, 12, 13, 14, 15, 16))
@@ -26,7 +27,7 @@ class Health:
         self._reading = math.nan
         self._repeats = 0
 
-    def fault(self, reading: float) -> str | None:
+    def fault(self, reading: float) -> Condition | None:
         """Takes the next reading, and names what is wrong with the sensor, if anything."""
         if reading > self.channel.highest:
             reading = _RAIL_NEAR.get(round(reading), reading)
@@ -38,8 +39,8 @@ class Health:
         if self._repeats < self._railed_samples:
             return None
         if self._is_at_a_rail(reading):
-            return "railed"
-        return "stuck" if self._repeats >= self.channel.stuck_samples else None
+            return RAILED
+        return STUCK if self._repeats >= self.channel.stuck_samples else None
 
     def _is_at_a_rail(self, reading: float) -> bool:
         channel = self.channel

@@ -9,8 +9,9 @@ import numpy as np
 from edgegas.arrays import Floats
 from edgegas.events import State
 from edgegas.samples.frames import Block
+from edgegas.signal.announcer import Announcer
 from edgegas.signal.clean_air import CleanAir
-from edgegas.signal.conditions import EXPOSED, Condition
+from edgegas.signal.conditions import Condition
 from edgegas.signal.continuous import ContinuousFramer
 from edgegas.signal.exposure import ExposureFramer
 from edgegas.signal.framing import Frame, Framer, Window
@@ -29,15 +30,13 @@ _FRAMERS: dict[FramingName, Callable[[SignalSettings, Sequence[CleanAir]], Frame
 class SignalPath:
     """Frames in; changes of state and windows out. It does no I/O and reads no clock."""
 
-    def __init__(
-        self, settings: SignalSettings, clean_air: Sequence[CleanAir] | None = None
-    ) -> None:
+    def __init__(self, settings: SignalSettings, clean_air: Sequence[CleanAir] = ()) -> None:
         """`clean_air` is what an earlier run knew of each channel."""
         self._timeline = Timeline()
-        self._announced: Condition | None = None
+        self._announcer = Announcer()
         self._usable_s = 0.0  # the time of the latest frame that had every reading
         self.time_s = 0.0
-        self._configure(settings, clean_air or list(map(CleanAir.as_trained, settings.channels)))
+        self._configure(settings, carried_over(clean_air, settings))
 
     def _configure(self, settings: SignalSettings, clean_air: Sequence[CleanAir]) -> None:
         self.settings = settings
@@ -67,9 +66,7 @@ class SignalPath:
     def feed_block(self, block: Block) -> list[Step]:
         steps = self.interrupt("restart") if block.restarted else []
         times_s = self._timeline.times_s(len(block.values), block.times_s, self.settings)
-        # A level is a logarithm, so zero is no reading unless the channel is a signed one.
-        least = [0 if c.linear_scale is None else -np.inf for c in self.settings.channels]
-        is_usable = np.asarray((np.isfinite(block.values) & (block.values > least)).all(axis=1))
+        is_usable = self.settings.is_usable(block.values)
         changes = np.flatnonzero(is_usable[1:] != is_usable[:-1]) + 1
         for first, end in pairwise([0, *changes.tolist(), len(is_usable)]):
             take = self._take_usable if is_usable[first] else self._take_unusable
@@ -90,28 +87,23 @@ class SignalPath:
     def rezero(self) -> list[Step]:
         steps: list[Step] = [*self._framer.close(self.time_s)]
         self._framer.rezero()
-        if self._frame_count and not self._is_in_fault:
+        if self._frame_count and not self._announcer.is_in_fault:
             steps += self._announce(self._framer.condition)
         return steps
 
     def change_settings(self, settings: SignalSettings) -> None:
-        """For another model. If only the ranges differ, as after an update, nothing restarts."""
-        if _without_ranges(settings) == _without_ranges(self.settings):
+        """For another model. If clean air is where it was, nothing restarts."""
+        clean_air = carried_over(self.clean_air, settings)
+        is_same_air = [air.ceiling for air in clean_air] == [air.ceiling for air in self.clean_air]
+        if is_same_air and _without_ranges(settings) == _without_ranges(self.settings):
             self.settings = settings
-            for health, channel in zip(self._healths, settings.channels, strict=True):
-                health.channel = channel
+            for health, air, carried in zip(self._healths, self.clean_air, clean_air, strict=True):
+                health.channel = air.trained = carried.trained
+                air.floor = carried.floor
             return
-        clean_air = list(map(CleanAir.as_trained, settings.channels))
-        if _scales(settings) == _scales(self.settings):
-            for fresh, known in zip(clean_air, self.clean_air, strict=True):
-                fresh.ceiling = fresh.ceiling if known.ceiling is None else known.ceiling
-        self._announced = None
+        self._announcer = Announcer()
         self._usable_s = self.time_s
         self._configure(settings, clean_air)
-
-    @property
-    def _is_in_fault(self) -> bool:
-        return self._announced is not None and self._announced.state == "fault"
 
     def _break(self, reason: str) -> list[Step]:
         windows = self._framer.close(self.time_s, trusted=reason != "railed")
@@ -120,14 +112,11 @@ class SignalPath:
         return [*windows, *self._announce(condition)]
 
     def _announce(self, condition: Condition | None) -> list[Step]:
-        """A state event, if the condition is news."""
-        is_news = condition != self._announced
-        self._announced = condition
-        return [State(round(self.time_s, 3), *condition)] if is_news and condition else []
+        return [*self._announcer.announce(self.time_s, condition)]
 
     def _take_unusable(self, times_s: Floats, readings: Floats) -> list[Step]:
         unbridged = np.flatnonzero(times_s - self._usable_s > self._resampler.bridged_s)
-        is_reported = self._is_in_fault and not self._frame_count
+        is_reported = self._announcer.is_in_fault and not self._frame_count
         if not len(unbridged) or is_reported:
             return []
         self.time_s = float(times_s[unbridged[0]])
@@ -150,13 +139,13 @@ class SignalPath:
             self.time_s = self._start_s + self._frame_count / rate_hz
             self._frame_count += 1
             if fault:
-                steps += self._announce(Condition("fault", fault))
+                steps += self._announce(fault)
                 steps += self._framer.step_in_fault(self.time_s, levels)
             else:
                 steps += self._take_frame(levels)
         return steps
 
-    def _faults(self, readings: Floats) -> list[str | None]:
+    def _faults(self, readings: Floats) -> list[Condition | None]:
         """For each frame, what is wrong with the sensor."""
         (health,) = self._healths
         return list(map(health.fault, readings[:, 0].tolist()))
@@ -164,25 +153,34 @@ class SignalPath:
     def _take_frame(self, levels: Frame) -> list[Step]:
         news = self._framer.step(self.time_s, levels)
         condition = self._framer.condition
-        if not news and condition == self._announced:
+        if not news and condition == self._announcer.condition:
             return []
         steps: list[Step] = []
         for item in news:
-            if isinstance(item, Condition) and not self._is_in_fault:
-                steps += self._announce(item)
-                self._announced = EXPOSED
-            elif isinstance(item, Window):
+            if isinstance(item, Window):
                 steps.append(item)
+            elif not self._announcer.is_in_fault:
+                steps += self._announce(item)
         return self._announce(condition) + steps
+
+
+def carried_over(known: Sequence[CleanAir], settings: SignalSettings) -> list[CleanAir]:
+    """What is known of clean air under these settings, given what was known under any others."""
+    if len(known) != len(settings.channels):
+        return list(map(CleanAir.as_trained, settings.channels))
+    return [air.for_model(channel) for air, channel in zip(known, settings.channels, strict=True)]
 
 
 def _without_ranges(settings: SignalSettings) -> SignalSettings:
     def bare(channel: ChannelSettings) -> ChannelSettings:
-        return replace(channel, lowest=0, highest=0, clean_ceiling=None, clean_floor=None)
+        return replace(
+            channel,
+            lowest=0,
+            highest=0,
+            clean_ceiling=None,
+            clean_floor=None,
+            clean_levels=None,
+            noise=0,
+        )
 
     return replace(settings, channels=tuple(map(bare, settings.channels)))
-
-
-def _scales(settings: SignalSettings) -> list[tuple[int, float | None]]:
-    """Levels can be compared between models that agree on these."""
-    return [(channel.direction, channel.linear_scale) for channel in settings.channels]

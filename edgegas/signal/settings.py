@@ -9,11 +9,13 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from edgegas.arrays import Floats
+from edgegas.arrays import Floats, Mask
 
 FramingName = Literal["exposure", "continuous"]
 LONGEST_WINDOW = 15_000
 """In samples. It bounds the memory and the time that a verdict takes on a Pi."""
+LEAST_HEADROOM = 0.25
+"""Clean air may lie this far above all of training's, however faint the sensor."""
 _SLOWEST_SHARE = 0.7
 """Of the model's rate. A slower stream lacks the detail that was learned."""
 
@@ -64,6 +66,15 @@ class ChannelSettings:
     """A stream that starts above this level starts in gas."""
     clean_floor: float | None = None
     """The lowest level of clean air in training. Far below it, a sensor is dead."""
+    clean_levels: tuple[float, float] | None = None
+    """The lowest and the highest level of clean air in the newest batch."""
+    noise: float = 0.0
+    """The usual step in level from one sample to the next."""
+
+    @property
+    def headroom(self) -> float:
+        """How far above a batch's clean air a steady level may start, and not be gas."""
+        return max(self.weak_response / 2, LEAST_HEADROOM)
 
     def level(self, readings: Floats) -> Floats:
         scaled = np.log(readings) if self.linear_scale is None else readings / self.linear_scale
@@ -103,6 +114,11 @@ class SignalSettings:
 
     def is_too_slow(self, rate_hz: float) -> bool:
         return rate_hz < _SLOWEST_SHARE * (self.rate_hz or 0)
+
+    def is_usable(self, readings: Floats) -> Mask:
+        """For each frame. A level is a logarithm, so zero is no reading unless it is signed."""
+        least = [0 if channel.linear_scale is None else -np.inf for channel in self.channels]
+        return np.asarray((np.isfinite(readings) & (readings > least)).all(axis=1))
 
     def levels(self, readings: Floats) -> Floats:
         """Frames of readings to frames of levels."""

@@ -1,16 +1,22 @@
 """One channel's recent past, in *ticks*: medians of about half a second of samples."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from statistics import median
 
+import numpy as np
+
+from edgegas.arrays import Floats
 from edgegas.signal.settings import SignalSettings
 
 _FEWEST_TO_SETTLE = 4
 """Steadiness compares two halves, and a half of one tick would be all noise."""
 _NOISE_ALLOWANCE = 3
 """A change within this many typical steps between ticks cannot be told from noise."""
+_NOISE_SAMPLES = 200
+"""Of each curve: enough for a median."""
 
 
 @dataclass(frozen=True)
@@ -65,14 +71,27 @@ class Ticks:
         """Of the latest smoothed levels."""
         return min(islice(reversed(self._smoothed), count))
 
-    def is_steady(self, count: int, tolerance: float) -> bool:
+    def is_steady(self, count: int, tolerance: float, noises: float = _NOISE_ALLOWANCE) -> bool:
         """Whether the level changed by no more than `tolerance`, or noise, over `count` ticks."""
         levels = self.latest(count)
         half = len(levels) // 2
         change = 2 * abs(median(levels[-half:]) - median(levels[:half]))
-        if change <= tolerance:
-            return True
-        steps = [later - earlier for earlier, later in pairwise(levels)]
-        slope = median(steps)
-        noise = median(abs(step - slope) for step in steps)
-        return change <= _NOISE_ALLOWANCE * noise
+        return change <= tolerance or change <= noises * noise_of(levels)
+
+
+def noise_of(levels: Sequence[float]) -> float:
+    """The usual step from one level to the next, apart from any slope."""
+    steps = [later - earlier for earlier, later in pairwise(levels)]
+    slope = median(steps)
+    return median(abs(step - slope) for step in steps)
+
+
+def usual_noise(curves: Sequence[Floats]) -> float:
+    """The noise that nine in ten of a channel's curves of levels stay within."""
+    noises = []
+    for curve in curves:
+        steps = np.abs(np.diff(curve[:_NOISE_SAMPLES]))
+        # A coarse ADC mostly repeats itself, and its noise is then one count.
+        moves = sorted(steps[steps > 0].tolist()) or [0.0]
+        noises.append(moves[len(moves) // 2])
+    return float(sorted(noises)[len(noises) * 9 // 10])

@@ -3,12 +3,9 @@
 import numpy as np
 
 from edgegas.arrays import Floats
-from edgegas.errors import EdgegasError
+from edgegas.errors import TooSlowError
 from edgegas.samples.frames import typical_rate
 from edgegas.signal.settings import SignalSettings
-
-_RATE_CHECK_SAMPLES = 30
-"""Enough that a few lost lines do not change the answer."""
 
 
 class Timeline:
@@ -33,18 +30,22 @@ class Timeline:
 class RateCheck:
     """Goes by the first frames after a start."""
 
+    SAMPLES = 30
+    """Enough that a few lost lines do not change the answer."""
+
     def __init__(self) -> None:
         self._stamps: list[float] = []
-        self._rate_hz: float | None = None
+        self.rate_hz: float | None = None
+        """Once enough frames have come."""
 
     def require_fast_enough(self, stamps: Floats, settings: SignalSettings) -> None:
-        if wanted := _RATE_CHECK_SAMPLES - len(self._stamps):
+        if wanted := self.SAMPLES - len(self._stamps):
             self._stamps += stamps[:wanted].tolist()
-            if len(self._stamps) == _RATE_CHECK_SAMPLES:
-                self._rate_hz = typical_rate(np.array(self._stamps))
-        if self._rate_hz and settings.is_too_slow(self._rate_hz):
-            raise EdgegasError(
-                f"the samples come at {self._rate_hz:g} Hz, "
+            if len(self._stamps) == self.SAMPLES:
+                self.rate_hz = typical_rate(np.array(self._stamps))
+        if self.rate_hz and settings.is_too_slow(self.rate_hz):
+            raise TooSlowError(
+                f"the samples come at {self.rate_hz:g} Hz, "
                 f"and the model needs {settings.rate_hz:g} Hz; "
                 "sample faster, train at this rate, or correct --rate or --time-unit."
             )

@@ -5,6 +5,9 @@ from edgegas.events import Drift, Event, ModelSwapped, State, Verdict
 _REASONS = {
     "settling": "waiting for a steady reading",
     "onset_missed": "it began before the readings did; re-zero if the air is clean",
+    "slow_rise": "the level has crept up with no onset; re-zero if the air is clean",
+    "raised_baseline": "the level has stayed up; a re-zero may be due, if the air is clean",
+    "unstable": "the reading swings or jumps about; check the wiring",
     "new_onset": "a new exposure, before the last had cleared",
     "unfamiliar": "unlike anything in training",
     "ambiguous": "too close to call",
@@ -14,9 +17,11 @@ _REASONS = {
     "out_of_range": "the reading is far from any clean air in training; check the heater",
     "stuck": "the reading does not change",
     "restart": "the board restarted",
+    "too_slow": "the board samples too slowly for the model",
     "silent": "the board sends nothing",
-    "garbled": "no readings in what the board sends; check --baud",
+    "garbled": "no readings in what the board sends",
 }
+_BATCH_DUE = "if these were gases that it knows, record a new batch and run `edgegas update`"
 
 
 def printable(text: str) -> str:
@@ -36,9 +41,7 @@ def describe(event: Event) -> str:
         case Verdict(gas=str(gas), final=final):
             return printable(f"{'' if final else 'so far: '}{gas} ({event.probabilities[gas]:.0%})")
         case Drift(drift=drift, batch_due=due):
-            return f"drift {drift:.0%}" + (
-                ": record a new batch, and run `edgegas update`" if due else ""
-            )
+            return f"drift {drift:.0%}" + (f": {_BATCH_DUE}" if due else "")
         case ModelSwapped(batches=batches):
             return f"new model in use (batches: {batches})"
     return event.event

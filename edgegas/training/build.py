@@ -63,8 +63,7 @@ def build(examples: Sequence[Example], card: Card, choose_window: bool = False) 
     examples = capped(examples, _MOST_EXAMPLES)
     labels = tuple(sorted({example.label for example in examples}))
     _require_whole_windows(examples, labels, signal.window)
-    known_levels = framing.known_levels(examples, has_clean_label=bool(card.clean_label))
-    card = replace(card, labels=labels, known_levels=known_levels)
+    card = replace(card, labels=labels)
 
     # The matrices are small, so a thread for each stage beats threads within BLAS.
     with threadpool_limits(1), ThreadPoolExecutor(min(cores(), len(signal.stages))) as pool:
@@ -76,9 +75,20 @@ def build(examples: Sequence[Example], card: Card, choose_window: bool = False) 
         signal = replace(signal, stages=signal.stages[kept])
 
     card = replace(card, signal=signal, stages=tuple(stage.entry for stage in stages))
+    card = framing.with_guards(card, examples)
     latest = {index: vote for stage in stages for index, vote in stage.held_out.items()}
     held_out = tuple((examples[index], labels[vote.argmax()]) for index, vote in latest.items())
     return Built(card, store_of(examples, signal), held_out, stages)
+
+
+def held_out_guesses(examples: Sequence[Example], card: Card) -> list[tuple[Example, str]]:
+    """As `Built.held_out`, for the last stage alone and with no model made."""
+    whole = [example for example in examples if len(example.response) >= card.signal.window]
+    labels = tuple(sorted({example.label for example in whole}))
+    if len(labels) < 2:
+        return []
+    votes = fit_stage(whole, replace(card, labels=labels), card.signal.window).held_out
+    return [(whole[index], labels[vote.argmax()]) for index, vote in votes.items()]
 
 
 def _require_whole_windows(examples: Sequence[Example], labels: Sequence[str], window: int) -> None:

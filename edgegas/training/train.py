@@ -15,7 +15,7 @@ from edgegas.samples.origin import Expected
 from edgegas.signal.settings import LONGEST_WINDOW, FramingName, SignalSettings
 from edgegas.training.build import Built, build
 from edgegas.training.data.dataset import DataSet, Labelled
-from edgegas.training.data.examples import cut_examples
+from edgegas.training.data.examples import cut_examples, final_windows
 from edgegas.training.data.expected import expected_from, rate_notes
 from edgegas.training.data.framing import FRAMINGS, Framing
 from edgegas.training.data.splits import held_out_splits, purged
@@ -25,6 +25,10 @@ from edgegas.training.fit.window import covered_length, stage_lengths
 from edgegas.training.report.scoring import Outcome, Score, outcomes_of, score
 
 MOST_LABELS = 32
+NO_SCORE = (
+    "There is no score, because fewer than two labels have a usable recording to spare; "
+    "record at least two of each."
+)
 _COMFORTABLE_WINDOW = 4000
 """A longer window is thinned to a lower rate, unless its length was asked for."""
 
@@ -115,6 +119,8 @@ def train(
         built.card, batches=(describe_batch(name, items),), score=result.summary() if result else {}
     )
     notes = (*unused_notes(without_window, framing), *rate_notes(items, trainer.expected.rate_hz))
+    if plan.folds and result is None:
+        notes += (NO_SCORE,)
     counts = _block_window_counts(items, card.signal) if has_one_record_each else None
     return Trained(replace(built, card=card).to_bytes(), card, result, notes, counts)
 
@@ -164,11 +170,13 @@ def _train_and_cross_validate(
     outcomes = [Outcome(item, ()) for item in items if item.name in failed]
     usable = [item for item in items if item.name not in failed]
     splits, method = held_out_splits(usable, folds, trainer.framing.splits_a_record_in_time)
+    if len({item.label for split in splits for item in split.test}) < 2:
+        return built, without_window, None
     for done, split in enumerate(splits, 1):
         progress("Scoring on held-out recordings", done, len(splits) + 1)
         fold, _ = trainer.fit(split.train)
         outcomes += outcomes_of(fold.to_model(), split.test)
-    return built, without_window, score(outcomes, method, items, built.card) if splits else None
+    return built, without_window, score(outcomes, method, items, built.card)
 
 
 def _train_on_early_blocks(
@@ -186,7 +194,7 @@ def _train_on_early_blocks(
 
 def _block_window_counts(items: Sequence[Labelled], signal: SignalSettings) -> dict[str, int]:
     blocks = zip(*map(purged, items), strict=True)
-    counts = [len(cut_examples(block, signal).examples) for block in blocks]
+    counts = [sum(len(final_windows(i.recording, signal)) for i in block) for block in blocks]
     return dict(zip(("train", "validation", "test"), counts, strict=True))
 
 

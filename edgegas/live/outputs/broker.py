@@ -5,9 +5,13 @@ import platform
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
-from edgegas.errors import UsageError
+from edgegas.errors import EdgegasError, UsageError
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 
@@ -43,6 +47,16 @@ class Broker:
         if password and not user:
             raise UsageError("An MQTT password needs a user: write mqtt://user@host.")
         return cls(parts.hostname, port or _PORTS[parts.scheme], tls, user, password, ca_file)
+
+    def tls_context(self) -> "SSLContext | None":
+        if not self.tls:
+            return None
+        import ssl  # megabytes that a plain connection has no use for
+
+        try:
+            return ssl.create_default_context(cafile=self.ca_file)
+        except OSError as error:
+            raise EdgegasError(f"{self.ca_file}: it is not a readable certificate file.") from error
 
 
 def default_device_id(port: str | None) -> str:

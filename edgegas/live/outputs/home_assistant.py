@@ -30,6 +30,7 @@ def discovery(
             "device_class": "enum",
             "options": [NO_GAS, UNIDENTIFIED, *map(option_for, labels)],
         },
+        "leaning": {"device_class": "enum", "options": list(map(option_for, labels))},
         "state": {"device_class": "enum", "options": list(get_args(StateName))},
         "confidence": {**measured, "unit_of_measurement": "%"},
         "reading": {**measured, **({"unit_of_measurement": shown_unit} if shown_unit else {})},
@@ -55,7 +56,7 @@ def values(status: Status) -> dict[str, Any]:
     """The status topic's payload, with a key for each sensor."""
     state, verdict = status.state.state, status.verdict
     gas = confidence = None  # a sensor that is not working must not read as clean air
-    if verdict and verdict.gas is not None:
+    if verdict and verdict.final and verdict.gas is not None:
         gas = option_for(verdict.gas)
         confidence = round(100 * verdict.probabilities[verdict.gas])
     elif state in ("exposed", "recovering"):
@@ -65,6 +66,7 @@ def values(status: Status) -> dict[str, Any]:
     reading = status.readings[0] if status.readings else math.nan
     return {
         "gas": gas,
+        "leaning": option_for(status.leaning) if status.leaning else None,
         "state": state,
         "confidence": confidence,
         "reading": reading if math.isfinite(reading) else None,

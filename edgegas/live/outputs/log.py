@@ -70,9 +70,9 @@ class Log:
         self, verdict: Verdict, signal: SignalSettings, utc: datetime
     ) -> dict[str, str]:
         times_s, values = self._frames_of(verdict, signal)
-        path = self._files.new_path(self._files.folder / EXPOSURES, utc, "csv")
         text = csv_header(self._trace.unit) + csv_rows(times_s - times_s[:1], values)
-        return {"recording": f"{EXPOSURES}/{path.name}"} if self._files.append(path, text) else {}
+        path = self._files.create(self._files.folder / EXPOSURES, utc, "csv", text)
+        return {"recording": f"{EXPOSURES}/{path.name}"} if path else {}
 
     def _frames_of(self, verdict: Verdict, signal: SignalSettings) -> tuple[Floats, Floats]:
         if signal.rate_hz is None:
@@ -91,9 +91,13 @@ class Log:
             return
         self._flushed_s = time.monotonic()
         files, path = self._files, self._events_file
-        if path is None or files.size_of(path) > files.cap_bytes / _FILES_IN_THE_CAP:
-            path = self._events_file = files.new_path(files.folder, self._latest_utc, "jsonl")
-        if files.append(path, "\n".join(self._lines) + "\n"):
+        text = "\n".join(self._lines) + "\n"
+        if path and files.size_of(path) <= files.cap_bytes / _FILES_IN_THE_CAP:
+            is_written = files.append(path, text)
+        else:
+            self._events_file = files.create(files.folder, self._latest_utc, "jsonl", text)
+            is_written = self._events_file is not None
+        if is_written:
             self._lines.clear()
 
 

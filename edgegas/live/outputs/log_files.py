@@ -35,9 +35,18 @@ class LogFiles:
     def size_of(self, path: Path) -> int:
         return self._sizes.get(path, 0)
 
-    def new_path(self, folder: Path, utc: datetime, suffix: str) -> Path:
-        self._number += 1
-        return folder / f"{self._number:08}-{utc:%Y%m%dT%H%M%SZ}.{suffix}"
+    def create(self, folder: Path, utc: datetime, suffix: str, text: str) -> Path | None:
+        """A new file, which is never one that another `run` with this folder has made."""
+        while True:
+            self._number += 1
+            path = folder / f"{self._number:08}-{utc:%Y%m%dT%H%M%SZ}.{suffix}"
+            try:
+                path.touch(exist_ok=False)
+            except FileExistsError:
+                continue
+            except OSError:
+                pass  # appending will mend it, or say what is wrong
+            return path if self.append(path, text) else None
 
     def append(self, path: Path, text: str) -> bool:
         """Says whether it was written. A failure is a note, and leaves the file as it was."""

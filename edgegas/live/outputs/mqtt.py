@@ -1,15 +1,15 @@
 """`--mqtt URL`: events and a status for Home Assistant."""
 
 import json
-import re
+import math
 import time
+from collections import deque
 from contextlib import suppress
 from typing import Any
 
-from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 
-from edgegas.errors import EdgegasError, UsageError
 from edgegas.events import Event
 from edgegas.live.messages import Heartbeat, Message, TellNote
 from edgegas.live.outputs import home_assistant
@@ -18,43 +18,38 @@ from edgegas.live.outputs.lines import as_dict
 from edgegas.live.status import Status
 from edgegas.model.card import Card
 
-_QUEUED_EVENTS = 1000
+QUEUED_EVENTS = 1000
+_EVENTS_IN_FLIGHT = 200
+"""paho drops the newest when it is full, so it is given few, and the rest wait here."""
 _STATUS_EVERY_S = 5.0
+_KEEPALIVE_S = 30
+_RECONNECT_S = (1, 30)
 
 
 class Publisher:
     wants: tuple[type, ...] = (Event, Heartbeat)
 
     def __init__(self, broker: Broker, device_id: str, card: Card, note: TellNote) -> None:
-        if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", device_id):
-            raise UsageError("--device-id takes up to 64 letters, digits, _ and -.")
         self._id = device_id
         self._card = card
         self._note = note
         self._where = f"MQTT broker {broker.host}:{broker.port}"
-        self._status_s = 0.0
+        self._waiting: deque[str] = deque(maxlen=QUEUED_EVENTS)
+        self._is_dropping = False
+        self._status_s = -math.inf
         self._news = ""
         client = self._client = Client(CallbackAPIVersion.VERSION2, client_id=device_id)
         client.username_pw_set(broker.user, broker.password)
-        if broker.tls:
-            try:
-                client.tls_set(str(broker.ca_file) if broker.ca_file else None)
-            except OSError as error:
-                raise EdgegasError(
-                    f"{broker.ca_file}: it is not a readable certificate file."
-                ) from error
+        if context := broker.tls_context():
+            client.tls_set_context(context)
         client.will_set(self._topic("availability"), "offline", qos=1, retain=True)
-        client.max_queued_messages_set(_QUEUED_EVENTS)
-        client.reconnect_delay_set(1, 30)
+        client.max_queued_messages_set(_EVENTS_IN_FLIGHT)
+        client.reconnect_delay_set(*_RECONNECT_S)
         client.on_connect = self._on_connect
-        client.on_message = lambda _, __, message: (
-            self._announce() if message.payload == b"online" else None
-        )
-        client.on_connect_fail = lambda *_: self._tell(
-            "cannot be reached, or its certificate is not trusted"
-        )
-        client.on_disconnect = lambda _, __, ___, reason, ____: self._on_disconnect(reason)
-        client.connect_async(broker.host, broker.port, keepalive=30)
+        client.on_connect_fail = self._on_connect_fail
+        client.on_disconnect = self._on_disconnect
+        client.on_message = self._on_home_assistant_status
+        client.connect_async(broker.host, broker.port, _KEEPALIVE_S)
         client.loop_start()
 
     def take(self, message: Message) -> None:
@@ -63,13 +58,14 @@ class Publisher:
             self._card = status.card
             self._announce()
         if isinstance(message.content, Event):
-            payload = {**as_dict(message.content, status.source), "utc": message.utc.isoformat()}
-            self._client.publish(self._topic("event"), json.dumps(payload), qos=1)
-        elif time.monotonic() - self._status_s < _STATUS_EVERY_S:
-            return
-        self._publish_status(status)
+            self._queue({**as_dict(message.content, status.source), "utc": message.utc.isoformat()})
+        self._send_waiting()
+        is_due = time.monotonic() - self._status_s >= _STATUS_EVERY_S
+        if is_due or isinstance(message.content, Event):
+            self._publish_status(status)
 
     def close(self) -> None:
+        self._send_waiting()
         with suppress(RuntimeError, ValueError):  # not connected, or the queue is full
             goodbye = self._client.publish(
                 self._topic("availability"), "offline", qos=1, retain=True
@@ -81,12 +77,27 @@ class Publisher:
     def _topic(self, name: str) -> str:
         return f"edgegas/{self._id}/{name}"
 
+    def _queue(self, event: dict[str, Any]) -> None:
+        was_dropping = self._is_dropping
+        self._is_dropping = len(self._waiting) == QUEUED_EVENTS
+        self._waiting.append(json.dumps(event))
+        if self._is_dropping and not was_dropping:
+            self._note(
+                f"{QUEUED_EVENTS:,} events wait for the {self._where}; the oldest are dropped."
+            )
+
+    def _send_waiting(self) -> None:
+        while self._waiting and self._client.is_connected():
+            sent = self._client.publish(self._topic("event"), self._waiting[0], qos=1)
+            if sent.rc == MQTTErrorCode.MQTT_ERR_QUEUE_SIZE:
+                return
+            self._waiting.popleft()
+
     def _publish_status(self, status: Status) -> None:
-        self._status_s = time.monotonic()
-        if self._client.is_connected() and not self._client.want_write():
+        """A status is not kept for an absent broker, since only the newest matters."""
+        if self._client.is_connected():
             self._client.publish(self._topic("status"), json.dumps(home_assistant.values(status)))
-        else:
-            self._status_s -= _STATUS_EVERY_S  # only the newest matters: try at the next heartbeat
+            self._status_s = time.monotonic()
 
     def _on_connect(self, client: Client, _: Any, __: Any, reason: Any, ___: Any) -> None:
         if reason.is_failure:
@@ -96,17 +107,23 @@ class Publisher:
         client.subscribe("homeassistant/status")
         self._announce()
 
-    def _on_disconnect(self, reason: Any) -> None:
+    def _on_connect_fail(self, *_: Any) -> None:
+        self._tell("cannot be reached, or its certificate is not trusted")
+
+    def _on_disconnect(self, _: Client, __: Any, ___: Any, reason: Any, ____: Any) -> None:
         if reason.is_failure and not self._news.startswith("refuses"):
             self._tell("has gone; events are queued")
 
+    def _on_home_assistant_status(self, _: Client, __: Any, message: MQTTMessage) -> None:
+        if message.payload == b"online":
+            self._announce()
+
     def _announce(self) -> None:
-        for topic, payload in home_assistant.discovery(
-            self._id, self._card.labels, self._card.expected.unit
-        ):
+        card = self._card
+        for topic, payload in home_assistant.discovery(self._id, card.labels, card.expected.unit):
             self._client.publish(topic, json.dumps(payload), retain=True)
         self._client.publish(self._topic("availability"), "online", retain=True)
-        self._status_s = 0.0
+        self._status_s = -math.inf
 
     def _tell(self, news: str) -> None:
         if news != self._news:

@@ -8,7 +8,8 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.features.views import ViewName
-from edgegas.model.card import KnownLevels
+from edgegas.model.card import Card, KnownLevels
+from edgegas.model.levels import label_levels
 from edgegas.model.store import Example
 from edgegas.signal.continuous import window_of
 from edgegas.signal.framing import Window
@@ -23,6 +24,9 @@ _WINDOWS_IN_A_RECORD = 6
 _LEVEL_MARGIN = 0.1
 _RANGE_MARGIN = 1 / 20
 """A window may lie outside training's levels by 10%, and by this share of their range."""
+_RAMP_TIMES_USUAL = 4
+_LEAST_RAMP = 0.05
+"""In level. A window must move by both of these to be part of a ramp."""
 _QUIETER = 5
 """A window this many times quieter than every gas was is no gas."""
 
@@ -51,7 +55,12 @@ class Continuous:
         return SignalSettings("continuous", rate_hz, (window,), (channel,))
 
     def learnable(self, windows: Sequence[Window]) -> list[Window]:
-        return list(windows)
+        """Not those at the start that move far more than the rest, as a cold heater makes them."""
+        moves = [float(np.ptp(window.response, axis=0).max()) for window in windows]
+        usual = np.median(moves[len(moves) // 2 :] or [0])
+        limit = max(_RAMP_TIMES_USUAL * usual, _LEAST_RAMP)
+        first = next((n for n, move in enumerate(moves) if move <= limit), 0)
+        return list(windows[first:])
 
     def between(
         self,
@@ -75,26 +84,27 @@ class Continuous:
         """One is kept, as the length of every window."""
         return [slice(stage, stage + 1) for stage in range(count)]
 
-    def known_levels(
-        self, examples: Sequence[Example], has_clean_label: bool
-    ) -> KnownLevels | None:
-        """Keeps a model that was never shown clean air from naming a gas in it.
-
-        Steady gas and clean air can differ in nothing but level, and a record of repeated
-        exposures has quiet stretches that are no gas at all.
-        """
-        if has_clean_label:
-            return None
-        levels = np.array([example.reference for example in examples])
-        margin = _LEVEL_MARGIN + _RANGE_MARGIN * np.ptp(levels, axis=0)
-        spreads = np.array([example.response.std() for example in examples])
-        labels = np.array([example.label for example in examples])
-        quietest = min(float(np.quantile(spreads[labels == label], 0.75)) for label in set(labels))
-        return KnownLevels(
-            lowest=tuple((levels.min(axis=0) - margin).tolist()),
-            highest=tuple((levels.max(axis=0) + margin).tolist()),
-            least_spread=quietest / _QUIETER,
-        )
+    def with_guards(self, card: Card, examples: Sequence[Example]) -> Card:
+        known = None if card.clean_label else _known_levels(examples)
+        return replace(card, known_levels=known, label_levels=label_levels(examples, card.labels))
 
     def lead_in(self, signal: SignalSettings) -> int:
         return 0
+
+
+def _known_levels(examples: Sequence[Example]) -> KnownLevels:
+    """Keeps a model that was never shown clean air from naming a gas in it.
+
+    Steady gas and clean air can differ in nothing but level, and a record of repeated exposures
+    has quiet stretches that are no gas at all.
+    """
+    levels = np.array([example.reference for example in examples])
+    margin = _LEVEL_MARGIN + _RANGE_MARGIN * np.ptp(levels, axis=0)
+    spreads = np.array([example.response.std() for example in examples])
+    labels = np.array([example.label for example in examples])
+    quietest = min(float(np.quantile(spreads[labels == label], 0.75)) for label in set(labels))
+    return KnownLevels(
+        lowest=tuple((levels.min(axis=0) - margin).tolist()),
+        highest=tuple((levels.max(axis=0) + margin).tolist()),
+        least_spread=quietest / _QUIETER,
+    )

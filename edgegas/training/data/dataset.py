@@ -28,6 +28,8 @@ _TAKE_NUMBER = re.compile(
     r"(?i)(?:[\s_.-]+(?:run|take|rep|trial)?|(?<=[a-z]{4}))"
     r"(?:\d{4}-?\d\d-?\d\d[\d\s_.:T-]*|\(?\d+\)?)$"  # a date, or one number
 )
+_OPENING_FRAMES = 32
+"""Fewer than any window has, and enough that noise tells two recordings apart."""
 _UNIT = re.compile(r"\s*[(\[]\D*[)\]]$")
 
 
@@ -42,6 +44,11 @@ class Labelled:
     """It is the validation block of a label's only record."""
     core: Recording | None = None
     """For a run in a longer log: the run itself, without the clean air around it."""
+
+    @property
+    def source(self) -> str:
+        """Its name and how it begins, which a copy that was cut short shares."""
+        return f"{self.name}#{self.recording.cut(0, _OPENING_FRAMES).fingerprint}"
 
 
 @dataclass(frozen=True)
@@ -97,7 +104,13 @@ def load_for(
 ) -> DataSet:
     """Read and spelt as the model's training recordings were."""
     data = load(path, options.expecting(card.expected), clean_label or card.clean_label, per_column)
-    return replace(data, items=tuple(_spelt_alike(list(data.items), card.labels)))
+    # Whatever a batch calls clean air is the model's own clean label.
+    clean = card.clean_label or data.clean_label
+    items = [
+        replace(i, label=clean) if clean and i.label == data.clean_label else i for i in data.items
+    ]
+    clean = next((label for label in card.labels if _key(label) == _key(clean or "")), clean)
+    return DataSet(tuple(_spelt_alike(items, card.labels)), data.notes, clean)
 
 
 def _files(folder: Path, notes: list[str]) -> list[Path]:

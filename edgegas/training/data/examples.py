@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 import numpy as np
+from scipy.signal import correlate
 
 from edgegas.model.store import Example, Store
 from edgegas.monitor import play
@@ -25,6 +26,8 @@ _FEWEST_STORED = 6
 """For each label, however long the window."""
 _TIME_BLOCKS = 3
 """A label's only record makes this many groups, so that some of it can be held out."""
+_CYCLIC = 0.5
+"""An autocorrelation this high, after it has once been negative, is no accident."""
 _WINDOWS_WITH_OVERLAP = 800
 _MOST_OVERLAP = 12
 """Overlapping windows top the examples up to about the former, with at most this many a join."""
@@ -49,6 +52,7 @@ def cut_examples(
     items = regrouped(items)
     windows_of = [framing.learnable(final_windows(item.recording, signal)) for item in items]
     total = max(sum(map(len, windows_of)), 1)
+    overlap = overlap or _are_cyclic(windows_of)
     extra = int(np.clip(_WINDOWS_WITH_OVERLAP // total, 1, _MOST_OVERLAP)) if overlap else 0
     records = Counter(item.label for item in items)
     random = np.random.default_rng(0)
@@ -68,10 +72,27 @@ def cut_examples(
                     f"{batch}/{item.group}/{part}",
                     batch,
                     item.validation,
+                    item.source,
                 )
                 for window in block
             )
     return cut
+
+
+def _are_cyclic(windows_of: Sequence[Sequence[Window]]) -> bool:
+    """Whether the recordings repeat themselves, as under a modulated heater.
+
+    Windows that lie back to back may then all start at one point of the cycle, and live ones
+    will not.
+    """
+    peaks = []
+    for windows in filter(lambda windows: len(windows) > 1, windows_of):
+        series = np.concatenate([window.response.sum(axis=1) for window in windows[:4]])
+        series -= series.mean()
+        likeness = correlate(series, series)[len(series) - 1 :][: len(windows[0].response) + 1]
+        past_first_dip = likeness[np.argmax(likeness < 0) :] if np.any(likeness < 0) else [0]
+        peaks.append(max(past_first_dip) / (likeness[0] or 1))
+    return bool(peaks) and max(peaks) > _CYCLIC
 
 
 def capped(examples: Sequence[Example], limit: int) -> list[Example]:

@@ -1,12 +1,15 @@
 """Training in exposure framing. `framing.Framing` describes each member."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.features.views import ViewName
+from edgegas.model.card import Card
 from edgegas.model.store import Example
+from edgegas.signal.exposure import mostly_recover
 from edgegas.signal.framing import Window
 from edgegas.signal.settings import SignalSettings
 from edgegas.training.data.augment import VARIATIONS
@@ -78,8 +81,9 @@ class Exposures:
         """At least two are kept, which leaves room for an early answer."""
         return [slice(0, end) for end in range(2, count + 1)]
 
-    def known_levels(self, examples: Sequence[Example], has_clean_label: bool) -> None:
-        """The baseline tells clean air from gas."""
+    def with_guards(self, card: Card, examples: Sequence[Example]) -> Card:
+        windows = [example.response[: card.signal.window] for example in examples]
+        return replace(card, learned_recovery=mostly_recover(windows))
 
     def lead_in(self, signal: SignalSettings) -> int:
         return max(_FEWEST_TO_SETTLE, round(signal.settle_s * signal.samples_per_s))

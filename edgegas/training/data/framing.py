@@ -7,7 +7,7 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.features.views import ViewName
-from edgegas.model.card import KnownLevels
+from edgegas.model.card import Card
 from edgegas.model.store import Example
 from edgegas.signal.framing import Window
 from edgegas.signal.settings import FramingName, SignalSettings
@@ -58,10 +58,8 @@ class Framing(Protocol):
     def stage_choices(self, count: int) -> list[slice]:
         """The runs of those stages that a model may keep, shortest first."""
 
-    def known_levels(
-        self, examples: Sequence[Example], has_clean_label: bool
-    ) -> KnownLevels | None:
-        """The levels outside which no gas is named, if anything else could not tell."""
+    def with_guards(self, card: Card, examples: Sequence[Example]) -> Card:
+        """Adds what the judge needs to know of the examples, beyond their features."""
 
     def lead_in(self, signal: SignalSettings) -> int:
         """How many samples at the start of a recording are known to be clean air."""

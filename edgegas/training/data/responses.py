@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from scipy.ndimage import median_filter
 
 from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
-from edgegas.signal.settings import ChannelSettings
+from edgegas.signal.settings import LEAST_HEADROOM, ChannelSettings
+from edgegas.signal.ticks import usual_noise
+from edgegas.training.data.warm_up import ramp_length
 
 _USUAL_STEPS = (0.025, 0.1)
 """An onset is usually 2.5% to 10%: within these, a thirtieth of a typical response."""
 _MARGIN = 1.5
 """Over the wander and the ripple that training showed."""
-_LEAST_HEADROOM = 0.25
-"""Clean air may lie this far above all of training's, however faint the sensor."""
 _SMOOTHING_S = 5
+_FEWEST_KEPT = 10
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,9 @@ class Shapes:
 def survey_responses(
     curves: Sequence[Floats], channel: ChannelSettings, samples_per_s: float
 ) -> tuple[ChannelSettings, Shapes]:
-    levels = [_smoothed(channel.level(curve), samples_per_s) for curve in curves]
-    rises = [level.max() - level[0] > level[0] - level.min() for level in levels]
-    channel = replace(channel, direction=1 if np.mean(rises) >= 0.5 else -1)
+    raw_levels = [_after_warm_up(channel.level(curve), samples_per_s) for curve in curves]
+    levels = [_smoothed(level, samples_per_s) for level in raw_levels]
+    channel = replace(channel, direction=_direction(levels))
     shapes = Shapes(*np.transpose([_shape(channel.direction * level) for level in levels]))
     typical = float(np.median(shapes.height))
     if typical <= 0:
@@ -52,9 +54,20 @@ def survey_responses(
         ripple=max(2 * least_step, ripple),
         weak_response=float(np.quantile(shapes.height, 0.25)),
         clean_floor=float(shapes.clean.min()),
-        clean_ceiling=float(shapes.clean.max()) + max(typical / 2, _LEAST_HEADROOM),
+        clean_ceiling=float(shapes.clean.max()) + max(typical / 2, LEAST_HEADROOM),
+        clean_levels=(float(shapes.clean.min()), float(shapes.clean.max())),
+        noise=usual_noise(raw_levels),
     )
     return channel, shapes
+
+
+def _direction(levels: Sequence[Floats]) -> Literal[1, -1]:
+    """The way that most responses go. Recordings that hardly move have no say."""
+    rises = np.array([level.max() - level[0] for level in levels])
+    falls = np.array([level[0] - level.min() for level in levels])
+    moves = np.maximum(rises, falls)
+    responds = moves >= np.quantile(moves, 0.75) / 10
+    return 1 if np.mean((rises > falls)[responds]) >= 0.5 else -1
 
 
 def _least_step(typical: float, wander: float) -> float:
@@ -62,6 +75,10 @@ def _least_step(typical: float, wander: float) -> float:
     smallest, largest = _USUAL_STEPS
     usual = float(np.clip(typical / 30, min(smallest, typical / 5), largest))
     return min(max(usual, _MARGIN * wander), typical / 3)
+
+
+def _after_warm_up(level: Floats, samples_per_s: float) -> Floats:
+    return level[min(ramp_length(level, samples_per_s), len(level) - _FEWEST_KEPT) :]
 
 
 def _smoothed(level: Floats, samples_per_s: float) -> Floats:

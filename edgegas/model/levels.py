@@ -1,0 +1,38 @@
+"""The levels at which a continuous model saw each label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgegas.arrays import Floats
+from edgegas.model.store import Example
+
+_USUAL_SHARE = 0.8
+_DRIFTED = 0.1
+"""In level. A steady smell that reads 10% beyond its usual range has drifted."""
+
+
+@dataclass(frozen=True)
+class LabelLevels:
+    """By channel, the range that holds most of a label's newest windows."""
+
+    lowest: tuple[float, ...]
+    highest: tuple[float, ...]
+
+    def distance(self, levels: Floats) -> float:
+        """Below 0 within the range, and 1 for a level that has clearly drifted."""
+        outside = np.maximum(self.lowest - levels, levels - self.highest)
+        return float(outside.mean() / _DRIFTED)
+
+
+def label_levels(examples: Sequence[Example], labels: Sequence[str]) -> tuple[LabelLevels, ...]:
+    ranges = []
+    for label in labels:
+        newest = max(example.batch for example in examples if example.label == label)
+        levels = [e.reference for e in examples if (e.label, e.batch) == (label, newest)]
+        lowest, highest = np.quantile(
+            levels, [(1 - _USUAL_SHARE) / 2, (1 + _USUAL_SHARE) / 2], axis=0
+        )
+        ranges.append(LabelLevels(tuple(lowest.tolist()), tuple(highest.tolist())))
+    return tuple(ranges)

@@ -1,0 +1,1 @@
+"""Adding a labelled batch to a model."""

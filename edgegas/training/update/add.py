@@ -1,0 +1,91 @@
+"""Adds a labelled batch to a model, or says why not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from edgegas.errors import EdgegasError
+from edgegas.model.card import Batch, Card, Choices
+from edgegas.model.file import ModelFile
+from edgegas.model.inference import Model
+from edgegas.model.store import Example, Store
+from edgegas.training.build import build
+from edgegas.training.data.dataset import DataSet, Labelled
+from edgegas.training.data.framing import FRAMINGS
+from edgegas.training.train import MOST_LABELS, describe_batch
+from edgegas.training.update import checks
+from edgegas.training.update.comparison import compare, judge_all
+from edgegas.training.update.fresh import cut_batch, new_items
+from edgegas.training.update.ranges import rezeroed, widened
+
+_REMEMBERED_BATCHES = 200
+"""Older batches lose their fingerprints, so that the card stays small."""
+
+
+@dataclass(frozen=True)
+class Updated:
+    data: bytes
+    card: Card
+    notes: tuple[str, ...]
+
+
+def update(
+    file: ModelFile, batch: DataSet, name: str, how: Choices, force: bool = False
+) -> Updated:
+    """`batch` is loaded for the model in `file`."""
+    model = Model(file, with_store=True)
+    old, store = model.card, model.store
+    items, notes = new_items(batch, old, name)
+    selected = FRAMINGS[old.signal.framing].select(items, batch.clean_label)
+    if not selected:
+        return _rezero(file, old, store, items, name)
+
+    fresh = cut_batch(selected, old, name)
+    labels = {example.label for example in fresh.examples}
+    if len({*old.labels, *labels}) > MOST_LABELS:
+        raise EdgegasError(
+            f"{name}: it would take the model past its limit of {MOST_LABELS} labels."
+        )
+    clean_label = batch.clean_label if batch.clean_label in {*old.labels, *labels} else None
+    card = replace(old, recipe=how, clean_label=old.clean_label or clean_label)
+
+    judgements = judge_all(model, fresh.examples)
+    del model  # the fit needs the memory
+    if not force:
+        checks.require_true_labels(name, fresh.examples, judgements, old)
+        checks.require_every_gas_if_changed(name, fresh.examples, judgements, card)
+    checks.require_enough_of_new_gases(name, fresh.examples, card)
+
+    store = _without_earlier_copies(store, fresh.examples)
+    card = replace(card, signal=widened(old.signal, fresh.items, fresh.examples))
+    built = build([*store, *fresh.examples], card)
+    comparison = compare(old, store, fresh.examples, judgements, built)
+    if not force:
+        checks.require_gain(name, comparison)
+
+    entry = describe_batch(name, fresh.items)
+    entry = replace(entry, accuracy_before=comparison.before, accuracy_after=comparison.after)
+    built = replace(built, card=replace(built.card, batches=_history(old, entry)))
+    notes += [f"{gas} is a new gas." for gas in sorted(labels - {*old.labels, card.clean_label})]
+    return Updated(
+        built.to_bytes(), built.card, (*batch.notes, *notes, *fresh.notes, *comparison.notes)
+    )
+
+
+def _rezero(file: ModelFile, old: Card, store: Store, items: list[Labelled], name: str) -> Updated:
+    """In exposure framing, clean air alone teaches only where clean air now is."""
+    history = _history(old, describe_batch(name, items))
+    card = replace(old, signal=rezeroed(old.signal, items), batches=history)
+    note = "The batch holds only clean air, so it re-zeroes the model. No gas was checked."
+    return Updated(file.with_card(card, store), card, (note,))
+
+
+def _without_earlier_copies(store: Store, fresh: Sequence[Example]) -> Store:
+    """A recording that was cut short by a stalled copy gives way to the whole one."""
+    sources = {example.source for example in fresh}
+    return tuple(example for example in store if example.source not in sources)
+
+
+def _history(old: Card, newest: Batch) -> tuple[Batch, ...]:
+    batches = (*old.batches, newest)
+    forgotten = (replace(batch, fingerprints=()) for batch in batches[:-_REMEMBERED_BATCHES])
+    return (*forgotten, *batches[-_REMEMBERED_BATCHES:])

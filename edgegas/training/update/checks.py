@@ -1,0 +1,123 @@
+"""The reasons to refuse a batch."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median
+
+import numpy as np
+
+from edgegas.errors import EdgegasError
+from edgegas.model.card import Card
+from edgegas.model.judge import Judgement
+from edgegas.model.store import Example
+from edgegas.signal.clean_air import is_as_trained
+from edgegas.training.update.comparison import Comparison, accuracies, one_windows_worth
+
+_UNANIMOUS = 0.9
+"""Of a label's exposures. One stray among many is an ordinary error."""
+_OTHERS_RIGHT = 0.8
+"""If this share of the rest is named right, drift cannot be what has moved one label."""
+_FEWEST_TO_LEARN = 12
+_LEAST_SKILL = 0.15
+"""Of the way from chance to perfect. Below it, on enough windows, the labels are noise."""
+_TOLERATED_LOSS = 0.03
+"""In accuracy: about what refitting on the same data can move it by."""
+
+
+class RefusedError(EdgegasError):
+    """The batch is sound as data, but should not be added."""
+
+
+def require_true_labels(
+    name: str, examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
+) -> None:
+    """Drift makes exposures unfamiliar, or pushes them one way. Wrong labels do neither."""
+    named = [
+        (e.label, judgement.verdict.gas) for e, judgement in zip(examples, judgements, strict=True)
+    ]
+    totals = Counter(label for label, _ in named)
+    pairs = Counter(named)
+    taken_for = {
+        label: gas
+        for (label, gas), count in pairs.items()
+        if gas not in (None, label) and count > totals[label] / 2
+    }
+    right = sum(label == gas for label, gas in named)
+    others = sum(count for label, count in totals.items() if label not in taken_for)
+    for label, gas in taken_for.items():
+        if gas in taken_for and label in taken_for.values():
+            sign = (
+                f"its {label} is just like the model's {gas}, and its {gas} like {taken_for[gas]}"
+            )
+            raise _mislabelled(name, sign)
+        is_telling = totals[label] > 1 or len(named) < 4
+        is_unanimous = is_telling and pairs[label, gas] >= _UNANIMOUS * totals[label]
+        # A new gas may well resemble an old one, and the batch can teach that if it has both.
+        could_be_new = label not in card.labels and gas in totals
+        if is_unanimous and right >= _OTHERS_RIGHT * others and not could_be_new:
+            raise _mislabelled(
+                name, f"every exposure labelled {label} is just like the model's {gas}"
+            )
+
+
+def require_every_gas_if_changed(
+    name: str, examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
+) -> None:
+    """On a changed sensor, the gases that are left out could now look like those that are not."""
+    labels = {example.label for example in examples}
+    absent = [label for label in card.labels if label not in {*labels, card.clean_label}]
+    if not absent or labels == {card.clean_label}:
+        return
+    strangeness = [
+        judgement.strangeness
+        for example, judgement in zip(examples, judgements, strict=True)
+        if example.label in card.labels and judgement.strangeness is not None
+    ]
+    levels = np.median([example.reference for example in examples], axis=0)
+    if strangeness and median(strangeness) > 1:
+        sign = "its known gases are unlike those in training"
+    elif not all(map(is_as_trained, card.signal.channels, levels)):
+        sign = "its clean air reads otherwise"
+    else:
+        return
+    raise RefusedError(
+        f"{name}: the sensor has changed ({sign}), so a batch that leaves out gases cannot be "
+        f"checked; record {', '.join(absent)} too, or add it anyway with --force."
+    )
+
+
+def require_enough_of_new_gases(name: str, examples: Sequence[Example], card: Card) -> None:
+    """With one example, nothing can be held out to check it, or to show how much it varies."""
+    for label, count in Counter(example.label for example in examples).items():
+        if label not in card.labels and count < 2:
+            raise RefusedError(
+                f"{name}: one exposure is too little for the new gas {label}; "
+                "record at least three."
+            )
+
+
+def require_gain(name: str, comparison: Comparison) -> None:
+    on_batch = comparison.on_batch
+    if not on_batch:
+        return
+    before, after = accuracies(on_batch)
+    chance = 1 / len({trial.label for trial in on_batch})
+    is_noise = max(before, after) < chance + _LEAST_SKILL * (1 - chance)
+    if chance < 1 and len(on_batch) >= _FEWEST_TO_LEARN and is_noise:
+        sign = f"its labels cannot be learned ({after:.0%} right, where chance is {chance:.0%})"
+        raise _mislabelled(name, sign)
+
+    trials = on_batch + comparison.on_store
+    before, after = accuracies(trials)
+    luck = max(_TOLERATED_LOSS, one_windows_worth(trials))
+    if before - after > luck + 1e-9:
+        raise RefusedError(
+            f"{name}: the update would be worse, with {after:.0%} right on exposures that neither "
+            f"model trained on, against {before:.0%} now; add it anyway with --force."
+        )
+
+
+def _mislabelled(name: str, sign: str) -> RefusedError:
+    return RefusedError(
+        f"{name}: the batch looks mislabelled, because {sign}; check it, or add it with --force."
+    )

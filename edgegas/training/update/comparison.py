@@ -1,0 +1,95 @@
+"""The old model against the new, on every gas, and on windows that neither trained on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from edgegas.model.card import Card
+from edgegas.model.inference import Model
+from edgegas.model.judge import Judgement, judge
+from edgegas.model.store import Example, Store
+from edgegas.signal.framing import Window
+from edgegas.training.build import Built, held_out_guesses
+from edgegas.training.report.accuracy import balanced_accuracy
+
+
+class Trial(NamedTuple):
+    """One window's label, and the gas that each model found most probable."""
+
+    label: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    on_batch: list[Trial]
+    on_store: list[Trial]
+    """For the gases that the batch leaves out."""
+    notes: list[str]
+    """What could not be checked."""
+
+    @property
+    def before(self) -> float | None:
+        return accuracies(self.on_batch + self.on_store)[0] if self.on_batch else None
+
+    @property
+    def after(self) -> float | None:
+        return accuracies(self.on_batch + self.on_store)[1] if self.on_batch else None
+
+
+def accuracies(trials: Sequence[Trial]) -> tuple[float, float]:
+    """Before and after."""
+    truth, before, after = zip(*trials, strict=True)
+    return balanced_accuracy(truth, before), balanced_accuracy(truth, after)
+
+
+def one_windows_worth(trials: Sequence[Trial]) -> float:
+    """The most that one window can move the balanced accuracy by."""
+    counts = Counter(trial.label for trial in trials)
+    return 1 / (len(counts) * min(counts.values()))
+
+
+def judge_all(model: Model, examples: Sequence[Example]) -> list[Judgement]:
+    windows = (
+        Window(0, None, e.response.astype(np.float64), np.array(e.reference), final=True)
+        for e in examples
+    )
+    return [judge(model, window) for window in windows]
+
+
+def compare(
+    old: Card, store: Store, fresh: Sequence[Example], judgements: Sequence[Judgement], new: Built
+) -> Comparison:
+    """`judgements` are the old model's, of the `fresh` examples."""
+    after = {id(example): gas for example, gas in new.held_out}
+    on_batch = [
+        Trial(example.label, judgement.verdict.likeliest, after[id(example)])
+        for example, judgement in zip(fresh, judgements, strict=True)
+        if id(example) in after
+    ]
+    notes = [] if on_batch else ["The batch is too small to check that the update is better."]
+    absent = sorted(set(old.labels) - {example.label for example in fresh})
+    if not absent:
+        return Comparison(on_batch, [], notes)
+
+    # The old model knows its store by heart, so it is fitted again with each fold held out.
+    on_store = [
+        Trial(example.label, gas, after[id(example)])
+        for example, gas in held_out_guesses(store, old)
+        if example.label in absent and id(example) in after
+    ]
+    checked = {trial.label for trial in on_store}
+    if on_stored_windows := [label for label in absent if label in checked]:
+        notes.append(
+            f"The batch has no {', '.join(on_stored_windows)}. That was checked on the model's "
+            "stored windows, and could not be checked on the sensor as it is now."
+        )
+    if unchecked := [label for label in absent if label not in checked]:
+        notes.append(
+            f"{', '.join(unchecked)} could not be checked: the model holds too little of it."
+        )
+    return Comparison(on_batch, on_store, notes)

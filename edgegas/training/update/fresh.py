@@ -1,0 +1,74 @@
+"""What is new and whole in a batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from edgegas.errors import EdgegasError
+from edgegas.model.card import Card
+from edgegas.model.store import Example
+from edgegas.training.data.dataset import DataSet, Labelled
+from edgegas.training.data.examples import cut_examples
+from edgegas.training.data.framing import FRAMINGS
+from edgegas.training.fit.recipes import RECIPES
+from edgegas.training.train import unused_notes
+from edgegas.training.update.checks import RefusedError
+
+
+@dataclass(frozen=True)
+class Fresh:
+    items: list[Labelled]
+    examples: list[Example]
+    notes: list[str]
+
+
+def new_items(batch: DataSet, card: Card, name: str) -> tuple[list[Labelled], list[str]]:
+    """The recordings that the model does not have, and notes on the rest."""
+    known = {mark: earlier for earlier in card.batches for mark in earlier.fingerprints}
+    repeats = [item for item in batch.items if item.recording.fingerprint in known]
+    if len(repeats) == len(batch.items):
+        earlier = known[repeats[0].recording.fingerprint]
+        raise RefusedError(
+            f"{name}: this batch was already added, as {earlier.name} on {earlier.added[:10]}; "
+            "record a new one."
+        )
+    items = [item for item in batch.items if item.recording.fingerprint not in known]
+    for item in items:
+        rate_hz = item.recording.rate_hz or 0
+        if card.signal.is_too_slow(rate_hz):
+            raise EdgegasError(
+                f"{item.recording.source}: it has {rate_hz:g} samples a second, and the model "
+                f"needs {card.signal.rate_hz:g}; correct --rate or --time-unit, or record again."
+            )
+    return items, [f"Left out {item.name}: the model already has it." for item in repeats]
+
+
+def cut_batch(items: Sequence[Labelled], card: Card, name: str) -> Fresh:
+    signal, framing = card.signal, FRAMINGS[card.signal.framing]
+    # A new sensor may read where the old one would have been dead.
+    unbounded = replace(
+        signal, channels=tuple(replace(c, clean_floor=None) for c in signal.channels)
+    )
+    cut = cut_examples(items, unbounded, RECIPES[card.recipe.name].augments, len(card.batches))
+    examples = [example for example in cut.examples if len(example.response) >= signal.stages[0]]
+    if not examples:
+        moves = "rises" if signal.channels[0].direction > 0 else "falls"
+        raise EdgegasError(
+            f"{name}: no recording has a whole exposure in which the reading {moves}, as it did "
+            "in training; check the column and its unit."
+        )
+
+    # Where most recordings outlast the window, one that does not was probably cut off.
+    whole = {example.source for example in examples if len(example.response) >= signal.window}
+    short = {example.source for example in examples} - whole
+    cut_off = short if len(short) < len(whole) else set()
+    notes = unused_notes(cut.without_window, framing)
+    notes += [
+        f"Left out {item.name}: it ends before its window does. Is it still being copied?"
+        for item in items
+        if item.source in cut_off
+    ]
+    return Fresh(
+        [item for item in items if item.source not in cut_off],
+        [example for example in examples if example.source not in cut_off],
+        notes,
+    )

@@ -1,0 +1,114 @@
+"""A name must hold: it is not given too early, and does not outlast its gas."""
+
+import numpy as np
+import pytest
+from support import GASES, RATE_HZ, conditions, finals, gases, states, watch
+
+from edgegas import Monitor
+from edgegas.events import Drift, Verdict
+from edgegas.simulation.sensor import Sensor
+
+
+def drifts(events):
+    return [event for event in events if isinstance(event, Drift)]
+
+
+@pytest.mark.parametrize("stranger", ["ammonia", "methanol", "toluene", "xylene"])
+def test_an_untrained_gas_is_not_named_early_either(model, stranger):
+    for seed in range(4):
+        events = watch(model, Sensor(seed=seed).exposure(stranger))
+        assert not any(event.gas for event in events if isinstance(event, Verdict))
+
+
+def test_most_known_exposures_are_still_named_before_the_last_stage(model):
+    early = 0
+    for seed, gas in enumerate(GASES * 4):
+        events = watch(model, Sensor(seed=200 + seed).exposure(gas))
+        names = {e.gas for e in events if isinstance(e, Verdict) and not e.final}
+        assert names <= {gas, None}
+        early += gas in names
+    assert early >= 6
+
+
+def test_an_exposure_that_is_cut_off_in_its_first_stage_is_not_named(model):
+    (verdict,) = finals(watch(model, Sensor(seed=1).exposure("ethanol")[:150]))
+    assert (verdict.gas, verdict.reason) == (None, "too_short")
+
+
+def test_a_real_leak_of_another_strength_is_seldom_misnamed(shared, voc6_folds):
+    wrong = 0
+    for model, files in voc6_folds:
+        for file in files:
+            volts = np.loadtxt(file, delimiter=",", skiprows=1)[:110, 1]
+            held = np.r_[volts, volts[-1] + np.random.default_rng(0).normal(0, 0.001, 200)]
+            clean = np.median(volts[:15])
+            for gain in (0.7, 1.5):
+                names = gases(watch(model, clean + gain * (held - clean)))
+                wrong += any(name not in (None, file.parent.name) for name in names)
+    assert wrong <= 0.08 * 2 * sum(len(files) for _, files in voc6_folds)
+
+
+def test_after_a_step_in_clean_air_names_end_and_later_exposures_are_named(model):
+    sensor = Sensor(seed=5)
+    events = watch(
+        model, sensor.breathe(200), *(1.3 * sensor.exposure(g, 600, 600) for g in GASES * 2)
+    )
+    assert gases(events) == [None, *GASES * 2]
+    # Each exposure ends in a state that carries no name, and that suggests a re-zero.
+    each = [("exposed", "new_onset"), ("recovering", None), ("exposed", "raised_baseline")]
+    assert conditions(events)[-18:] == each * 6
+
+
+def test_a_baseline_that_shifts_after_each_exposure_does_not_blind_it(model):
+    sensor, shifts = Sensor(seed=6), [1, 1.1, 1.21, 1.33, 1.21, 1.33, 1.46, 1.33, 1.46, 1.61]
+    stretches = []
+    for gas, before, after in zip(GASES * 3, shifts, shifts[1:], strict=False):
+        values = sensor.exposure(gas, lead_s=60, after_s=840)
+        ramp = np.interp(np.arange(len(values)), [500, 800], [before, after])
+        stretches.append(values * ramp)
+    verdicts = finals(watch(model, *stretches))
+    starts_s = np.cumsum([0, *map(len, stretches)]) / RATE_HZ
+    truth = [(GASES * 3)[np.searchsorted(starts_s, verdict.onset_s) - 1] for verdict in verdicts]
+    assert all(verdict.gas in (gas, None) for verdict, gas in zip(verdicts, truth, strict=True))
+    assert sum(verdict.gas is not None for verdict in verdicts) >= 8
+
+
+def test_a_named_leak_keeps_its_name_for_as_long_as_it_lasts(model):
+    sensor = Sensor(seed=7)
+    events = watch(model, sensor.breathe(60), sensor.breathe(3600, "ethanol"))
+    assert (gases(events), states(events)[2:]) == (["ethanol"], ["exposed"])
+
+
+@pytest.mark.parametrize("known", [0, 2])
+def test_a_few_untrained_smells_are_not_drift(model, known):
+    sensor = Sensor(seed=8)
+    smells = [*GASES[:known], *["ammonia", "toluene", "xylene"] * 2]
+    events = watch(model, *(sensor.exposure(gas, after_s=900) for gas in smells))
+    assert drifts(events)
+    assert not any(drift.batch_due for drift in drifts(events))
+
+
+def test_drift_that_leaves_clean_air_alone_is_due_once_it_persists(model):
+    sensor = Sensor(seed=9, age=0.5)
+    events = watch(model, *(1.18 * sensor.exposure(gas, after_s=900) for gas in GASES * 4))
+    assert drifts(events)[-1].batch_due
+
+
+def test_a_run_of_unfamiliar_windows_asks_for_a_batch(continuous):
+    events = watch(continuous, Sensor(seed=9, age=0.8).record("methane", 3600))
+    assert {verdict.reason for verdict in finals(events)} == {"unfamiliar"}
+    assert drifts(events)[-1].batch_due
+
+
+@pytest.mark.parametrize("oldest", [0, 0.8])
+def test_a_drifting_continuous_model_asks_before_it_misnames_a_tenth(continuous, oldest):
+    monitor, wrong = Monitor(continuous), []
+    for seed, age in enumerate(np.linspace(0, oldest, 30)):
+        for gas in GASES:
+            events = monitor.feed(Sensor(seed=100 + seed, age=age).record(gas, 900))
+            wrong += [name not in (gas, None) for name in gases(events)]
+            if any(drift.batch_due for drift in drifts(events)):
+                assert oldest
+                assert np.mean(wrong[-50:]) < 0.1
+                return
+    assert not oldest

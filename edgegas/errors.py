@@ -1,11 +1,16 @@
 """Failures that a person can put right. Each message names the cause and the cure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 
 class EdgegasError(Exception):
     """Bad input or a hostile circumstance, as opposed to a bug."""
+
+    def __init__(self, message: str, options: Sequence[str] = ()) -> None:
+        """`options` are words that would make the same command work."""
+        super().__init__(message)
+        self.options = tuple(options)
 
 
 class UsageError(EdgegasError):
@@ -22,4 +27,4 @@ def naming(source: object) -> Iterator[None]:
     try:
         yield
     except EdgegasError as error:
-        raise EdgegasError(f"{source}: {error}") from error
+        raise type(error)(f"{source}: {error}", error.options) from error

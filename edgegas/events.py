@@ -24,6 +24,14 @@ class State(Event):
     event = "state"
     state: StateName
     reason: str | None = None
+    channel: str | None = None
+    """The one that is at fault, where there are several."""
+
+    def to_dict(self) -> dict[str, Any]:
+        values = super().to_dict()
+        if self.channel is None:
+            del values["channel"]
+        return values
 
 
 @dataclass(frozen=True)

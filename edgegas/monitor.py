@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edgegas.errors import EdgegasError, naming
-from edgegas.events import Event, ModelSwapped, State, Verdict
+from edgegas.events import Event, ModelSwapped
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
 from edgegas.model.judge import STILL_ON, judge
+from edgegas.model.steady import SteadySmell
 from edgegas.samples.frames import Block, Recording
 from edgegas.signal.clean_air import CleanAir
-from edgegas.signal.conditions import CLEAN_AIR, RAISED, Condition
+from edgegas.signal.conditions import RAISED
 from edgegas.signal.framing import Window
 from edgegas.signal.path import SignalPath, Step
 from edgegas.signal.timeline import RateCheck
@@ -30,6 +31,8 @@ class Memory:
 
     clean_air: tuple[CleanAir, ...] = ()
     strangeness: tuple[float, ...] = ()
+    shift: tuple[float, ...] = ()
+    """Of a continuous model's levels, after a re-zero."""
 
 
 class Monitor:
@@ -50,7 +53,7 @@ class Monitor:
         self._rate_check = RateCheck()
         self._clean_verdicts = clean_verdicts
         self._next_model: Model | None = None
-        self._last_windows_condition: Condition | None = None
+        self._steady = SteadySmell(self.model.card, memory.shift)
         # A leak with a name is no shifted baseline, however long it holds.
         self._is_in_named_gas = False
 
@@ -91,6 +94,7 @@ class Monitor:
 
     def rezero(self) -> list[Event]:
         """Takes the air of this moment as clean."""
+        self._steady.rezero()
         return self._events(self._path.rezero())
 
     def swap(self, model: str | PathLike[str] | Model) -> list[Event]:
@@ -103,53 +107,63 @@ class Monitor:
         return self._events(self._path.finish())
 
     @property
+    def channels(self) -> tuple[str, ...]:
+        """The names of the gas channels, in the order that `feed` takes them."""
+        return self.model.card.expected.channels.names
+
+    @property
     def baseline(self) -> tuple[float, ...] | None:
         """Each channel's reading in clean air, once it is known."""
         return self._path.baseline
 
     @property
     def memory(self) -> Memory:
-        return Memory(tuple(map(copy, self._path.clean_air)), tuple(self._drift.strangeness))
+        return Memory(
+            tuple(map(copy, self._path.clean_air)),
+            tuple(self._drift.strangeness),
+            self._steady.shift,
+        )
 
     def _events(self, steps: Iterable[Step]) -> list[Event]:
         events: list[Event] = []
         for step in steps:
             if isinstance(step, Window):
-                events += self._judge(step)
+                events += (
+                    self._judge_steady(step) if step.onset_s is None else self._judge_exposure(step)
+                )
             elif not (step.reason == RAISED.reason and self._is_in_named_gas):
                 events.append(step)
-                self._last_windows_condition = None
+                self._steady.interrupt()
                 self._is_in_named_gas = False
         if self._next_model and not self._path.has_open_window:
             events.append(self._take_over(self._next_model))
         return events
 
-    def _judge(self, window: Window) -> list[Event]:
+    def _judge_exposure(self, window: Window) -> list[Event]:
         judgement = judge(self.model, window)
-        verdict = judgement.verdict
-        self._is_in_named_gas = window.remaining > STILL_ON and verdict.gas is not None
-        events = self._state_from(verdict) if window.onset_s is None else []
-        if self._clean_verdicts or not self._is_clean(verdict):
-            events.append(verdict)
-        if window.final:
-            events += self._drift.add(window, judgement.strangeness, self.model.card.signal)
-        return events
+        self._is_in_named_gas = window.remaining > STILL_ON and judgement.verdict.gas is not None
+        signal = self.model.card.signal
+        drift = self._drift.add(window, judgement.strangeness, signal) if window.final else []
+        return [judgement.verdict, *drift]
 
-    def _is_clean(self, verdict: Verdict) -> bool:
-        return verdict.gas is not None and verdict.gas == self.model.card.clean_label
-
-    def _state_from(self, verdict: Verdict) -> list[Event]:
-        """Where there are no onsets, only the verdicts can tell the state."""
-        condition = CLEAN_AIR if self._is_clean(verdict) else Condition("exposed", verdict.reason)
-        is_news = condition != self._last_windows_condition
-        self._last_windows_condition = condition
-        return [State(verdict.time_s, *condition)] if is_news else []
+    def _judge_steady(self, window: Window) -> list[Event]:
+        judgement = judge(self.model, self._steady.shifted(window))
+        if not window.trusted:  # the state is still `warming_up`
+            return [judgement.verdict]
+        verdict = self._steady.steadied(judgement.verdict)
+        is_only_a_state = self._steady.is_clean(verdict) and not self._clean_verdicts
+        return [
+            *self._steady.state_from(verdict),
+            *([] if is_only_a_state else [verdict]),
+            *self._drift.add(window, judgement.strangeness, self.model.card.signal),
+        ]
 
     def _take_over(self, model: Model) -> Event:
         self.model = model
         self._next_model = None
         self._path.change_settings(model.card.signal)
         self._drift = DriftIndicator()
+        self._steady = SteadySmell(model.card)
         time_s = round(self._path.time_s, 3)
         return ModelSwapped(time_s, model.card.labels, len(model.card.batches))
 

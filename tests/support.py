@@ -20,6 +20,7 @@ from edgegas import Monitor
 from edgegas.cli import main
 from edgegas.events import State, Verdict
 from edgegas.simulation.board import lines
+from edgegas.simulation.sensor import channels_of
 
 ROOT = Path(__file__).parent.parent
 SHARED = Path(os.environ.get("EDGEGAS_SHARED", ROOT.parent / "shared")).resolve()
@@ -104,8 +105,9 @@ def eventually(condition, seconds=30):
 
 def spoken(values, first=0):
     """The reference firmware's lines for readings that are numbered from `first`."""
+    channels = channels_of(np.reshape(values, (len(values), -1)).shape[1])
     times_s = (first + np.arange(len(values))) / RATE_HZ
-    return b"".join(line for _, line in lines(times_s, values, RATE_HZ, "adc", first))
+    return b"".join(line for _, line in lines(times_s, values, RATE_HZ, channels, first))
 
 
 class Process:

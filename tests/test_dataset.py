@@ -7,7 +7,7 @@ from support import GASES, RATE_HZ, edgegas
 from edgegas import EdgegasError
 from edgegas.reading.options import ReadOptions
 from edgegas.simulation.sensor import Sensor, write_recording
-from edgegas.training.data.dataset import load
+from edgegas.training.data.dataset import Labelling, load
 from edgegas.training.data.framing import FRAMINGS
 
 
@@ -43,7 +43,7 @@ def test_one_log_with_a_label_column_trains(tmp_path):
 def test_a_sheet_with_a_column_for_each_gas(tmp_path):
     rows = "".join(f"{n};{100 + n};{'' if n > 29 else 300 + n}\n" for n in range(50))
     (tmp_path / "sheet.csv").write_text("Time;Ethanol (ohm);Ethanol (200 ppm) [ohm]\n" + rows)
-    items = load(tmp_path / "sheet.csv", ReadOptions(), per_column=True).items
+    items = load(tmp_path / "sheet.csv", ReadOptions(), Labelling(per_column=True)).items
     assert [(i.label, i.recording.values[-1, 0]) for i in items] == [
         ("Ethanol", 149),
         ("Ethanol (200 ppm)", 329),
@@ -82,7 +82,7 @@ def test_in_continuous_framing_a_run_is_only_its_own_samples(tmp_path):
         f"{n},{100 * (1 + n // 20) + n % 20},{['air', 'gas', 'air'][n // 20]}\n" for n in range(60)
     ]
     (tmp_path / "log.csv").write_text("time_s,adc,what\n" + "".join(rows))
-    data = load(tmp_path / "log.csv", ReadOptions(label_column="what"), "air")
+    data = load(tmp_path / "log.csv", ReadOptions(label_column="what"), Labelling("air"))
     for framing, lengths in (("continuous", [20, 20, 20]), ("exposure", [60])):
         items = FRAMINGS[framing].select(data.items, "air")
         assert [len(item.recording) for item in items] == lengths

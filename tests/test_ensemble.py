@@ -7,7 +7,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from edgegas import DriftEnsemble
 from edgegas.estimators.ensemble import couple
-from edgegas.estimators.svm import _fit_pairs
+from edgegas.estimators.svm import fit_machines
 from edgegas.model.inference import open_session
 from edgegas.training.export.ensemble import ensemble_graph
 from edgegas.training.export.graph import DOUBLE, IR_VERSION, Graph
@@ -30,14 +30,16 @@ def test_it_is_a_scikit_learn_classifier(estimator, check):
 def test_pairs_are_read_out_of_libsvm_correctly(classes):
     x, y = batch(classes)
     kernel, pairs = x @ x.T, [(i, j) for i in classes for j in classes if i < j]
-    dual, intercept = _fit_pairs(kernel, y, 1, pairs)
+    machines = fit_machines(kernel, y, 1, len(classes))
     theirs = (
         SVC(kernel="precomputed", decision_function_shape="ovo")
         .fit(kernel, y)
         .decision_function(kernel)
     )
     np.testing.assert_allclose(
-        kernel @ dual + intercept, theirs if len(pairs) > 1 else -theirs[:, None], atol=1e-9
+        machines.decisions(kernel[:, machines.support]),
+        theirs if len(pairs) > 1 else -theirs[:, None],
+        atol=1e-9,
     )
 
 

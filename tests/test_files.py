@@ -12,6 +12,7 @@ from edgegas import EdgegasError
 from edgegas.reading import limits
 from edgegas.reading.files import read_file
 from edgegas.reading.options import ReadOptions
+from edgegas.samples.channels import Channels
 from edgegas.samples.origin import Circuit, Expected
 
 VALUES = [round(1200.25 + 3.5 * n + n % 3, 2) for n in range(40)]
@@ -86,7 +87,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, kind):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_the_usual_encodings_read_alike(read, encoding):
-    recording = read(CLEAN.replace("gas", "Größe"), encoding, column="größe")
+    recording = read(CLEAN.replace("gas", "Größe"), encoding, columns=("größe",))
     assert recording.values[:, 0].tolist() == VALUES
 
 
@@ -101,7 +102,7 @@ def test_one_column_with_decimal_commas_is_one_column(read):
     [
         ("", "empty"),
         ("just\nwords\n", "no usable samples"),
-        (table(["t,a,b"], lambda n, v, _: f"{n},{v},{v}"), "'a' or 'b'.*--column"),
+        (table([], lambda n, v, _: f"{n},{v},{v}"), "2 .* or 3 .*--column"),
         (table(["t,sensor,gas"], lambda n, v, _: f"{n // 2},{n % 2},{v}"), "--where 'sensor=0'"),
         (table(["gas"], lambda n, v, _: f"{v * (1 + n % 3)}"), "every 3 rows"),
         (table(["t\tgas"], lambda n, v, _: f"{n}\t{v:,.0f}"), "--decimal"),
@@ -142,14 +143,17 @@ def test_samples_that_share_a_coarse_stamp_are_spaced_out(read):
 
 def test_units_are_converted_where_that_is_sound(read):
     text = CLEAN.replace("gas", "R (kΩ)")
-    assert read(text, expected=Expected(unit="ohm")).values[0, 0] == 1000 * VALUES[0]
+    assert read(text, expected=Expected(Channels.single("ohm"))).values[0, 0] == 1000 * VALUES[0]
     with pytest.raises(EdgegasError, match=r"kohm.*cannot be turned into the V"):
-        read(text, expected=Expected(unit="V"))
+        read(text, expected=Expected(Channels.single("V")))
 
 
 def test_a_circuit_turns_counts_into_ohms_and_a_rail_into_no_reading(read):
     recording = read("adc\n512\n256\n1023\n0\n", circuit=Circuit(10_000))
-    assert (recording.values[:, 0].tolist(), recording.unit) == ([10_000, 30_000, 0, 0], "ohm")
+    assert (recording.values[:, 0].tolist(), recording.channels.gas[0].unit) == (
+        [10_000, 30_000, 0, 0],
+        "ohm",
+    )
 
 
 def test_a_workbook_with_two_sheets_of_data_asks_which(tmp_path):

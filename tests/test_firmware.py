@@ -42,4 +42,4 @@ def test_the_compiled_sketch_delivers_what_its_adc_is_fed(shared, tmp_path):
             items += reader.poll()
     counts = np.hstack([block.values[:, 0] for block in items[:-1]])[: len(volts)]
     np.testing.assert_allclose(counts, volts / 5 * 1023, atol=1)
-    assert (items[0].unit, reader.rate_hz, +reader.skipped) == ("adc", 10, {})
+    assert (items[0].channels.gas[0].unit, reader.rate_hz, +reader.skipped) == ("adc", 10, {})

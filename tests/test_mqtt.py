@@ -18,6 +18,7 @@ from edgegas.live.outputs.home_assistant import discovery
 from edgegas.live.outputs.mqtt import QUEUED_EVENTS, Publisher
 from edgegas.live.status import Status
 from edgegas.monitor import Memory
+from edgegas.samples.channels import Channel, Channels
 from edgegas.simulation.board import VirtualBoard
 from edgegas.simulation.sensor import Sensor, write_recording
 
@@ -162,12 +163,14 @@ def test_tls_and_a_password_that_is_never_shown(trained, tmp_path, port):
 
 def test_any_label_is_only_ever_data():
     labels = ("None", "clean air", "a/+/#", "{{ 7 * 7 }}", "x" * 300)
-    configs = dict(discovery("lab", labels, "ohm"))
+    configs = dict(discovery("lab", labels, Channels(tuple(map(Channel, labels[2:4])))))
     options = configs["homeassistant/sensor/lab/gas/config"].pop("options")
     assert configs["homeassistant/sensor/lab/leaning/config"].pop("options") == options[2:]
     assert len(set(options)) == len(labels) + 2
     assert "None" not in options
     assert max(map(len, options)) <= 255
+    names = [config.pop("name") for config in configs.values()]
+    assert set(labels[2:4]) < set(names)
     assert not any(label in json.dumps(configs) for label in labels)
 
 

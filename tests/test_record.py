@@ -5,7 +5,9 @@ import pytest
 from support import EDGEGAS, GASES, RATE_HZ, Process, Terminal, edgegas, eventually
 
 from edgegas import EdgegasError
-from edgegas.recording.recorder import SET_ASIDE, Recorder, Timing, remaining_takes
+from edgegas.recording.draft import SET_ASIDE
+from edgegas.recording.recorder import Recorder
+from edgegas.recording.takes import Timing, remaining_takes
 from edgegas.samples.frames import Block
 from edgegas.simulation.sensor import Sensor
 
@@ -55,9 +57,7 @@ def take(folder, distort=lambda values: values, unplug_at_s=None):
     for second in range(5000):
         times_s = second + np.arange(RATE_HZ) / RATE_HZ
         cues = recorder.interrupt("it was unplugged") if second == unplug_at_s else []
-        for cue in cues + recorder.feed(
-            Block(distort(sensor.breathe(1, gas))[:, None], times_s, "adc")
-        ):
+        for cue in cues + recorder.feed(Block(distort(sensor.breathe(1, gas))[:, None], times_s)):
             steps.append(cue.step)
             gas = cue.take.label if cue.step == "present" else None
         if recorder.step == "done":

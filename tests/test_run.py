@@ -47,7 +47,7 @@ from edgegas.reading.live import BoardReader
 from edgegas.reading.options import ReadOptions
 from edgegas.samples.frames import Block, Recording
 from edgegas.simulation.board import VirtualBoard
-from edgegas.simulation.sensor import Sensor, write_data_set
+from edgegas.simulation.sensor import Sensor, channels_of, write_data_set
 
 
 def exposure(gas="ethanol", seed=60, **options):
@@ -428,7 +428,7 @@ def test_a_board_that_restarts_too_slow_is_a_fault_until_it_speeds_up(trained):
     with VirtualBoard() as board, running(trained, board.port) as run:
         board.write(spoken(Sensor().breathe(30)))
         run.expect(state="clean_air")
-        board.play(Recording("", (Block(values[:, None], times_s, "adc"),)), speed=100)
+        board.play(Recording("", (Block(values[:, None], times_s, channels_of(1)),)), speed=100)
         run.expect(final=True, gas="ethanol")
         assert len(run.events(state="fault", reason="too_slow")) == 1
 

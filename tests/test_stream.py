@@ -61,7 +61,7 @@ def test_the_specifications_example_lines_are_right():
 
 @pytest.mark.parametrize("torn_at", range(1, 12))
 def test_a_port_opened_in_mid_line_is_read_as_the_training_files_were(torn_at):
-    expected = Expected(Origin("gas", 2, 3), rate_hz=5)
+    expected = Expected(origin=Origin(("", "gas", ""), (1,)), rate_hz=5)
     blocks, _ = decode([PLAIN[40 + torn_at :]], expected=expected)
     assert set(joined(blocks)) <= set(VALUES)
     np.testing.assert_allclose(np.diff(joined(blocks, "times_s")), 0.2)
@@ -126,7 +126,7 @@ def test_fuzzed_streams_never_crash_the_decoder():
         with suppress(EdgegasError):
             blocks, _ = decode(
                 (bytes(data[i : i + 400]) for i in range(0, len(data), 400)),
-                column=chance.choice([None, "2"]),
+                columns=chance.choice([(), ("2",)]),
             )
             assert np.all(np.diff(joined(blocks, "times_s")) >= 0)
             samples += len(joined(blocks))
@@ -148,7 +148,7 @@ def test_a_clock_that_is_coarser_than_the_samples_is_not_used():
     lines = b"time_s,gas\n" + b"".join(b"%d,%d\n" % (n // 5, v) for n, v in enumerate(VALUES))
     np.testing.assert_allclose(joined(decode([lines], rate_hz=5)[0], "times_s"), np.arange(60) / 5)
     with pytest.raises(EdgegasError, match="clock has stopped"):
-        decode([PLAIN, b"99999,500,21\n" * 60], column="2")
+        decode([PLAIN, b"99999,500,21\n" * 60], columns=("2",), time_unit="ms")
 
 
 def test_readings_under_another_name_are_a_gap_and_are_not_spliced_out():

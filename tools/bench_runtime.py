@@ -15,7 +15,7 @@ from common import EDGEGAS, edgegas
 
 from edgegas.samples.frames import Block, Recording
 from edgegas.simulation.board import VirtualBoard, lines
-from edgegas.simulation.sensor import Sensor, write_recording
+from edgegas.simulation.sensor import Sensor, channels_of, write_recording
 
 RATE_HZ, GASES = 100, ("acetone", "ethanol", "methane")
 
@@ -66,7 +66,7 @@ def main(folder):
         print(f"ready, with the port open, in {time.monotonic() - started:.2f} s")
         board.wait_for_reader()
         before_s = cpu_s(process)
-        board.play(Recording("", (Block(values[:, None], times_s, "adc"),)))
+        board.play(Recording("", (Block(values[:, None], times_s, channels_of(1)),)))
         print(
             f"at {RATE_HZ} Hz, with --log: "
             f"{(cpu_s(process) - before_s) / times_s[-1]:.2%} of a core"
@@ -80,7 +80,7 @@ def main(folder):
     sensor = Sensor(RATE_HZ, 98)
     values = np.hstack([sensor.exposure(gas, after_s=300) for gas in GASES * 4])
     flood = b"".join(
-        line for _, line in lines(np.arange(len(values)) / RATE_HZ, values, RATE_HZ, "adc")
+        line for _, line in lines(np.arange(len(values)) / RATE_HZ, values, RATE_HZ, channels_of(1))
     )
     with VirtualBoard() as board:
         process = start(model, board)

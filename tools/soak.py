@@ -18,7 +18,7 @@ from common import EDGEGAS, edgegas
 
 from edgegas.atomic import write_atomically
 from edgegas.simulation.board import VirtualBoard, lines
-from edgegas.simulation.sensor import Sensor, write_recording
+from edgegas.simulation.sensor import Sensor, channels_of, write_recording
 
 RATE_HZ, GASES = 10, ("acetone", "ethanol", "methane")
 HOUR_SAMPLES, LEAD_S = 3600 * RATE_HZ, 600
@@ -57,7 +57,10 @@ def main(folder, days):
             times_s = start_s + 3600 * hour + np.arange(HOUR_SAMPLES) / RATE_HZ
             board.write(
                 b"".join(
-                    line for _, line in lines(times_s, values, RATE_HZ, "adc", hour * HOUR_SAMPLES)
+                    line
+                    for _, line in lines(
+                        times_s, values, RATE_HZ, channels_of(1), hour * HOUR_SAMPLES
+                    )
                 )
             )
             if hour % 24 == 2:

@@ -109,9 +109,7 @@ def plot(parts, labels, path):
 
 
 def main(args):
-    data = dataset.load(
-        args.data, arguments.read_options(args), args.clean_label, args.label_per_column
-    )
+    data = dataset.load(args.data, arguments.read_options(args), arguments.labelling(args))
     study = Study(data.items)
     typical = int(np.median([len(item.recording) for item in data.items]))
     length = args.window or int(np.clip(typical // 8, SHORTEST_WINDOW, 1500))

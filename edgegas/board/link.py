@@ -28,6 +28,10 @@ class Outage:
 
 
 class Link:
+    may_begin_torn = True
+    """A port can be opened in the middle of a line."""
+    can_reconnect = True
+
     def __init__(self, port: str | None, baud: int) -> None:
         """With no port, it takes the only board there is."""
         self.port = port

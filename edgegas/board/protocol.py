@@ -2,21 +2,65 @@
 
 import re
 from binascii import crc_hqx
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import quote, unquote
+
+from edgegas.samples.channels import Channels
+from edgegas.samples.writing import AMBIENT_MARK
 
 _FRAME = re.compile(r"(EG1? [ -)+-~]*)\*([0-9A-F]{4})$")
-SEQUENCE_MODULUS = 2**32
+_PART_OF_A_FRAME = re.compile(r"^\s*EG|\*[0-9A-F]{4}\s*$")
+_MODULUS = 2**32
 
 
-def _framed(body: str) -> bytes:
-    return f"{body}*{crc_hqx(body.encode(), 0xFFFF):04X}\r\n".encode()
+@dataclass(frozen=True)
+class Hello:
+    board: str = "a board"
+    units: tuple[str, ...] = ("unknown",)
+    """One for each gas channel."""
+    names: tuple[str, ...] = ("reading",)
+    ambient: tuple[str, ...] = ()
+    adc_bits: int | None = None
+
+    @classmethod
+    def parse(cls, words: Sequence[str]) -> "Hello":
+        given = dict(word.partition("=")[::2] for word in words)
+
+        def listed(field: str) -> tuple[str, ...]:
+            return tuple(unquote(part) for part in given.get(field, "").split(",") if part)
+
+        names = listed("channels") or cls.names
+        units = listed("units")
+        if len(units) != len(names):
+            units = (given.get("unit", "unknown"),) * len(names)
+        bits = given.get("adc_bits", "")
+        adc_bits = int(bits) if re.fullmatch(r"[1-9]|[12]\d|3[0-2]", bits) else None
+        return cls(given.get("board", cls.board), units, names, listed("ambient"), adc_bits)
+
+    @property
+    def column_names(self) -> list[str]:
+        return [
+            *self.names,
+            *(AMBIENT_MARK + name.removeprefix(AMBIENT_MARK) for name in self.ambient),
+        ]
 
 
-def hello_line(board: str, rate_hz: float, unit: str | None) -> bytes:
-    return _framed(f"EG1 board={board} rate_hz={rate_hz:g} unit={unit or 'unknown'}")
+def hello_line(board: str, rate_hz: float, channels: Channels) -> bytes:
+    first, units = channels.gas[0], [channel.unit or "unknown" for channel in channels.gas]
+    words = [f"EG1 board={board} rate_hz={rate_hz:g} unit={units[0]}"]
+    if first.adc_bits:
+        words.append(f"adc_bits={first.adc_bits}")
+    if len(channels.gas) > 1:
+        words.append(f"channels={_listed(channels.names)} units={_listed(units)}")
+    if channels.ambient:
+        words.append(f"ambient={_listed([channel.name for channel in channels.ambient])}")
+    return _framed(" ".join(words))
 
 
-def sample_line(sequence: int, time_ms: float, value: float) -> bytes:
-    return _framed(f"EG {sequence % SEQUENCE_MODULUS} {time_ms % 2**32:.4f} {value!r}")
+def sample_line(sequence: int, time_ms: float, frame: Sequence[float]) -> bytes:
+    readings = " ".join(map(repr, frame))
+    return _framed(f"EG {sequence % _MODULUS} {time_ms % _MODULUS:.4f} {readings}")
 
 
 def fields(line: str) -> list[str] | None:
@@ -25,3 +69,16 @@ def fields(line: str) -> list[str] | None:
     if match and crc_hqx(match[1].encode(), 0xFFFF) == int(match[2], 16):
         return match[1].split()
     return None
+
+
+def looks_framed(line: str) -> bool:
+    """Whether a line that fails its checksum is a damaged one of ours, and not boot text."""
+    return bool(_PART_OF_A_FRAME.search(line))
+
+
+def _listed(texts: Sequence[str]) -> str:
+    return ",".join(quote(text, safe="", errors="replace") for text in texts)
+
+
+def _framed(body: str) -> bytes:
+    return f"{body}*{crc_hqx(body.encode(), 0xFFFF):04X}\r\n".encode()

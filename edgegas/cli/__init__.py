@@ -43,9 +43,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (EdgegasError, OSError) as error:
-        from edgegas.cli.output import say
+        from edgegas.cli.output import complaint, say
 
-        say(f"edgegas: {error}")
+        say(*complaint(error, words))
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
         return 130
@@ -65,4 +65,5 @@ def _dispatch(words: list[str]) -> int:
     command = import_module(f"edgegas.cli.{words[0]}")
     parser = Parser(prog=f"edgegas {words[0]}", description=COMMANDS[words[0]].capitalize() + ".")
     command.add_arguments(parser)
+    parser.set_defaults(words=words)
     return int(command.main(parser.parse_args(words[1:])) or 0)

@@ -6,12 +6,18 @@ import signal
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from edgegas.board.link import Link
+from edgegas.board.pipe import STANDARD_INPUT, Pipe
+from edgegas.board.ports import DEFAULT_BAUD
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.reading.options import ReadOptions
 from edgegas.samples import units
 from edgegas.samples.origin import Circuit
+
+if TYPE_CHECKING:
+    from edgegas.training.data.dataset import Labelling
 
 _FOR_BOARD = "--options-describe-the-board"
 
@@ -59,6 +65,10 @@ def window(text: str) -> tuple[float, str]:
     return (whole(text), "samples") if text.isdecimal() else (duration(text), "s")
 
 
+def comma_list(text: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in text.split(",") if name.strip())
+
+
 def condition(text: str) -> str:
     if "=" not in text:
         raise ArgumentTypeError(f"{text!r} is not of the form COLUMN=VALUE")
@@ -77,10 +87,16 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def add_port(parser: ArgumentParser) -> None:
-    parser.add_argument("--port", help="the board's serial port (default: the only board)")
+    parser.add_argument(
+        "--port", help="the board's serial port, or - for a pipe (default: the only board)"
+    )
     parser.add_argument(
         "--baud", type=whole, metavar="N", help="the sketch's baud rate (default 115200)"
     )
+
+
+def link(args: Namespace) -> Link | Pipe:
+    return Pipe() if args.port == STANDARD_INPUT else Link(args.port, args.baud or DEFAULT_BAUD)
 
 
 def add_virtual_board(parser: ArgumentParser) -> None:
@@ -90,7 +106,19 @@ def add_virtual_board(parser: ArgumentParser) -> None:
 
 def add_reading(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading samples").add_argument
-    add("--column", metavar="NAME|N", help="the sensor's column, counted from 1")
+    add(
+        "--column",
+        action="append",
+        metavar="A,B,C",
+        help="the gas columns, by name or counted from 1; or all",
+    )
+    add(
+        "--ambient-column",
+        action="append",
+        metavar="NAME|N",
+        help="a temperature, humidity or pressure",
+    )
+    add("--step-column", metavar="NAME|N", help="the heater step's index")
     add("--time-column", metavar="NAME|N", help="the column of times")
     add(
         "--time-unit",
@@ -126,7 +154,7 @@ def add_reading(parser: ArgumentParser) -> None:
         type=int,
         choices=range(1, 33),
         metavar="N",
-        help="its resolution (default 10)",
+        help="its resolution (default: as the board says, else 10)",
     )
 
 
@@ -141,6 +169,14 @@ def add_data_set(parser: ArgumentParser) -> None:
         action="store_true",
         help="each column is a recording, named for its gas",
     )
+    add(
+        "--label-ranges",
+        type=Path,
+        metavar="FILE",
+        help="a table of start, end and label, for one log",
+    )
+    add("--labels", type=comma_list, default=(), metavar="A,B", help="use only these")
+    add("--skip-labels", type=comma_list, default=(), metavar="A,B", help="leave these out")
     add("--clean-label", metavar="LABEL", help="the label that means clean air")
     add_reading(parser)
     parser.add_argument(_FOR_BOARD, action="store_true", help=SUPPRESS)
@@ -160,7 +196,9 @@ def read_options(args: Namespace) -> ReadOptions:
     if given and not args.load_ohms:
         raise UsageError("To describe the circuit, give --load-ohms too.")
     return ReadOptions(
-        column=args.column,
+        columns=tuple(args.column or ()),
+        ambient_columns=tuple(args.ambient_column or ()),
+        step_column=args.step_column,
         time_column=args.time_column,
         time_unit=args.time_unit,
         where=tuple(args.where or ()),
@@ -171,6 +209,14 @@ def read_options(args: Namespace) -> ReadOptions:
         circuit=Circuit(args.load_ohms, **given) if args.load_ohms else None,
         label_column=getattr(args, "label_column", None),
         describes_board=getattr(args, "options_describe_the_board", False),
+    )
+
+
+def labelling(args: Namespace) -> "Labelling":
+    from edgegas.training.data.dataset import Labelling
+
+    return Labelling(
+        args.clean_label, args.label_per_column, args.label_ranges, args.labels, args.skip_labels
     )
 
 

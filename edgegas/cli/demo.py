@@ -20,7 +20,7 @@ from edgegas.reading.live import BoardReader
 from edgegas.reading.options import ReadOptions
 from edgegas.samples.frames import Block, Recording
 from edgegas.simulation.board import VirtualBoard
-from edgegas.simulation.sensor import Sensor, write_data_set
+from edgegas.simulation.sensor import Sensor, channels_of, write_data_set
 from edgegas.terminal.words import describe
 
 _GASES = ["acetone", "ethanol", "methane", "toluene"]
@@ -68,7 +68,7 @@ def _story(folder: Path) -> None:
 
     show("", "4. Updating from 4 new exposures of each gas, and trying again.")
     write_data_set(folder / "aged", _GASES, 4, seed=4, age=_AGE)
-    batch = dataset.load_for(model.card, folder / "aged", ReadOptions(), None, per_column=False)
+    batch = dataset.load_for(model.card, folder / "aged", ReadOptions(), dataset.Labelling())
     updated = update(ModelFile(trained.data, "nose.onnx"), batch, "aged", model.card.recipe)
     (folder / "nose-updated.onnx").write_bytes(updated.data)
     _live(Model.from_bytes(updated.data), _GASES * 2, age=_AGE, seed=3)
@@ -80,7 +80,7 @@ def _live(model: Model, gases: list[str], age: float, seed: int) -> None:
     starts_s = np.cumsum([0, *map(len, takes)]) / sensor.rate_hz
     values = np.hstack(takes)
     recording = Recording(
-        "", (Block(values[:, None], np.arange(len(values)) / sensor.rate_hz, "adc"),)
+        "", (Block(values[:, None], np.arange(len(values)) / sensor.rate_hz, channels_of(1)),)
     )
 
     def play(board: VirtualBoard) -> None:

@@ -27,7 +27,7 @@ def main(args: Namespace) -> None:
     model = Model.load(args.model)
     card = model.card
     options = arguments.read_options(args)
-    data = dataset.load_for(card, args.data, options, args.clean_label, args.label_per_column)
+    data = dataset.load_for(card, args.data, options, arguments.labelling(args))
     items = FRAMINGS[card.signal.framing].select(data.items, data.clean_label)
     say(*data.notes)
     trained_on = {fingerprint for batch in card.batches for fingerprint in batch.fingerprints}

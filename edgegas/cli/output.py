@@ -1,11 +1,14 @@
 """Results go to standard output; progress and notes to standard error."""
 
 import json
+import shlex
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from edgegas.errors import EdgegasError
+from edgegas.samples.channels import Channel
 from edgegas.terminal.words import printable
 
 if TYPE_CHECKING:
@@ -33,7 +36,7 @@ def counted(counts: Iterable[tuple[str, int]]) -> str:
 def show_score(score: "Score") -> None:
     shares = score.shares
     show(
-        f"Balanced accuracy: {score.accuracy}; chance is {score.chance:.0%}.",
+        score.headline,
         f"  Scored on {len(score.outcomes)} {score.unit}: {score.method}.",
         f"  Right gas named {shares['right']:.0%}, wrong gas {shares['wrong']:.0%}, "
         f"none {shares['none']:.0%}.",
@@ -44,8 +47,7 @@ def show_score(score: "Score") -> None:
             f"  Of {len(score.unknown)} {score.unit} of gases new to the model, "
             f"{held_back} got no gas."
         )
-    if score.warning:
-        show(f"Warning: {score.warning}")
+    show(*(f"Warning: {warning}" for warning in score.warnings))
 
 
 @contextmanager
@@ -63,3 +65,18 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
         yield lambda what, done, total: bar.update(
             task, description=what, completed=done, total=total
         )
+
+
+def complaint(error: Exception, words: Sequence[str]) -> list[str]:
+    """The message and, where options are missing, the command with them."""
+    options = error.options if isinstance(error, EdgegasError) else ()
+    retry = [f"Try: {shlex.join(['edgegas', *words, *options])}"] if options else []
+    return [f"edgegas: {error}", *retry]
+
+
+def listed(channels: Sequence[Channel]) -> str:
+    """With their unit, said once if they share it."""
+    units = {channel.unit for channel in channels}
+    if len(units) == 1:
+        return f"{', '.join(c.name for c in channels)}, in {units.pop() or 'no stated unit'}"
+    return ", ".join(f"{c.name} in {c.unit or 'no stated unit'}" for c in channels)

@@ -1,13 +1,13 @@
 from argparse import ArgumentParser, Namespace
 
 from edgegas.cli import arguments
-from edgegas.cli.output import say, show
+from edgegas.cli.output import complaint, say, show
 from edgegas.errors import EdgegasError
-from edgegas.events import State, Verdict
+from edgegas.events import Event, State, Verdict
 from edgegas.live.outputs.lines import json_line
 from edgegas.model.inference import Model
 from edgegas.monitor import predict
-from edgegas.reading.files import read_file
+from edgegas.reading.files import read_recordings
 from edgegas.terminal.words import describe
 
 
@@ -21,27 +21,40 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     model = Model.load(args.model)
     options = arguments.read_options(args).expecting(model.card.expected)
+    counts_samples = model.card.signal.rate_hz is None
     status = 0
     for source in args.files:
         try:
-            events = predict(model, read_file(source, options))
+            for recording in read_recordings(source, options):
+                events = predict(model, recording)
+                if args.json:
+                    for event in events:
+                        print(json_line(event, source, recording.sensor))
+                else:
+                    of_a_kit = "" if recording.sensor is None else f", sensor {recording.sensor}"
+                    show(
+                        *(
+                            f"{source}{of_a_kit}: {line}"
+                            for line in _summary(events, counts_samples)
+                        )
+                    )
         except EdgegasError as error:
-            say(f"edgegas: {error}")
+            say(*complaint(error, args.words))
             status = 1
-            continue
-        finals = [event for event in events if isinstance(event, Verdict) and event.final]
-        if args.json:
-            for event in events:
-                print(json_line(event, source))
-        elif finals:
-            for verdict in finals:
-                when = (
-                    f"at {verdict.time_s:g} s"
-                    if verdict.onset_s is None
-                    else f"onset at {verdict.onset_s:g} s"
-                )
-                show(f"{source}: {describe(verdict)}, {when}")
-        else:
-            states = [describe(event) for event in events if isinstance(event, State)]
-            show(f"{source}: no exposure found; it ends as {states[-1] if states else 'it began'}")
     return status
+
+
+def _summary(events: list[Event], counts_samples: bool) -> list[str]:
+    def when(verdict: Verdict) -> str:
+        if counts_samples:
+            return f"at sample {verdict.time_s + 1:.0f}"
+        return (
+            f"at {verdict.time_s:g} s"
+            if verdict.onset_s is None
+            else f"onset at {verdict.onset_s:g} s"
+        )
+
+    finals = [event for event in events if isinstance(event, Verdict) and event.final]
+    states = [describe(event) for event in events if isinstance(event, State)]
+    lines = [f"{describe(verdict)}, {when(verdict)}" for verdict in finals]
+    return lines or [f"no exposure found; it ends as {states[-1] if states else 'it began'}"]

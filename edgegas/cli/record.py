@@ -4,20 +4,28 @@ import threading
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from datetime import date
 from pathlib import Path
 
-from edgegas.board.link import Link, Outage
-from edgegas.board.ports import DEFAULT_BAUD
+from edgegas.board.link import Outage
 from edgegas.cli import arguments
 from edgegas.cli.output import say, show, show_json
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.reading.live import BoardReader
-from edgegas.recording.recorder import Cue, Recorder, Timing, remaining_takes
-from edgegas.terminal.chart import chart
+from edgegas.recording.cues import Cue, Guide
+from edgegas.recording.jars import JarRecorder
+from edgegas.recording.recorder import Recorder
+from edgegas.recording.takes import Timing, remaining_stays, remaining_takes
+from edgegas.samples.trace import Trace
+from edgegas.terminal.chart import chart, sparklines
 from edgegas.terminal.keys import on_keys
 from edgegas.terminal.words import printable
 
 Display = Callable[[Cue], None]
+_EXPOSURES = 10
+_STAYS = 2
+_STAY_S = 240.0
+_CHART_HEIGHT = 10
 
 
 def labels(text: str) -> list[str]:
@@ -42,9 +50,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--repeats",
         type=arguments.whole,
-        default=10,
         metavar="N",
-        help="exposures of each (default 10)",
+        help="takes of each (default 10, or 2 a day with --steady)",
     )
     add(
         "--lead",
@@ -67,6 +74,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="50s",
         help="recorded after each",
     )
+    add(
+        "--steady",
+        type=arguments.duration,
+        nargs="?",
+        const=_STAY_S,
+        metavar="4m",
+        help="for smells that stay: how long to record in each",
+    )
     add("--no-prompts", action="store_true", help="for scripts: never wait for Enter")
     arguments.add_json(parser)
     arguments.add_port(parser)
@@ -77,10 +92,8 @@ def main(args: Namespace) -> None:
     prompts = not (args.no_prompts or args.json)
     if prompts and not sys.stdin.isatty():
         raise UsageError("There is no terminal to press Enter in; give --no-prompts.")
-    timing = Timing(args.lead, args.exposure, args.recovery)
-    takes = remaining_takes(args.folder, args.labels, args.repeats, timing)
-    recorder = Recorder(args.folder, takes, timing, prompts)
-    reader = BoardReader(Link(args.port, args.baud or DEFAULT_BAUD), arguments.read_options(args))
+    recorder = _recorder(args, prompts)
+    reader = BoardReader(arguments.link(args), arguments.read_options(args))
     enter = threading.Event()
     arguments.stop_on_sigterm()
     try:
@@ -92,14 +105,24 @@ def main(args: Namespace) -> None:
     except KeyboardInterrupt:
         recorder.interrupt("it was stopped")
         say(
-            f"Stopped with {len(recorder.takes)} exposures to go. "
+            f"Stopped with {len(recorder.takes)} takes to go. "
             "The same command carries on from here."
         )
         raise
 
 
+def _recorder(args: Namespace, prompts: bool) -> Guide:
+    if args.steady:
+        day = date.today().isoformat()
+        stays = remaining_stays(args.folder, day, args.labels, args.repeats or _STAYS, args.steady)
+        return JarRecorder(args.folder, day, stays, prompts)
+    timing = Timing(args.lead, args.exposure, args.recovery)
+    takes = remaining_takes(args.folder, args.labels, args.repeats or _EXPOSURES, timing)
+    return Recorder(args.folder, takes, timing, prompts)
+
+
 def _guide(
-    recorder: Recorder,
+    recorder: Guide,
     reader: BoardReader,
     enter: threading.Event,
     tell: Display,
@@ -119,7 +142,10 @@ def _guide(
         enter.clear()
         for item in reader.poll():
             if isinstance(item, Outage):
-                if not reader.link.connections:
+                if (
+                    not (reader.link.connections and reader.link.can_reconnect)
+                    and item.reason == "disconnected"
+                ):
                     raise EdgegasError(item.explanation)
                 say(item.explanation)
                 cues += recorder.interrupt("the readings stopped")
@@ -138,7 +164,7 @@ def _as_json(cue: Cue) -> None:
 
 
 @contextmanager
-def _live(recorder: Recorder) -> Iterator[Display]:
+def _live(recorder: Guide) -> Iterator[Display]:
     from rich.live import Live
     from rich.text import Text
 
@@ -149,13 +175,13 @@ def _live(recorder: Recorder) -> Iterator[Display]:
             if cue.step in ("ready", "remove") and shown != [cue]:
                 live.console.bell()  # the person's eyes are on the sample
             shown[:] = [cue]
-            curve = "\n".join(chart(recorder.trace.since()[1][:, 0], live.console.width, 10))
+            curve = "\n".join(_curves(recorder.trace, live.console.width))
             left = (
                 ""
                 if recorder.seconds_left is None
                 else f"{max(recorder.seconds_left, 0):.0f} s left · "
             )
-            status = f"{left}{len(recorder.takes)} exposures to go · Ctrl-C pauses"
+            status = f"{left}{len(recorder.takes)} takes to go · Ctrl-C pauses"
             live.update(
                 Text.assemble(
                     (curve, "cyan"), "\n", (printable(cue.text), "bold"), "\n", (status, "dim")
@@ -163,3 +189,10 @@ def _live(recorder: Recorder) -> Iterator[Display]:
             )
 
         yield redraw
+
+
+def _curves(trace: Trace, width: int) -> list[str]:
+    names, frames = trace.channels.names[:_CHART_HEIGHT], trace.since()[1]
+    if len(names) == 1:
+        return chart(frames[:, 0], width, _CHART_HEIGHT)
+    return sparklines(list(map(printable, names)), frames[:, : len(names)], width)

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from edgegas.cli import arguments
 from edgegas.cli.output import say, show
-from edgegas.reading.files import read_file
+from edgegas.reading.files import read_recordings
 from edgegas.simulation.board import VirtualBoard
 
 
@@ -13,7 +13,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> None:
-    recordings = [read_file(source, arguments.read_options(args)) for source in args.files]
+    recordings = [
+        r for source in args.files for r in read_recordings(source, arguments.read_options(args))
+    ]
     arguments.stop_on_sigterm()
     with VirtualBoard(args.link) as board:
         show(board.port)

@@ -5,8 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import nullcontext
 
-from edgegas.board.link import Link
-from edgegas.board.ports import DEFAULT_BAUD
+from edgegas.board.pipe import STANDARD_INPUT
 from edgegas.cli import arguments, run_options
 from edgegas.live import saved
 from edgegas.live.commands import Command, Commands, Rezero, Stop
@@ -41,7 +40,7 @@ def main(given: Namespace) -> None:
         if key in _KEYS:
             loop.commands.put(_KEYS[key])
 
-    with on_keys(obey) if is_watched else nullcontext():
+    with on_keys(obey) if is_watched and args.port != STANDARD_INPUT else nullcontext():
         loop.run()
 
 
@@ -59,8 +58,7 @@ def _assemble(args: Namespace, is_watched: bool) -> Loop:
     state_path = saved.state_path(args.model, args.port)
     state = saved.load(state_path, model)
     memory = state.memory_for(model, time.time())
-    link = Link(args.port, args.baud or DEFAULT_BAUD)
-    reader = BoardReader(link, arguments.read_options(args), model.card.expected)
+    reader = BoardReader(arguments.link(args), arguments.read_options(args), model.card.expected)
     loop = Loop(reader, Monitor(model, memory), args.once)
 
     note = loop.outbox.note

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from edgegas.atomic import write_atomically
+from edgegas.board.pipe import STANDARD_INPUT
 from edgegas.cli import arguments, run_options
 from edgegas.cli.output import say
 from edgegas.errors import EdgegasError, UsageError
@@ -35,6 +36,8 @@ def main(args: Namespace) -> None:
             f"A service does not get {run_options.PASSWORD_VARIABLE}, and anyone can read its "
             "unit; put the password in a file, and give --mqtt-password-file."
         )
+    if merged.port == STANDARD_INPUT:
+        raise UsageError("A service has nothing on its standard input, so it cannot have --port -.")
     if merged.once:
         raise UsageError("A service waits for its board, so it cannot have --once.")
     user = _account(args.user)

@@ -8,17 +8,25 @@ import numpy as np
 from edgegas.cli import arguments
 from edgegas.cli.output import say, show
 from edgegas.simulation.board import VirtualBoard, lines
-from edgegas.simulation.sensor import GASES, Sensor
+from edgegas.simulation.sensor import GASES, SensorArray, channels_of
 
 _STRENGTHS = {"weak": 0.6, "medium": 1.0, "strong": 1.6}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_virtual_board(parser)
+    parser.add_argument(
+        "--sensors",
+        type=int,
+        choices=range(1, 17),
+        default=1,
+        metavar="N",
+        help="how many, of different kinds",
+    )
 
 
 def main(args: Namespace) -> None:
-    sensor = Sensor()
+    sensor, channels = SensorArray(args.sensors), channels_of(args.sensors)
     air: list[tuple[str | None, float]] = [(None, 1.0)]
 
     def listen() -> None:
@@ -40,7 +48,9 @@ def main(args: Namespace) -> None:
             values = sensor.breathe(1, *air[0])
             times_s = (count + np.arange(len(values))) / sensor.rate_hz
             board.write(
-                b"".join(line for _, line in lines(times_s, values, sensor.rate_hz, "adc", count))
+                b"".join(
+                    line for _, line in lines(times_s, values, sensor.rate_hz, channels, count)
+                )
             )
             count += len(values)
             time.sleep(1 / args.speed)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from edgegas.atomic import require_writable, write_atomically
 from edgegas.cli import arguments
-from edgegas.cli.output import counted, progress, say, show, show_json, show_score
+from edgegas.cli.output import counted, listed, progress, say, show, show_json, show_score
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.model.card import Choices
 from edgegas.model.versions import replace_model, require_replaceable
@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--framing",
         choices=["exposure", "continuous"],
-        help="default: continuous if each label has one record",
+        help="default: exposure, if the recordings show onsets",
     )
     add(
         "--folds",
@@ -58,8 +58,14 @@ def main(args: Namespace) -> None:
     from edgegas.training.data import dataset
 
     options = arguments.read_options(args)
-    data = dataset.load(args.data, options, args.clean_label, args.label_per_column)
+    data = dataset.load(args.data, options, arguments.labelling(args))
+    channels = data.items[0].recording.channels
     say(f"Read {len(data.items)} recordings: {counted(data.counts.items())}.", *data.notes)
+    say(f"Gas channels: {listed(channels.gas)}.")
+    if channels.ambient:
+        say(
+            f"Ambient, and never used to pick a gas: {', '.join(c.name for c in channels.ambient)}."
+        )
     choices = Choices(args.recipe, args.classifier or ("rf" if args.recipe == "paper" else "ridge"))
     plan = train.Plan(choices, args.framing, args.window and train.Length(*args.window), args.folds)
     with progress() as step:
@@ -77,10 +83,15 @@ def main(args: Namespace) -> None:
     signal = trained.card.signal
     windows = trained.window_counts
     if args.json:
-        about = {"framing": signal.framing, "stages": signal.stages, "windows": windows}
+        about = {
+            "channels": channels.names,
+            "framing": signal.framing,
+            "stages": signal.stages,
+            "windows": windows,
+        }
         show_json({"event": "trained", "model": str(args.output), **about, **trained.card.score})
         return
-    length = f"{signal.window:,} samples"
+    length = f"{signal.window:,} sample{'s' if signal.window > 1 else ''}"
     if signal.rate_hz:
         length += f" ({signal.window_s:.0f} s at {signal.rate_hz:g} Hz)"
     show(f"Wrote {args.output}: {signal.framing} framing, with a window of {length}.")

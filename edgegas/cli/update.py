@@ -56,7 +56,7 @@ def main(args: Namespace) -> None:
 
     name = args.data.resolve().name
     options = arguments.read_options(args)
-    batch = dataset.load_for(card, args.data, options, args.clean_label, args.label_per_column)
+    batch = dataset.load_for(card, args.data, options, arguments.labelling(args))
     how = replace(
         card.recipe,
         dimensions=int(args.ensemble[0]) if args.ensemble else card.recipe.dimensions,

@@ -16,6 +16,8 @@ _LEAST_WEIGHT = 1e-3
 _C_GRID = tuple(2.0**power for power in (-5, -2, 1, 4, 7, 10))
 _GAMMA_GRID = tuple(2.0**power for power in (-10, -7, -4, -1, 2, 5))
 _POOLED_C = 100.0
+_MOST_ENTRIES = 1_000_000
+"""In the matrices that are solved at once. It bounds the memory for many classes."""
 _GROUPS_IN_A_BATCH = 2**32
 """More than there can be, so that groups of different batches never share a number."""
 
@@ -30,6 +32,10 @@ class _Batch:
 def couple(member: Member, pair_weights: Floats, x: Floats, class_count: int) -> Floats:
     """Wu, Lin and Weng's second method, with each pair's probabilities scaled by its weight."""
     k = len(member.classes)
+    if len(x) > 1 and len(x) * k * k > _MOST_ENTRIES:
+        return np.vstack(
+            [couple(member, pair_weights, half, class_count) for half in np.array_split(x, 2)]
+        )
     first, second = np.triu_indices(k, 1)
     r = member.pair_probabilities(x)
     t = np.zeros((len(x), k, k))

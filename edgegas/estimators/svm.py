@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, groupby
 
 import numpy as np
 from scipy.special import expit
@@ -17,15 +17,38 @@ SURE = 1e-7
 
 
 @dataclass(frozen=True)
+class Machines:
+    """An SVM for each pair of classes. They share their support vectors, as in LibSVM."""
+
+    support: Ints
+    """Rows of the training set, in order of class."""
+    counts: Ints
+    """How many belong to each class."""
+    coefficients: Floats
+    """Support vector by the other class of a pair, so they grow with the classes, not the pairs."""
+    intercepts: Floats
+    """By pair. NaN for a pair with a class that training lacked."""
+
+    def decisions(self, kernel: Floats) -> Floats:
+        """By row and pair, positive for its first class. `kernel` is row by support vector."""
+        ends = np.cumsum(self.counts)[:-1]
+        parts = zip(np.hsplit(kernel, ends), np.vsplit(self.coefficients, ends), strict=True)
+        sums = np.stack([columns @ weights for columns, weights in parts], axis=1)
+        first, second = np.triu_indices(len(self.counts), 1)
+        return np.asarray(sums[:, first, second] + sums[:, second, first] + self.intercepts)
+
+
+@dataclass(frozen=True)
 class Member:
     classes: Ints
     offset: Floats
     scale: Floats
     gamma: float
     support: Floats
-    dual: Floats
-    """Support vectors by pairs, with each pair's Platt slope folded in."""
-    intercept: Floats
+    machines: Machines
+    slopes: Floats
+    shifts: Floats
+    """Of each pair's Platt sigmoid."""
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
@@ -33,11 +56,10 @@ class Member:
 
     def pair_probabilities(self, x: Floats) -> Floats:
         """For each pair (i, j), the probability of i, given that it is one of the two."""
-        distances = euclidean_distances(
-            (x - self.offset) * self.scale, self.support.astype(np.float64), squared=True
-        )
-        decisions = np.exp(-self.gamma * distances) @ self.dual + self.intercept
-        return np.asarray(np.clip(expit(decisions), SURE, 1 - SURE))
+        scaled = (x - self.offset) * self.scale
+        distances = euclidean_distances(scaled, self.support.astype(np.float64), squared=True)
+        decisions = self.machines.decisions(np.exp(-self.gamma * distances))
+        return np.asarray(np.clip(expit(decisions * self.slopes + self.shifts), SURE, 1 - SURE))
 
 
 def fit_member(
@@ -54,72 +76,74 @@ def fit_member(
     LibSVM's own calibration would put windows of one recording on both sides.
     """
     x = (x - offset) * scale
-    classes = np.unique(y)
-    pairs = list(combinations(classes.tolist(), 2))
+    classes, y = np.unique(y, return_inverse=True)
     distances = euclidean_distances(x, squared=True)
-    folds = assign_folds(y, groups, fold_count)
-    trials = []
-    for gamma in dict.fromkeys(gamma for _, gamma in grid):
-        kernel = np.exp(-gamma * distances)
-        for c in (c for c, its_gamma in grid if its_gamma == gamma):
-            decisions = _held_out_decisions(kernel, y, folds, c, pairs)
-            trials.append((_accuracy(decisions, y, pairs), c, gamma, decisions))
-    _, c, gamma, held_out = max(trials, key=lambda trial: trial[0])
+    c, gamma, held_out = _best_of(grid, distances, y, assign_folds(y, groups, fold_count))
     kernel = np.exp(-gamma * distances)
-    dual, intercept = _fit_pairs(kernel, y, c, pairs)
+    machines = fit_machines(kernel, y, c, len(classes))
     # A class with one group is never held out: its pairs fall back on their training margins.
-    margins = kernel @ dual + intercept
-    slopes, shifts = np.zeros(len(pairs)), np.zeros(len(pairs))
-    for p, (i, j) in enumerate(pairs):
-        rows = (y == i) | (y == j)
-        decisions = np.where(np.isnan(held_out[rows, p]), margins[rows, p], held_out[rows, p])
-        slopes[p], shifts[p] = _platt(decisions, y[rows] == i)
-    used = dual.any(axis=1)
-    return Member(
-        classes,
-        offset,
-        scale,
-        gamma,
-        x[used].astype(np.float32),
-        dual[used] * slopes,
-        intercept * slopes + shifts,
+    held_out = np.where(
+        np.isnan(held_out), machines.decisions(kernel[:, machines.support]), held_out
     )
+    sigmoids = []
+    for pair, (i, j) in enumerate(combinations(range(len(classes)), 2)):
+        rows = (y == i) | (y == j)
+        sigmoids.append(_platt(held_out[rows, pair], y[rows] == i))
+    slopes, shifts = np.transpose(sigmoids)
+    support = x[machines.support].astype(np.float32)
+    return Member(classes, offset, scale, gamma, support, machines, slopes, shifts)
 
 
-def _fit_pairs(
-    kernel: Floats, y: Ints, c: float, pairs: list[tuple[int, int]]
-) -> tuple[Floats, Floats]:
-    """Dual coefficients for every row and pair. A pair with an absent class gets NaN."""
-    dual, intercept = np.zeros((len(y), len(pairs))), np.full(len(pairs), np.nan)
-    if len(np.unique(y)) < 2:
-        return dual, intercept
+def fit_machines(kernel: Floats, y: Ints, c: float, class_count: int) -> Machines:
+    """`y` counts classes from 0, and has at least two of them."""
     svm = SVC(C=c, kernel="precomputed").fit(kernel, y)
-    sign = -1 if len(svm.classes_) == 2 else 1  # scikit-learn flips a binary problem
-    for svm_pair, (a, b) in enumerate(combinations(range(len(svm.classes_)), 2)):
-        p = pairs.index((svm.classes_[a], svm.classes_[b]))
-        for side, row in ((a, b - 1), (b, a)):
-            on_side = y[svm.support_] == svm.classes_[side]
-            dual[svm.support_[on_side], p] = sign * svm.dual_coef_[row, on_side]
-        intercept[p] = sign * svm.intercept_[svm_pair]
-    return dual, intercept
+    present = svm.classes_
+    sign = -1 if len(present) == 2 else 1  # scikit-learn flips a binary problem
+    classes_of_support = y[svm.support_]
+    coefficients = np.zeros((len(svm.support_), class_count))
+    for label in present:
+        rows = np.flatnonzero(classes_of_support == label)
+        coefficients[np.ix_(rows, present[present != label])] = sign * svm.dual_coef_[:, rows].T
+    intercepts = np.full((class_count, class_count), np.nan)
+    first, second = np.triu_indices(len(present), 1)
+    intercepts[present[first], present[second]] = sign * svm.intercept_
+    counts = np.bincount(classes_of_support, minlength=class_count)
+    return Machines(svm.support_, counts, coefficients, intercepts[np.triu_indices(class_count, 1)])
 
 
-def _held_out_decisions(
-    kernel: Floats, y: Ints, folds: Ints, c: float, pairs: list[tuple[int, int]]
-) -> Floats:
-    decisions = np.full((len(y), len(pairs)), np.nan)
+def _best_of(
+    grid: Sequence[tuple[float, float]], distances: Floats, y: Ints, folds: Ints
+) -> tuple[float, float, Floats]:
+    """C, gamma, and their held-out decisions."""
+    best: tuple[float, float, Floats] | None = None
+    best_accuracy = -1.0
+    for gamma, points in groupby(grid, key=lambda point: point[1]):
+        kernel = np.exp(-gamma * distances)
+        for c, _ in points:
+            decisions = _held_out_decisions(kernel, y, folds, c)
+            accuracy = _accuracy(decisions, y) if len(grid) > 1 else 0
+            if accuracy > best_accuracy:
+                best, best_accuracy = (c, gamma, decisions), accuracy
+    assert best
+    return best
+
+
+def _held_out_decisions(kernel: Floats, y: Ints, folds: Ints, c: float) -> Floats:
+    class_count = int(y.max()) + 1
+    decisions = np.full((len(y), class_count * (class_count - 1) // 2), np.nan)
     for fold in np.unique(folds[folds >= 0]):
         train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        dual, intercept = _fit_pairs(kernel[np.ix_(train, train)], y[train], c, pairs)
-        decisions[test] = kernel[np.ix_(test, train)] @ dual + intercept
+        if len(np.unique(y[train])) > 1:
+            machines = fit_machines(kernel[np.ix_(train, train)], y[train], c, class_count)
+            decisions[test] = machines.decisions(kernel[np.ix_(test, train[machines.support])])
     return decisions
 
 
-def _accuracy(decisions: Floats, y: Ints, pairs: list[tuple[int, int]]) -> float:
+def _accuracy(decisions: Floats, y: Ints) -> float:
     votes = np.zeros((len(y), y.max() + 1))
-    for p, (i, j) in enumerate(pairs):
-        votes[:, i] += decisions[:, p] > 0
-        votes[:, j] += decisions[:, p] <= 0
+    for pair, (i, j) in enumerate(combinations(range(votes.shape[1]), 2)):
+        votes[:, i] += decisions[:, pair] > 0
+        votes[:, j] += decisions[:, pair] <= 0
     return float(np.mean(votes.argmax(axis=1) == y))
 
 

@@ -1,47 +1,49 @@
-"""Feature families: a view of the response, and the kernel that reads it."""
+"""Feature families: a view of the window, and the kernel that reads it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.features.convolution import Convolutions
 from edgegas.features.msdl import Reservoir
-from edgegas.features.views import VIEWS, ViewName
-from edgegas.signal.settings import SignalSettings
+from edgegas.features.views import VIEWS, ViewName, Windows
+
+Kernel = Literal["msdl", "convolutions", "linear", "waves"]
 
 
 @dataclass(frozen=True)
 class Family:
     view: ViewName
-    convolutions: Convolutions | None = None
-    """Without these, the family is MsDL+Corr."""
+    kernel: Kernel
+    convolutions: tuple[Convolutions, ...] = ()
+    """One for each of the view's series."""
+    matrix: Floats | None = None
+    """For `linear` and `waves`. Its last row is added to the product with the rest."""
 
 
-def features(
-    responses: Floats, families: Sequence[Family], reservoir: Reservoir, signal: SignalSettings
-) -> list[Floats]:
-    """For each family, a row of features for each response, which is time by channel."""
-    views = {name: view(name, responses, signal) for name in {family.view for family in families}}
-    blocks = []
-    for family in families:
-        series = views[family.view]
-        if family.convolutions:
-            blocks.append(family.convolutions.features(series))
-        else:
-            blocks.append(reservoir.features(_stretched(series, reservoir.shortest_window)))
-    return blocks
+def features(windows: Windows, families: Sequence[Family], reservoir: Reservoir) -> list[Floats]:
+    """For each family, a row of features for each window."""
+    return [_features(VIEWS[family.view](windows), family, reservoir) for family in families]
 
 
-def view(name: ViewName, responses: Floats, signal: SignalSettings) -> Floats:
-    return VIEWS[name](responses[:, :, 0], signal.channels[0])
+def _features(seen: Floats, family: Family, reservoir: Reservoir) -> Floats:
+    if family.kernel == "msdl":
+        series = _stretched(seen.reshape(-1, seen.shape[2]), reservoir.shortest_window)
+        return reservoir.features(series).reshape(len(seen), -1)
+    if family.kernel == "convolutions":
+        return np.hstack([each.features(seen[:, n]) for n, each in enumerate(family.convolutions)])
+    mixed = seen if family.matrix is None else seen @ family.matrix[:-1] + family.matrix[-1]
+    # Cosines of random mixtures let a linear classifier act as one with an RBF kernel.
+    return np.cos(mixed) if family.kernel == "waves" else mixed
 
 
-def _stretched(windows: Floats, length: int) -> Floats:
+def _stretched(series: Floats, length: int) -> Floats:
     """An early stage of a slow sensor may be shorter than the reservoir's longest skip."""
-    actual = windows.shape[1]
+    actual = series.shape[1]
     if actual >= length:
-        return windows
+        return series
     positions = np.linspace(0, actual - 1, length)
-    return np.array([np.interp(positions, np.arange(actual), window) for window in windows])
+    return np.array([np.interp(positions, np.arange(actual), each) for each in series])

@@ -1,18 +1,30 @@
-"""The ways to look at a response. Each takes and gives one row for each window.
+"""The ways to look at windows. Each gives series, as window by series by time, or else features.
 
-No view holds the absolute baseline, which would tell when a recording was made. A view's
-arithmetic is part of the model format: to change it, add a view under a new name.
+No view of an exposure holds the absolute baseline, which would tell when a recording was made. A
+view's arithmetic is part of the model format: to change it, add a view under a new name.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from edgegas.arrays import Floats
-from edgegas.signal.settings import ChannelSettings
+from edgegas.arrays import Floats, Ints
+from edgegas.signal.settings import SignalSettings
 
-ViewName = Literal["reading", "response", "shape", "centred", "standardised"]
+ViewName = Literal[
+    "reading",
+    "response",
+    "shape",
+    "overall",
+    "pattern",
+    "centred",
+    "standardised",
+    "levels",
+    "overall_centred",
+]
 
 _PEAK_BINS = 24
 """A peak is the highest of this many averages, so that noise does not set it."""
@@ -23,52 +35,80 @@ _DROPOUT_DEPTH = 1 / 4
 """Of the peak. No sensor falls by this much and rises again within a few samples."""
 _DEEPEST = 1 / 5
 """Of the peak. A longer dropout is cut off this far below the baseline."""
+_PATTERN_BINS = 8
 
 
-def _reading(responses: Floats, channel: ChannelSettings) -> Floats:
-    return channel.reading(responses)
+class Windows:
+    """Several windows of one length, with what more than one view needs."""
+
+    def __init__(self, responses: Floats, references: Floats, signal: SignalSettings) -> None:
+        """`responses` are window by time by channel, and count from `references`."""
+        self.series = np.ascontiguousarray(responses.transpose(0, 2, 1))
+        self.references = references
+        self.signal = signal
+
+    @cached_property
+    def peaks(self) -> Floats:
+        """Of each window's highest channel."""
+        length = self.series.shape[2]
+        means = _bin_means(self.series, np.arange(0, length, max(1, length // _PEAK_BINS)))
+        least = _LEAST_PEAK * min(channel.least_step for channel in self.signal.channels)
+        return np.asarray(np.maximum(means.max(axis=(1, 2), keepdims=True), least))
+
+    @cached_property
+    def mended(self) -> Floats:
+        """A loose contact makes a deep notch a few samples wide, which would swamp all else."""
+        series, width = self.series, _DROPOUT_SAMPLES
+        rims = series.copy()
+        rims[..., width:-width] = np.minimum(series[..., : -2 * width], series[..., 2 * width :])
+        mended = np.where(series < rims - _DROPOUT_DEPTH * self.peaks, rims, series)
+        return np.asarray(np.maximum(mended, -_DEEPEST * self.peaks))
+
+    @cached_property
+    def centred(self) -> Floats:
+        return np.asarray(self.series - self.series.mean(axis=2, keepdims=True))
 
 
-def _response(responses: Floats, channel: ChannelSettings) -> Floats:
-    return _without_dropouts(responses, _peaks(responses, channel))
+def _reading(windows: Windows) -> Floats:
+    """Each channel as a multiple of its reference."""
+    channels = [replace(channel, offset=0) for channel in windows.signal.channels]
+    return np.stack([c.reading(windows.series[:, n]) for n, c in enumerate(channels)], axis=1)
 
 
-def _shape(responses: Floats, channel: ChannelSettings) -> Floats:
-    peaks = _peaks(responses, channel)
-    return _without_dropouts(responses, peaks) / peaks
+def _pattern(windows: Windows) -> Floats:
+    """Each channel's response in a few stretches of time, over the size of all of them."""
+    length = windows.series.shape[2]
+    edges = np.unique(np.arange(_PATTERN_BINS) * length // _PATTERN_BINS)
+    means = _bin_means(windows.mended, edges).reshape(len(windows.series), -1)
+    return np.asarray(means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-9))
 
 
-def _centred(responses: Floats, channel: ChannelSettings) -> Floats:
-    return np.asarray(responses - responses.mean(axis=1, keepdims=True))
+def _standardised(windows: Windows) -> Floats:
+    spreads = windows.centred.std(axis=2, keepdims=True)
+    return np.asarray(windows.centred / np.maximum(spreads, 1e-9))
 
 
-def _standardised(responses: Floats, channel: ChannelSettings) -> Floats:
-    centred = _centred(responses, channel)
-    return np.asarray(centred / np.maximum(centred.std(axis=1, keepdims=True), 1e-9))
+def _levels(windows: Windows) -> Floats:
+    """For a steady smell the level is most of the signal."""
+    return np.asarray(windows.references + windows.series.mean(axis=2))
 
 
-VIEWS: dict[ViewName, Callable[[Floats, ChannelSettings], Floats]] = {
-    "reading": _reading,
-    "response": _response,
-    "shape": _shape,
-    "centred": _centred,
-    "standardised": _standardised,
-}
-
-
-def _peaks(responses: Floats, channel: ChannelSettings) -> Floats:
-    length = responses.shape[1]
-    edges = np.arange(0, length, max(1, length // _PEAK_BINS))
-    means = np.add.reduceat(responses, edges, axis=1) / np.diff(edges, append=length)
+def _bin_means(series: Floats, edges: Ints) -> Floats:
     return np.asarray(
-        np.maximum(means.max(axis=1, keepdims=True), _LEAST_PEAK * channel.least_step)
+        np.add.reduceat(series, edges, axis=2) / np.diff(edges, append=series.shape[2])
     )
 
 
-def _without_dropouts(responses: Floats, peaks: Floats) -> Floats:
-    """A loose contact makes a deep notch a few samples wide, which would swamp everything else."""
-    width = _DROPOUT_SAMPLES
-    rims = responses.copy()
-    rims[:, width:-width] = np.minimum(responses[:, : -2 * width], responses[:, 2 * width :])
-    mended = np.where(responses < rims - _DROPOUT_DEPTH * peaks, rims, responses)
-    return np.asarray(np.maximum(mended, -_DEEPEST * peaks))
+VIEWS: dict[ViewName, Callable[[Windows], Floats]] = {
+    "reading": _reading,
+    # For exposures.
+    "response": lambda windows: windows.mended,
+    "shape": lambda windows: windows.mended / windows.peaks,
+    "overall": lambda windows: windows.mended.mean(axis=1, keepdims=True),
+    "pattern": _pattern,
+    # For continuous framing.
+    "centred": lambda windows: windows.centred,
+    "standardised": _standardised,
+    "overall_centred": lambda windows: windows.centred.mean(axis=1, keepdims=True),
+    "levels": _levels,
+}

@@ -16,7 +16,6 @@ from edgegas.live.status import Status
 from edgegas.model.card import Card
 from edgegas.monitor import Monitor
 from edgegas.reading.live import BoardReader
-from edgegas.samples import units
 from edgegas.samples.frames import Block
 from edgegas.signal.timeline import RateCheck
 
@@ -66,7 +65,15 @@ class Loop:
             self._send_heartbeat()
 
     def _take_frames(self, block: Block) -> None:
-        self._status = replace(self._status, readings=tuple(block.values[-1].tolist()))
+        names = [channel.name for channel in block.channels.ambient]
+        ambient = (
+            {}
+            if block.ambient is None
+            else dict(zip(names, block.ambient[-1].tolist(), strict=True))
+        )
+        self._status = replace(
+            self._status, readings=tuple(block.values[-1].tolist()), ambient=ambient
+        )
         self.outbox.send(block, self._status)
         if not self._gate.admits(block, self._monitor.model.card.signal):
             return
@@ -82,11 +89,11 @@ class Loop:
         self._frames_taken += len(block.values)
 
     def _take_outage(self, outage: Outage) -> None:
-        if self._once and outage.reason == "disconnected":
+        if (self._once or not self._reader.link.can_reconnect) and outage.reason == "disconnected":
             if not self._reader.link.connections:
                 raise EdgegasError(outage.explanation)
             self._is_stopping = True
-        self._status = replace(self._status, readings=None)
+        self._status = replace(self._status, readings=None, ambient={})
         self._publish(self._monitor.interrupt(outage.reason))
         self.outbox.note(outage.explanation)
 
@@ -109,9 +116,10 @@ class Loop:
         rate_hz = self._reader.rate_hz or old.signal.rate_hz
         if rate_hz and new.signal.is_too_slow(rate_hz):
             return f"it needs {new.signal.rate_hz:g} Hz, and the board gives {rate_hz:g}"
-        dimensions = {units.dimension(card.expected.unit) for card in (old, new)} - {None}
-        if len(dimensions) > 1 and not new.expected.circuit:
-            return f"it reads {new.expected.unit}, and the board gives {old.expected.unit}"
+        try:
+            self._reader.require_readable_for(new.expected)
+        except EdgegasError as error:
+            return str(error).removesuffix(".")
         return None
 
     def _publish(self, events: Iterable[Event]) -> None:
@@ -132,6 +140,7 @@ class Loop:
             model_digest=monitor.model.digest,
             memory=monitor.memory,
             source=self._reader.link.port or "",
+            sensor=self._reader.sensor,
             baseline=monitor.baseline,
             skipped=self._reader.skipped,
         )

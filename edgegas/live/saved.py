@@ -33,10 +33,9 @@ class Saved:
         if self.memory is None:
             return Memory()
         away_s = now_utc_s - self.saved_utc_s
-        return Memory(
-            tuple(air.after_absence(away_s) for air in self.memory.clean_air),
-            self.memory.strangeness if model.digest == self.model_digest else (),
-        )
+        clean_air = tuple(air.after_absence(away_s) for air in self.memory.clean_air)
+        is_same_model = model.digest == self.model_digest
+        return replace(self.memory, clean_air=clean_air) if is_same_model else Memory(clean_air)
 
 
 def state_path(model: Path, port: str | None) -> Path:

@@ -47,6 +47,8 @@ class StateKeeper:
     def _is_due(self, status: Status) -> bool:
         if self._state.memory is None or status.model_digest != self._state.model_digest:
             return True
+        if status.memory.shift != self._state.memory.shift:
+            return True
         moved = max(
             map(_distance, self._state.memory.clean_air, status.memory.clean_air), default=1
         )

@@ -17,12 +17,15 @@ class Status:
     memory: Memory
     source: str = ""
     """The port, once there is one."""
+    sensor: int | None = None
+    """Which sensor of a kit the port is followed for."""
     state: State = field(default_factory=lambda: State(0, "disconnected"))
     verdict: Verdict | None = None
     """The latest, for as long as its exposure lasts."""
     drift: Drift | None = None
     readings: tuple[float, ...] | None = None
     """The latest frame, with NaN for a missing reading. None while no frames come."""
+    ambient: Mapping[str, float] = field(default_factory=dict)
     baseline: tuple[float, ...] | None = None
     skipped: Mapping[str, int] = field(default_factory=dict)
     """How many lines were not used, by cause."""

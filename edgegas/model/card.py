@@ -41,7 +41,7 @@ class Certainty:
 
 @dataclass(frozen=True)
 class KnownLevels:
-    """For a continuous model with no clean label. A window outside these is unfamiliar."""
+    """For a continuous model. A window outside these is unfamiliar."""
 
     lowest: tuple[float, ...]
     highest: tuple[float, ...]
@@ -58,6 +58,8 @@ class Stage:
     """The median novelty of known exposures."""
     shares: dict[str, float]
     """Each part's share of a verdict: the classifier and the ensemble's members."""
+    family_weights: dict[str, float] = field(default_factory=dict)
+    """For people to read; the graph has them built in."""
 
     def __post_init__(self) -> None:
         if not self.usual_novelty < self.novelty_threshold:
@@ -88,6 +90,8 @@ class Card:
     known_levels: KnownLevels | None = None
     label_levels: tuple[LabelLevels, ...] = ()
     """For a continuous model, in the order of `labels`."""
+    steadies: bool = False
+    """Evidence builds over windows, in continuous framing."""
     learned_recovery: bool = False
     """Most training windows reached into the recovery."""
     batches: tuple[Batch, ...] = ()

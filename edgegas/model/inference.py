@@ -9,6 +9,7 @@ import numpy as np
 from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
 from edgegas.features import families
+from edgegas.features.views import Windows
 from edgegas.model.file import CARD_KEY, ModelFile
 
 _FATAL_ERRORS_ONLY = 4
@@ -46,13 +47,11 @@ class Model:
     def from_bytes(cls, data: bytes, name: str = "the model") -> "Model":
         return cls(ModelFile(data, name))
 
-    def infer(self, responses: Floats, stage: int) -> tuple[Floats, Floats]:
+    def infer(self, responses: Floats, references: Floats, stage: int) -> tuple[Floats, Floats]:
         """Probabilities and novelty, for responses that are at least as long as the stage."""
         card = self.card
-        windows = responses[:, : card.signal.stages[stage]]
-        blocks = families.features(
-            windows, card.stages[stage].families, card.reservoir, card.signal
-        )
+        windows = Windows(responses[:, : card.signal.stages[stage]], references, card.signal)
+        blocks = families.features(windows, card.stages[stage].families, card.reservoir)
         inputs = {
             "features": np.hstack(blocks, dtype=np.float64),
             "stage": np.array(stage, np.int64),

@@ -41,7 +41,9 @@ def judge(model: Model, window: Window) -> Judgement:
         even = np.full(len(card.labels), 1 / len(card.labels))
         return Judgement(_verdict(window, card.labels, even, "too_short"), None)
 
-    (probabilities,), (novelty,) = model.infer(window.response[None], number)
+    (probabilities,), (novelty,) = model.infer(
+        window.response[None], window.reference[None], number
+    )
     strangeness = _strangeness(card, number, window, float(novelty))
     doubt: Doubt | None = None
     if strangeness is None or not strangeness <= 1:
@@ -96,7 +98,7 @@ def _doubt_of_incomplete(
         is_certain = is_typical and probabilities.max() >= _PROVISIONAL_PROBABILITY
     if not is_certain:
         return "ambiguous"
-    (earlier,), _ = model.infer(window.response[None], number - 1)
+    (earlier,), _ = model.infer(window.response[None], window.reference[None], number - 1)
     return None if earlier.argmax() == probabilities.argmax() else "ambiguous"
 
 

@@ -20,6 +20,10 @@ class LabelLevels:
     lowest: tuple[float, ...]
     highest: tuple[float, ...]
 
+    @property
+    def middle(self) -> Floats:
+        return np.asarray(np.add(self.lowest, self.highest) / 2)
+
     def distance(self, levels: Floats) -> float:
         """Below 0 within the range, and 1 for a level that has clearly drifted."""
         outside = np.maximum(self.lowest - levels, levels - self.highest)

@@ -1,5 +1,6 @@
 """Format 1 to the present format. Nothing else knows of format 1."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -30,6 +31,13 @@ def upgrade(card: Plain, store: list[Plain]) -> None:
     signal = card["signal"]
     signal["channels"] = [{name: signal.pop(name) for name in _CHANNEL_FIELDS}]
 
+    _upgrade_expected(card["expected"])
+    for stage in card["stages"]:
+        for family in stage["families"]:
+            convolutions = family["convolutions"]
+            family["kernel"] = "convolutions" if convolutions else "msdl"
+            family["convolutions"] = [convolutions] if convolutions else []
+
     before_recovery, after_recovery = card.pop("least_probability")
     card["certainty"] = {
         "before_recovery": before_recovery,
@@ -50,13 +58,34 @@ def upgrade(card: Plain, store: list[Plain]) -> None:
     if signal["framing"] == "continuous":
         card["label_levels"] = msgspec.to_builtins(label_levels(examples, card["labels"]))
     else:
-        _learn_from_store(signal["channels"][0], examples)
+        _learn_from_store(signal["channels"][0], examples, signal["lead"])
         card["learned_recovery"] = mostly_recover([example.response for example in examples])
 
 
-def _learn_from_store(channel: Plain, store: Store) -> None:
+def _upgrade_expected(expected: Plain) -> None:
+    """Format 1 knew the names of only the sensor's column and the clock's."""
+    origin, unit = expected["origin"], expected.pop("unit")
+    header, column = [""] * origin["of"], origin["number"] - 1
+    header[column] = origin["name"] or ""
+    time = origin["time"]
+    counted = re.fullmatch(r"column (\d+)", time or "")
+    expected["channels"] = {
+        "gas": [{"name": origin["name"] or f"column {column + 1}", "unit": unit}]
+    }
+    expected["origin"] = {
+        "header": header,
+        "gas_columns": [column],
+        "time_column": int(counted[1]) - 1 if counted else None,
+        "had_choice": origin["choice"],
+        "time": time,
+        "time_unit": expected.pop("time_unit"),
+        "layout": origin["layout"],
+    }
+
+
+def _learn_from_store(channel: Plain, store: Store, lead: int) -> None:
     """Format 1 kept neither the noise nor the newest clean air, but its windows show both."""
-    channel["noise"] = usual_noise([example.response[:, 0] for example in store])
+    channel["noise"] = usual_noise([example.response[:, 0] for example in store], lead)
     newest = max(example.batch for example in store)
     baselines = [example.reference[0] for example in store]
     newest_baselines = [example.reference[0] for example in store if example.batch == newest]

@@ -9,14 +9,12 @@ from typing import Literal
 import numpy as np
 
 from edgegas.arrays import Floats, Mask
-from edgegas.errors import EdgegasError
 from edgegas.samples import units
 
 Kind = Literal["number", "moment", "missing", "text"]
 
-UNIT = "(?i:{}|[°*]?[cf]|%(?:rh)?|[hk]?pa|m)".format(
-    "|".join(sorted(units.ALL_SPELLINGS, key=lambda spelling: (-len(spelling), spelling)))
-)
+_SPELLINGS = "|".join(sorted(units.ALL_SPELLINGS, key=lambda spelling: (-len(spelling), spelling)))
+UNIT = rf"(?:{units.DAMAGED}|(?i:{_SPELLINGS}|Â?[°*]?[cf]|%(?:rh)?|[hk]?pa|m))"
 _GROUP_MARKS = " '\u2019"
 _DIGITS = {
     point: rf"(?:[1-9]\d{{0,2}}(?:[{other}{_GROUP_MARKS}]\d{{3}})+|\d+)"  # 1,234 or 1234
@@ -31,12 +29,14 @@ _DATE = r"\d{1,4}[-./]\w{1,3}[-./]\d{1,4}|(?:[a-z]{3,9}\.?,? |\d\d?\.?,? ){2,3}\
 _TIME_OF_DAY = r"\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?\s?(?:[ap]m)?\s?(?:z|utc|[-+]\d\d:?\d\d)?"
 _MOMENT = re.compile(rf"(?i)(?:(?:{_DATE}),?[ T]*)?(?:{_TIME_OF_DAY})?")
 _MISSING = re.compile(
-    r"(?i)|[-+]?(?:nan|inf|infinity)|ovf|n/?a|null|none|err(?:or)?|-+|[–—?]|#.{2,7}"
+    r"(?i)|[-+]?(?:nan|inf|infinity)|ovf|n/?a|null|none|err(?:or)?|unknown|unavailable|-+|[–—?]|#.{2,7}"
 )
 
 
 def kind(cell: str) -> Kind:
     cell = cell.strip()
+    if cell.isascii() and cell.replace(".", "", 1).isdigit():  # by far the commonest
+        return "number"
     if _MISSING.fullmatch(cell):
         return "missing"
     if any(pattern.fullmatch(cell) for pattern in _NUMBER.values()):
@@ -49,9 +49,11 @@ def unit_of(cell: str) -> str:
     return (match and match[2]) or ""
 
 
-def decimal_mark(cells: Iterable[str], usual: str | None) -> str:
-    """The mark that reads most cells. `usual` settles "1,234" where the file's style does."""
+def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:
+    """The mark that reads most cells. "1,234" is settled by `usual`, the file's style, if any."""
     cells = [cell.strip() for cell in cells]
+    if not any("," in cell or cell.count(".") > 1 for cell in cells):
+        return "."
     point, comma = (sum(bool(_NUMBER[mark].fullmatch(cell)) for cell in cells) for mark in ".,")
     if point != comma:
         return "." if point > comma else ","
@@ -60,11 +62,6 @@ def decimal_mark(cells: Iterable[str], usual: str | None) -> str:
         return "."
     if any(cell.isdigit() and len(cell) == 3 for cell in cells) and usual is None:
         return "."  # 998, 999, "1,000"
-    if usual is None:
-        raise EdgegasError(
-            f"the comma in {doubtful!r} could mark decimals or thousands; "
-            "give the decimal mark with --decimal , or --decimal ."
-        )
     return usual
 
 

@@ -13,7 +13,7 @@ from edgegas.reading import cells
 _DAY_S = 86_400
 _LONGEST_GAP_S = 400 * _DAY_S
 _WRAP = 2**32
-_NO_DATE = datetime(1900, 1, 1)
+NO_DATE = datetime(1900, 1, 1)
 
 
 class Calendar:
@@ -26,34 +26,42 @@ class Calendar:
     def __init__(self) -> None:
         self._previous: tuple[str, datetime] | None = None
         self._seconds = 0.0
+        self.first: datetime | None = None
+        """The first moment that had a date."""
 
     def seconds(self, texts: Sequence[str]) -> Floats:
         return np.array([self._next(text.strip()) for text in texts], np.float64)
 
     def _next(self, text: str) -> float:
-        moment = _parse(text, day_first=False) if cells.kind(text) == "moment" else None
+        moment = parse_moment(text, day_first=False) if cells.kind(text) == "moment" else None
         if moment is None:
             return math.nan
+        if self.first is None and moment.year != NO_DATE.year:
+            self.first = moment
         earlier_text, earlier = self._previous or (text, moment)
         step = (moment - earlier).total_seconds()
-        if moment.year == _NO_DATE.year:
+        if moment.year == NO_DATE.year:
             step = (step + _DAY_S / 2) % _DAY_S - _DAY_S / 2
         elif moment.date() != earlier.date():
-            now, then = _parse(text, day_first=True), _parse(earlier_text, day_first=True)
+            now, then = (
+                parse_moment(text, day_first=True),
+                parse_moment(earlier_text, day_first=True),
+            )
             if now and then:
                 step = min(step, (now - then).total_seconds(), key=abs)
         self._previous, self._seconds = (text, moment), round(self._seconds + step, 6)
         return self._seconds
 
 
-def _parse(text: str, day_first: bool) -> datetime | None:
+def parse_moment(text: str, day_first: bool) -> datetime | None:
+    """A time of day alone gets the date `NO_DATE`."""
     with suppress(ValueError, OverflowError):
         try:
             moment = datetime.fromisoformat(text)
         except ValueError:
             from dateutil.parser import parse  # slow to import, and most boards never need it
 
-            moment = parse(text, default=_NO_DATE, dayfirst=day_first)
+            moment = parse(text, default=NO_DATE, dayfirst=day_first)
         return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     return None
 

@@ -1,171 +1,219 @@
-"""Chooses the columns of reading and time. One obvious choice is taken; a doubtful one is asked."""
+"""Decides what each column is for. An obvious choice is taken, and a doubtful one is asked."""
 
-import re
 from dataclasses import dataclass
-from statistics import median
 
 import numpy as np
 
 from edgegas.errors import EdgegasError
-from edgegas.reading import cells
-from edgegas.reading.layouts import Row
-from edgegas.reading.options import ReadOptions
+from edgegas.reading import bosch, names
+from edgegas.reading.head import Head
+from edgegas.reading.options import ALL_COLUMNS, ReadOptions
+from edgegas.reading.questions import Questions
+from edgegas.reading.time_columns import time_columns
 from edgegas.samples import units
+from edgegas.samples.channels import MOST_GAS_CHANNELS
+from edgegas.samples.origin import Expected
 
-_TIME = re.compile(
-    r"t|ts|zeit|temps|tiempo|epoch|unix.*|elapsed.*|.*time(stamp)?|time.*|"
-    r"ms|s|secs?|seconds|millis(econds)?|micros(econds)?|minutes|hours"
-)
-_SERIES = re.compile(
-    r"(sensor|channel|ch|device|node|board)(id|index|no|number)?|id|step|.*(heater|gas).*(step|index)"
-)
-_NOT_GAS = re.compile(
-    r".*(temp|humid|feucht|pressure|altitude|status|error|label|index|battery|rssi|heater|scanning).*"
-    r"|rh|hum|seq(uence)?|n|no|row|sample|id|sensorid|date|realtimeclock"
-)
-_GAS = re.compile(r".*(gas|resist|widerstand).*|(mq|tgs|mics)\d.*|rs")
+_FEWEST_TO_COUNT = 20
+"""A few readings can rise evenly by chance."""
+_MOST_SERIES = 64
+"""A column of more distinct numbers than this holds readings, whatever it is called."""
 
 
 @dataclass(frozen=True)
-class Head:
-    """The first rows of a table, by column."""
-
-    names: list[str]
-    columns: list[list[str]]
-    kinds: list[cells.Kind]
-
-    @classmethod
-    def of(cls, names: list[str], rows: list[Row]) -> "Head":
-        columns = [[row[i] for row in rows] for i in range(len(names))]
-        kinds: list[cells.Kind] = []
-        for column in columns:
-            seen: list[cells.Kind] = [
-                kind for cell in column if (kind := cells.kind(cell)) != "missing"
-            ]
-            kinds.append(max(sorted(set(seen)), key=seen.count) if seen else "missing")
-        return cls(names, columns, kinds)
-
-    def title(self, column: int) -> str:
-        name = self.names[column]
-        return repr(name) if name else f"{column + 1} (such as {self.columns[column][-1].strip()})"
-
-    def matches(self, wanted: str) -> list[int]:
-        for form in (str, str.casefold, units.bare):
-            found = [i for i, name in enumerate(self.names) if name and form(name) == form(wanted)]
-            if found:
-                return found
-        if wanted.isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(self.names):
-            return [int(wanted) - 1]
-        return []
-
-    def find(self, wanted: str) -> int:
-        found = self.matches(wanted.strip())
-        if len(found) > 1:
-            numbers = " and ".join(str(column + 1) for column in found)
-            raise EdgegasError(f"columns {numbers} are all called {wanted!r}; give the number.")
-        if not found:
-            titles = ", ".join(map(self.title, range(len(self.names))))
-            raise EdgegasError(f"it has no column {wanted!r}; its columns are {titles}.")
-        return found[0]
-
-    def named(self, pattern: re.Pattern[str]) -> list[int]:
-        return [i for i, name in enumerate(self.names) if pattern.fullmatch(units.bare(name))]
-
-    def step(self, column: int) -> float | None:
-        """The step of a column that counts steadily up or down, as a clock does."""
-        steps = np.diff(cells.numbers(self.columns[column], ".")[0])
-        if len(steps) < 2 or not (step := float(median(steps))):
-            return None
-        return step if np.mean(np.abs(steps - step) <= abs(step) / 2) >= 0.8 else None
-
-
-def time_columns(head: Head, options: ReadOptions) -> list[int]:
+class Columns:
+    gas: list[int]
+    ambient: list[int]
+    times: list[int]
     """One column, a date and a time of day, or none."""
-    moments = [i for i, kind in enumerate(head.kinds) if kind == "moment"]
-    clocks = [i for i in moments if any(":" in cell for cell in head.columns[i])]
-    dates = [i for i in moments if i not in clocks]
-    chosen = head.find(options.time_column) if options.time_column else _trained_time(head, options)
-    if chosen is not None:
-        return [*dates[:1], chosen] if chosen in clocks else [chosen]
-    for i in head.named(_TIME):
-        # "T" may be a temperature, and "heater time" a setting.
-        certain = units.bare(head.names[i]) in ("time", "timestamp", "millis")
-        if head.kinds[i] == "number" and (certain or _never_turns(head.columns[i])):
-            return [i]
-    if clocks:
-        return [*dates[:1], clocks[0]]
-    unnamed = len(head.names) > 1 and not any(head.names) and options.column != "1"
-    return [0] if unnamed and not options.rate_hz and head.step(0) else []
+    step: int | None
+    sensor: int | None
+    """Of a kit."""
+    label: int | None
+    series: list[int]
+    """They tell which sensor a row belongs to, so each must hold only one value."""
+    where: list[tuple[int, str]]
+    validity: list[bosch.Test]
+    had_choice: bool
+
+    @property
+    def identifying(self) -> list[int]:
+        """The columns that say when and of what a row's readings are."""
+        singles = [column for column in (self.step, self.sensor, self.label) if column is not None]
+        return [*self.times, *singles, *(column for column, _ in [*self.where, *self.validity])]
 
 
-def _trained_time(head: Head, options: ReadOptions) -> int | None:
-    """The column that gave the training recordings their times, if this table has it."""
-    trained = options.expected.origin if options.expected else None
-    if trained is None or trained.time is None:
-        return None
-    name = trained.time.rpartition(" + ")[2]
-    if unnamed := re.fullmatch(r"column (\d+)", name):
-        return (
-            int(unnamed[1]) - 1 if len(head.names) == trained.of and not any(head.names) else None
+def choose_columns(head: Head, options: ReadOptions, questions: Questions) -> Columns:
+    where = _filters(head, options)
+    filtered = [column for column, _ in where]
+    times = time_columns(head, options)
+    label = head.find(options.label_column) if options.label_column else None
+    step = _step_column(head, options, filtered)
+    sensor = next((i for i in head.named(names.KIT_SENSOR) if i not in filtered), None)
+    taken = {*times, *filtered, label, step, sensor}
+
+    marked = [head.find(name) for name in names.split_list(head.names, options.ambient_columns)]
+    marked = marked or _trained_ambient(head, options.expected)
+    ambient = [i for i in head.of_kind("number") if i in (*marked, *head.named(names.AMBIENT))]
+    series = [i for i in _series_columns(head) if i not in taken]
+    candidates = reading_columns(head, {*taken, *ambient, *series}) or [
+        i for i in series if head.kinds[i] == "number"
+    ]
+    gas = _gas_columns(head, candidates, options, step is not None, questions)
+    if len(gas) > MOST_GAS_CHANNELS:
+        raise EdgegasError(
+            f"it has {len(gas)} gas columns, and the limit is {MOST_GAS_CHANNELS}; "
+            "choose some with --column."
         )
-    return head.names.index(name) if name in head.names else None
-
-
-def _never_turns(column: list[str]) -> bool:
-    values = cells.numbers(column, cells.decimal_mark(column, ","))[0]
-    steps = np.diff(values[np.isfinite(values)])
-    forwards, backwards = int(np.sum(steps > 0)), int(np.sum(steps < 0))
-    return bool(max(forwards, backwards) > max(10 * min(forwards, backwards), len(steps) / 2))
-
-
-def reading_columns(head: Head, taken: list[int]) -> list[int]:
-    """The columns that could hold a gas sensor's readings."""
-    numeric = [i for i, kind in enumerate(head.kinds) if kind == "number" and i not in taken]
-    others = head.named(_NOT_GAS) + series_columns(head)
-    others += [i for i in head.named(_TIME) if len(units.bare(head.names[i])) > 1]
-    others += [i for i in numeric[:1] if not head.names[i] and len(numeric) > 1 and head.step(i)]
-    rest = [i for i in numeric if i not in others]
-    return rest or [i for i in numeric if i in head.named(_SERIES) or not head.names[i]]
-
-
-def reading_column(head: Head, taken: list[int], options: ReadOptions) -> int:
-    if options.column:
-        return head.find(options.column)
-    candidates = reading_columns(head, taken)
-    if options.expected:
-        trained = options.expected.origin
-        if trained.name and len(same := head.matches(trained.name)) == 1:
-            return same[0]
-        if not any(head.names) and trained.of == len(head.names) > 1:
-            return trained.number - 1
-        # One sensor of several must not stand in for another. Our own files name no sensor.
-        names = {units.bare(head.names[i]) for i in candidates}
-        if trained.name and trained.choice and not names <= {"", "gas", "reading"}:
-            raise EdgegasError(
-                f"the model was trained on the column {trained.name!r}, but this has "
-                f"{', '.join(map(head.title, candidates))}; choose one with --column."
-            )
-    gas = [i for i in head.named(_GAS) if i in candidates]
-    if len(candidates) == 1 or len(gas) == 1:
-        return (gas or candidates)[0]
-    if not candidates:
-        raise EdgegasError("no column holds a gas sensor's readings; name one with --column.")
-    raise EdgegasError(
-        f"the readings could be in column {' or '.join(map(head.title, candidates[:12]))}; "
-        "choose one with --column."
+    is_kit = bool(head.named(names.KIT_SENSOR))  # its other ids go with the index
+    return Columns(
+        gas=gas,
+        ambient=[i for i in ambient if i not in {*taken, *gas}],
+        times=times,
+        step=step,
+        sensor=sensor,
+        label=label,
+        series=[] if is_kit else [i for i in series if i not in gas],
+        where=where,
+        validity=bosch.validity_tests(head),
+        had_choice=len(candidates) > 1,
     )
 
 
-def series_columns(head: Head) -> list[int]:
-    """The columns that tell which sensor or heater step a row belongs to."""
+def reading_columns(head: Head, taken: set[int | None]) -> list[int]:
+    """The columns that could hold a gas sensor's readings."""
+    numeric = [i for i in head.of_kind("number") if i not in taken]
+    others = {*head.named(names.BOOKKEEPING), *head.named(names.AMBIENT), *head.named(names.STEP)}
+    others |= {i for i in head.named(names.TIME) if len(units.bare(head.names[i])) > 1}
+    rest = [i for i in numeric if i not in others]
+    # Beside named columns, one with no name is somebody's sums.
+    named = [i for i in rest if head.names[i]]
+    rest = named or rest
+    return [i for i in rest if not _is_counter(head, i, is_first=i == numeric[0])] or rest
 
+
+def _is_counter(head: Head, column: int, is_first: bool) -> bool:
+    if names.is_(names.GAS, head.names[column]):
+        return False
+    if is_first and not head.names[column]:
+        return head.step(column) is not None
+    steps = np.diff(head.numbers(column))
+    return len(steps) >= _FEWEST_TO_COUNT and steps[0] > 0 and bool(np.all(steps == steps[0]))
+
+
+def _filters(head: Head, options: ReadOptions) -> list[tuple[int, str]]:
+    """The person's or else, where this table has their columns, the model's."""
+    tests = [text.partition("=")[::2] for text in options.where]
+    if not tests and options.expected:
+        remembered = (text.partition("=")[::2] for text in options.expected.where)
+        tests = [(name, value) for name, value in remembered if head.matches(name)]
+    return [(head.find(name), value.strip()) for name, value in tests]
+
+
+def _step_column(head: Head, options: ReadOptions, filtered: list[int]) -> int | None:
+    trained = options.expected.origin if options.expected else None
+    if options.step_column:
+        found = [head.find(options.step_column)]
+    elif options.modulated:  # the steps are then samples of one signal
+        found = []
+    elif trained and trained.step_column is not None and tuple(head.names) == trained.header:
+        found = [trained.step_column]
+    else:
+        found = [i for i in head.named(names.STEP) if _holds_few_whole_numbers(head, i)]
+    return next((column for column in found if column not in filtered), None)
+
+
+def _holds_few_whole_numbers(head: Head, column: int) -> bool:
+    values = head.numbers(column)
+    return bool(len(values) and np.all((values % 1 == 0) & (values >= 0) & (values < _MOST_SERIES)))
+
+
+def _series_columns(head: Head) -> list[int]:
     def identifies(column: int) -> bool:
-        values = {cell.strip() for cell in head.columns[column]}
         if head.kinds[column] == "text":
             return True
-        rest = [i for i in range(column + 1, len(head.names)) if head.kinds[i] == "number"]
-        counter = head.step(column) and len(values) == len(head.columns[column])
-        small = all(value.isdecimal() for value in values) and len(values) <= 32
-        return bool(small and not counter and (rest or "index" in head.names[column].lower()))
+        values = {cell.strip() for cell in head.columns[column]}
+        is_counter = head.step(column) and len(values) == len(head.columns[column])
+        is_small = all(value.isdecimal() for value in values) and len(values) <= _MOST_SERIES / 2
+        has_readings_after = any(i > column for i in head.of_kind("number"))
+        return is_small and has_readings_after and not is_counter
 
-    return [i for i in head.named(_SERIES) if identifies(i)]
+    return [i for i in head.named(names.SERIES) if identifies(i)]
+
+
+def _trained_ambient(head: Head, expected: Expected | None) -> list[int]:
+    is_same_table = expected and tuple(head.names) == expected.origin.header
+    return list(expected.origin.ambient_columns) if expected and is_same_table else []
+
+
+def _gas_columns(
+    head: Head, candidates: list[int], options: ReadOptions, is_scan: bool, questions: Questions
+) -> list[int]:
+    given = names.split_list(head.names, options.columns)
+    wants_all = given == [ALL_COLUMNS] and ALL_COLUMNS not in head.names
+    if given and not wants_all:
+        return list(dict.fromkeys(map(head.find, given)))
+    if options.expected and (
+        trained := _trained_columns(head, candidates, options.expected, is_scan)
+    ):
+        return trained
+    if not candidates:
+        raise EdgegasError("no column holds a gas sensor's readings; name one with --column.")
+    gas_named = [i for i in head.named(names.GAS) if i in candidates]
+    if is_scan or _is_one_sensor_wanted(options):
+        resistances = [i for i in gas_named if "resist" in head.names[i].lower()]
+        candidates = next(filter(None, [resistances, gas_named, candidates]))
+    elif wants_all or not head.is_unnamed:
+        return candidates
+    if len(candidates) > 1:
+        titles = " or ".join(map(head.title, candidates[:12]))
+        several = not is_scan and not options.expected
+        questions.ask(
+            f"the readings could be in column {titles}; "
+            f"choose {'some' if several else 'one'} with --column",
+            "--column",
+            ",".join(map(head.as_option, candidates if several else candidates[-1:])),
+        )
+    return candidates[-1:]
+
+
+def _is_one_sensor_wanted(options: ReadOptions) -> bool:
+    return options.expected is not None and len(options.expected.channels.gas) == 1
+
+
+def _trained_columns(
+    head: Head, candidates: list[int], expected: Expected, is_scan: bool
+) -> list[int]:
+    """The model's channels, in its order. Empty if the table must show which is the sensor."""
+    origin = expected.origin
+    if tuple(head.names) == origin.header and origin.gas_columns:
+        return list(origin.gas_columns)
+    wanted = (
+        [origin.header[c] for c in origin.gas_columns] if is_scan else list(expected.channels.names)
+    )
+    found = [head.matches(name) if name and not name.isdecimal() else [] for name in wanted]
+    if found and all(len(columns) == 1 for columns in found):
+        return [columns[0] for columns in found]
+    titles = ", ".join(map(head.title, candidates))
+    if is_scan:
+        return []
+    if len(wanted) > 1:
+        is_nameless = head.is_unnamed or not any(origin.header)
+        if is_nameless and len(candidates) == len(wanted):
+            return candidates
+        missing = [
+            repr(name) for name, columns in zip(wanted, found, strict=True) if len(columns) != 1
+        ]
+        raise EdgegasError(
+            f"the model needs the channel {', '.join(missing)}, but this has {titles or 'none'}; "
+            f"if they go by other names here, give all {len(wanted)} with --column, in the order "
+            f"{', '.join(wanted)}."
+        )
+    # One sensor of several must not stand in for another. Our own files name no sensor.
+    is_anonymous = {units.bare(head.names[i]) for i in candidates} <= {"", "gas", "reading"}
+    if any(origin.header) and origin.had_choice and not is_anonymous:
+        raise EdgegasError(
+            f"the model was trained on the column {wanted[0]!r}, but this has {titles}; "
+            "choose one with --column."
+        )
+    return []

@@ -1,16 +1,18 @@
-"""Workbooks and Bosch's .bmerawdata files, as lines of tab-separated text."""
+"""Workbooks and JSON documents, as lines of text."""
 
 import json
 import zipfile
 from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from edgegas.errors import EdgegasError
 from edgegas.reading import limits
+from edgegas.samples import units
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-BOSCH = ".bmerawdata"
+JSON = ".json"
 
 
 def workbook_lines(path: Path, sheet: str | None) -> list[str]:
@@ -42,17 +44,44 @@ def workbook_lines(path: Path, sheet: str | None) -> list[str]:
     return [_line(row) for row in tables[largest]]
 
 
-def bosch_lines(path: Path) -> list[str]:
-    _require_small(path.stat().st_size)
+def json_lines(path: Path) -> list[str] | None:
+    """None unless the whole file is one JSON document with a table in it."""
+    if path.stat().st_size > limits.DOCUMENT_BYTES:
+        return None
     try:
-        body = json.loads(path.read_bytes())["rawDataBody"]
-        names = [
-            f"{column['key']} ({column['unit']})" if column["unit"] else column["key"]
-            for column in body["dataColumns"]
+        return _table_in(json.loads(path.read_bytes()))
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
+
+
+def _table_in(document: Any) -> list[str] | None:
+    if isinstance(document, list):
+        return [
+            json.dumps(row) if isinstance(row, dict) else _line(_as_list(row)) for row in document
         ]
-        return [_line(row) for row in [names, *body["dataBlock"]]]
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise EdgegasError("it is not a whole .bmerawdata file; was it cut short?") from error
+    if not isinstance(document, dict):
+        return None
+    if {"interval_ms", "sensors", "values"} <= document.keys():  # Edge Impulse
+        header = ["time_ms", *(_with_unit(sensor) for sensor in document["sensors"])]
+        interval_ms = float(document["interval_ms"])
+        rows = ([n * interval_ms, *_as_list(row)] for n, row in enumerate(document["values"]))
+        return [_line(header), *map(_line, rows)]
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    longest = max(map(len, lists.values()), default=0)
+    columns = {key: value for key, value in lists.items() if len(value) == longest}
+    if columns and not any(isinstance(column[0], list | dict) for column in columns.values()):
+        return [_line(columns), *map(_line, zip(*columns.values(), strict=True))]
+    inner = [*columns.values(), *(value for value in document.values() if isinstance(value, dict))]
+    return max(filter(None, map(_table_in, inner)), key=len, default=None)
+
+
+def _with_unit(sensor: dict[str, Any]) -> str:
+    unit = str(sensor["units"]) if "units" in sensor else ""
+    return f"{sensor['name']} ({unit})" if units.reading_unit(unit) else str(sensor["name"])
+
+
+def _as_list(row: object) -> list[object]:
+    return row if isinstance(row, list) else [row]
 
 
 def _require_small(size: int) -> None:

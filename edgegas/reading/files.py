@@ -1,84 +1,88 @@
-"""Reads a recording from a file."""
+"""Reads the recordings in a file: one, or one for each sensor of a kit."""
 
 import io
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
-from edgegas.arrays import Floats, Mask
 from edgegas.errors import EdgegasError, naming
-from edgegas.reading import columns, documents, limits
+from edgegas.reading import documents, kit, limits, scans
 from edgegas.reading.clock import Clock, spread_repeats
-from edgegas.reading.lines import LineReader, head_of, tidy, to_blocks
+from edgegas.reading.columns import reading_columns
+from edgegas.reading.frame_maker import FrameMaker
+from edgegas.reading.lines import LineReader, head_of, tidy
 from edgegas.reading.options import ReadOptions
+from edgegas.reading.series import require_uncycled
 from edgegas.reading.sniff import Guess, sniff
-from edgegas.reading.table import require_plain_series
-from edgegas.samples.frames import Recording
+from edgegas.reading.table import Samples
+from edgegas.reading.time_columns import EPOCH_S, time_columns
+from edgegas.samples.frames import Recording, longest_pause_s
 
-_HEAD_LINES = 120
-_LONGEST_PREAMBLE = 5_000
-_CHUNK_LINES = 2_000
+SUFFIXES = {"", ".csv", ".tsv", ".txt", ".log", ".dat", ".jsonl", ".ndjson"}
+SUFFIXES |= {documents.JSON, kit.RAW_DATA, *documents.WORKBOOKS}
+_HEAD_LINES = 5_000
+"""The data must have begun by then."""
+_CHUNK_LINES = 5_000
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_MOST_SENSORS = 64
 
 
 def read_file(source: str | Path, options: ReadOptions | None = None) -> Recording:
-    options = options or ReadOptions()
-    with _reading(source):
-        lines = _lines(Path(source), options)
-        head, guess = _find_data(lines)
+    """For a file with one recording."""
+    first, *others = read_recordings(source, options)
+    if others:
+        raise EdgegasError(f"{source}: it holds several sensors; choose one with --where.")
+    return first
+
+
+def read_recordings(source: str | Path, options: ReadOptions | None = None) -> list[Recording]:
+    options, path = options or ReadOptions(), Path(source)
+    with reading(source):
+        kit_file = kit.KitFile.open(path) if path.suffix.lower() == kit.RAW_DATA else None
+        lines = kit_file.lines() if kit_file else _lines(path, options)
+        head, guess = _find_data(lines, options)
         reader = LineReader(guess, head, options)
-        parts, boots = [], []
-        for chunk in chain([head[guess.first_line :]], _chunks(lines)):
-            samples, booted = reader.read(chunk)
-            parts.append(replace(samples, rows=samples.rows[:0]))
-            boots.append(booted)
-        values, restarts = np.hstack([p.values for p in parts]), np.hstack(boots)
-        if not np.isfinite(values).any():
+        samples = Samples.joined(
+            [*map(reader.read, chain([head[guess.first_line :]], _chunks(lines)))]
+        )
+        reader.require_answers()
+        if not np.isfinite(samples.values).any():
             why = "no row passes --where" if options.where else "its column holds no numbers"
             raise EdgegasError(f"it has no usable samples, because {why}.")
-        require_plain_series(values, options)
-        labels = [label for p in parts for label in p.labels]
-        origin = reader.table.origin(reader.layout.description)
-        stamps = np.hstack([[], *(p.stamps for p in parts if p.stamps is not None)])
-        times_s: Floats | None = None
-        if len(stamps) == len(values):
-            steps = np.diff(stamps)
-            if np.sum(steps < 0) > np.sum(steps > 0):  # newest row first
-                stamps, values, labels = stamps[::-1], values[::-1], labels[::-1]
-            likely_hz = options.expected.rate_hz if options.expected else None
-            unit_s = reader.table.time_unit_s(likely_hz) if reader.table.has_clock else 1.0
-            times_s, restarted = _timeline(stamps, unit_s)
-            restarts |= restarted
-            origin = replace(origin, time=origin.time or "the monitor's time prefix")
-        elif rate_hz := options.rate_hz or (options.expected and options.expected.counted_hz):
-            times_s = np.arange(len(values)) / rate_hz
-        restarts[0] = False
-        blocks = to_blocks(values, times_s, restarts, reader.table.unit)
-        return Recording(str(source), tuple(blocks), origin, +reader.skipped, tuple(labels) or None)
+        if kit_file and options.label_column == kit.TAG_COLUMN:
+            names = kit_file.label_names()
+            samples.labels[:] = [names.get(tag, f"tag {tag}") for tag in samples.labels]
+        return _by_sensor(
+            str(source), samples, reader, kit_file.profiles if kit_file else {}, options
+        )
 
 
 def reading_column_names(source: Path, options: ReadOptions) -> dict[str, str]:
     """The name of each column that could hold readings, by its number."""
-    with _reading(source):
-        lines, guess = _find_data(_lines(source, options))
-        head = head_of(guess, tidy(lines)[0])
-        found = columns.reading_columns(head, columns.time_columns(head, options))
-        return {str(column + 1): head.names[column] for column in found}
+    with reading(source):
+        lines, guess = _find_data(_lines(source, options), options)
+        head = head_of(guess, tidy(lines)[0], options)
+        taken = set(time_columns(head, options))
+        return {str(column + 1): head.names[column] for column in reading_columns(head, {*taken})}
 
 
 @contextmanager
-def _reading(source: str | Path) -> Iterator[None]:
+def reading(source: str | Path) -> Iterator[None]:
     try:
         with naming(source):
+            _require_file(Path(source))
             yield
     except OSError as error:
         raise EdgegasError(f"{source}: cannot read it: {error.strerror}.") from error
 
 
-def _lines(path: Path, options: ReadOptions) -> Iterator[str]:
+def _require_file(path: Path) -> None:
     size = path.stat().st_size
     if not path.is_file():
         raise EdgegasError("it is a folder or a device, and a file is needed.")
@@ -88,15 +92,24 @@ def _lines(path: Path, options: ReadOptions) -> Iterator[str]:
         raise EdgegasError(
             f"it is over the limit of {limits.TEXT_FILE_BYTES // 10**6} MB; split it."
         )
+
+
+def _lines(path: Path, options: ReadOptions) -> Iterator[str]:
     if path.suffix.lower() in documents.WORKBOOKS:
         return iter(documents.workbook_lines(path, options.sheet))
-    if path.suffix.lower() == documents.BOSCH:
-        return iter(documents.bosch_lines(path))
-    from bs4 import UnicodeDammit
+    if path.suffix.lower() == documents.JSON and (table := documents.json_lines(path)):
+        return iter(table)
+    return text_lines(path)
+
+
+def text_lines(path: Path) -> Iterator[str]:
+    import chardet  # a device that only runs has no use for it
 
     data = path.read_bytes()
-    encoding = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).original_encoding
-    text = io.TextIOWrapper(io.BytesIO(data), encoding)
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)[
+        "encoding"
+    ]
+    text = io.TextIOWrapper(io.BytesIO(data), encoding or "utf-8", errors="replace")
     return (line.rstrip("\n") for line in text)
 
 
@@ -110,29 +123,96 @@ def _chunks(lines: Iterator[str], size: int = _CHUNK_LINES) -> Iterator[list[str
         yield chunk
 
 
-def _find_data(lines: Iterator[str]) -> tuple[list[str], Guess]:
-    """Reads past any preamble, until enough lines agree on a layout."""
-    head: list[str] = []
-    guess = None
-    while len(head) < _LONGEST_PREAMBLE and (
-        more := next(_chunks(lines, len(head) or _HEAD_LINES), [])
-    ):
-        head += more
-        guess = sniff(tidy(head)[0])
-        if guess and guess.rows >= _HEAD_LINES / 4:
-            break
+def _find_data(lines: Iterator[str], options: ReadOptions) -> tuple[list[str], Guess]:
+    head = next(_chunks(lines, _HEAD_LINES), [])
+    guess = sniff(tidy(head)[0], options)
     if guess is None:
         raise EdgegasError("it has no usable samples, because no line holds a number.")
     return head, guess
 
 
-def _timeline(stamps: Floats, unit_s: float) -> tuple[Floats, Mask]:
-    times_s, restarted = Clock(unit_s).seconds(stamps)
-    if restarted.sum() > max(3, len(stamps) / 10):
+def _by_sensor(
+    source: str,
+    samples: Samples,
+    reader: LineReader,
+    profiles: dict[int, str],
+    options: ReadOptions,
+) -> list[Recording]:
+    """With a model, a kit's sensors that are on another heater profile are left out."""
+    if reader.columns.sensor is None:
+        chosen = [
+            value
+            for c, value in reader.columns.where
+            if "sensor" in reader.origin.header[c].lower()
+        ]
+        profile = profiles.get(int(chosen[0])) if chosen and chosen[0].isdecimal() else None
+        return [replace(_recording(source, samples, reader, options), profile=profile)]
+    sensors = [sensor for sensor in range(_MOST_SENSORS) if np.any(samples.sensors == sensor)]
+    wanted = options.expected.profile if options.expected else None
+    fitting = [sensor for sensor in sensors if not wanted or profiles.get(sensor, wanted) == wanted]
+    if not fitting:
+        raise EdgegasError(f"none of its sensors is on the model's heater profile, {wanted}.")
+    recordings, problems = [], []
+    for sensor in fitting:
+        try:
+            recording = _recording(source, samples.only(samples.sensors == sensor), reader, options)
+        except EdgegasError as error:  # one dead sensor does not spoil the other seven
+            problems.append(error)
+        else:
+            recordings.append(replace(recording, sensor=sensor, profile=profiles.get(sensor)))
+    if not recordings:
+        raise problems[0]
+    for recording in recordings:
+        recording.skipped.update(+Counter({"sensors of no use": len(sensors) - len(recordings)}))
+    return recordings
+
+
+def _recording(
+    source: str, samples: Samples, reader: LineReader, options: ReadOptions
+) -> Recording:
+    steps = np.diff(samples.stamps)
+    if np.sum(steps < 0) > np.sum(steps > 0):  # newest row first
+        samples = samples.only(slice(None, None, -1))
+    started = reader.table.calendar.first or _epoch_date(
+        samples.stamps[0] * reader.seconds_per_stamp
+    )
+    if reader.has_stamps:
+        samples = _on_a_timeline(samples, reader.seconds_per_stamp)
+
+    skipped = +reader.skipped
+    maker = FrameMaker(reader.channels, scans.steps_in(samples.steps), options)
+    frames = maker.fold(samples, skipped)
+    if not len(frames):
+        raise EdgegasError("it has no whole heater scan.")
+    rate_hz = options.rate_hz or (options.expected and options.expected.counted_hz)
+    if rate_hz and not reader.has_stamps:
+        frames = replace(frames, stamps=np.arange(len(frames)) / rate_hz)
+    frames = replace(frames, stamps=frames.stamps - frames.stamps[0])
+    frames.restarts[0] = False
+    # One step of a duty-cycled scan cycles too, and its sleeps tell it from a mix of sensors.
+    is_one_series = (
+        frames.values.shape[1] > 1 or reader.columns.where or reader.columns.step is not None
+    )
+    if not (options.modulated or is_one_series or longest_pause_s(frames.stamps)):
+        require_uncycled(frames.values[:, 0])
+    labels = None if reader.columns.label is None else tuple(frames.labels)
+    return Recording(
+        source, tuple(maker.blocks(frames)), reader.origin, +skipped, labels, started=started
+    )
+
+
+def _epoch_date(seconds: float) -> datetime | None:
+    is_date = EPOCH_S[0] < seconds < EPOCH_S[1]
+    return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None) if is_date else None
+
+
+def _on_a_timeline(samples: Samples, seconds_per_stamp: float) -> Samples:
+    times_s, restarted = Clock(seconds_per_stamp).seconds(samples.stamps)
+    if restarted.sum() > max(3, len(samples) / 10):
         raise EdgegasError(
             "its times keep running backwards; sort its rows by time, or name the right column "
             "with --time-column."
         )
-    if len(stamps) > 1 and times_s[-1] == 0:
+    if len(samples) > 1 and times_s[-1] == 0:
         raise EdgegasError("its time never changes; name the right column with --time-column.")
-    return spread_repeats(times_s), restarted
+    return replace(samples, stamps=spread_repeats(times_s), restarts=samples.restarts | restarted)

@@ -9,20 +9,30 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgegas.arrays import Floats, Mask
 from edgegas.errors import EdgegasError
-from edgegas.reading.clock import Calendar
-from edgegas.reading.columns import Head
+from edgegas.reading import bosch, layouts
+from edgegas.reading.columns import choose_columns
+from edgegas.reading.head import Head
 from edgegas.reading.options import ReadOptions
+from edgegas.reading.questions import Questions
 from edgegas.reading.sniff import Guess
 from edgegas.reading.table import Samples, Table
-from edgegas.samples.frames import Block
+from edgegas.reading.time_columns import time_unit
+from edgegas.samples import units
+from edgegas.samples.channels import Channel, Channels
+from edgegas.samples.origin import Origin
+from edgegas.samples.writing import AMBIENT_MARK, TIME_COLUMN
 
+_HEAD_ROWS = 120
+_HEAD_LINES = 1000
 _PREFIX = re.compile(
     r"(\d\d:\d\d:\d\d[.:]\d{3}) ?-?> ?|\[((?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:\.\d+)?)\] ?"
 )
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|[\x00\x1a\ufeff\u200b]")
 _BOOT = re.compile(r"(?i)\brst:|\b(re)?(boot|start)|\breset|\bsetup|\binit")
+_DIGITS = re.compile(r"\d+")
+_USUAL_SHARE = 0.8
+"""A name that comes this often, against the readings, is part of every record."""
 
 
 def tidy(lines: Sequence[str]) -> tuple[Sequence[str], list[str] | None]:
@@ -30,7 +40,7 @@ def tidy(lines: Sequence[str]) -> tuple[Sequence[str], list[str] | None]:
     text = "".join(lines)
     if not text.isascii():  # wide digits, and the several forms of Ω and µ
         lines = [unicodedata.normalize("NFKC", line) for line in lines]
-    if _TERMINAL_CODES.search(text):
+    if any(code in text for code in "\x1b\x00\x1a\ufeff\u200b"):
         lines = [_TERMINAL_CODES.sub("", line) for line in lines]
     if not any(_PREFIX.match(line) for line in (*lines[:50], *lines[-3:])):
         return lines, None
@@ -39,53 +49,137 @@ def tidy(lines: Sequence[str]) -> tuple[Sequence[str], list[str] | None]:
     return [line[m.end() :] if m else line for line, m in zip(lines, matches, strict=True)], stamps
 
 
-def head_of(guess: Guess, lines: Sequence[str]) -> Head:
+def head_of(guess: Guess, lines: Sequence[str], options: ReadOptions) -> Head:
+    """A table whose header has passed gets the one that the model, or Bosch's format, knows."""
     if guess.problem:
         raise EdgegasError(guess.problem)
-    rows = copy.deepcopy(guess.layout).rows(lines[guess.first_line :], None, Counter())
-    return Head.of(
-        guess.layout.names, [row for row in rows if row] or [[""] * len(guess.layout.names)]
-    )
+    data = lines[guess.first_line :][:_HEAD_LINES]
+    rows = copy.deepcopy(guess.layout).rows(data, Counter()).rows[:_HEAD_ROWS]
+    head = Head.of(guess.layout.names, rows)
+    if not head.is_unnamed:
+        return head
+    trained = options.expected.origin.header if options.expected else ()
+    known = list(trained) if len(trained) == len(head.names) else bosch.missed_header(head)
+    return replace(head, names=known or head.names)
 
 
 class LineReader:
-    """Reads lines in the layout that `guess` found in `head`."""
+    """Reads lines in the layout that `guess` found in `first_lines`."""
 
-    def __init__(self, guess: Guess, first_lines: Sequence[str], options: ReadOptions) -> None:
-        head, prefixes = tidy(first_lines)
+    def __init__(
+        self,
+        guess: Guess,
+        first_lines: Sequence[str],
+        options: ReadOptions,
+        arriving_hz: float | None = None,
+    ) -> None:
+        lines, prefixes = tidy(first_lines)
         self.layout = guess.layout
-        self.table = Table(head_of(guess, head), options, guess.layout.usual_decimal)
-        preamble = sum(map(bool, head[: guess.first_line]))
+        head = self._head = head_of(guess, lines, options)
+        if options.describes_board and _is_our_own(head, options):
+            options = ReadOptions(
+                modulated=options.modulated, circuit=options.circuit, expected=options.expected
+            )
+        self.questions = Questions()
+        columns = self.columns = choose_columns(head, options, self.questions)
+        self.table = Table(head, columns, options, self.layout.usual_decimal, self.questions)
+        self.time_unit: str | None = None
+        """Of a clock that counts."""
+        if columns.times and head.kinds[columns.times[-1]] != "moment":
+            self.time_unit = time_unit(
+                head, columns.times[-1], options, arriving_hz, self.questions
+            )
+        self._uses_prefix = bool(prefixes) and not columns.times and not options.rate_hz
+        if isinstance(self.layout, layouts.Named):
+            self._await_whole_records(self.layout, lines[guess.first_line :])
+        preamble = sum(map(bool, lines[: guess.first_line]))
         self.skipped: Counter[str] = Counter(text=max(preamble - any(self.layout.names), 0))
-        self._use_prefix = bool(prefixes) and not self.table.has_clock and not options.rate_hz
-        self._calendar = Calendar()
-        self._booted = False
+        self._routine = _routine_lines(
+            lines[guess.first_line :][:_HEAD_LINES], len(head.columns[0])
+        )
+        self._has_booted = False
 
-    def read(self, lines: Sequence[str]) -> tuple[Samples, Mask]:
-        """The samples in the lines, and which of them follow boot text."""
+    @property
+    def has_stamps(self) -> bool:
+        return bool(self.columns.times) or self._uses_prefix
+
+    @property
+    def seconds_per_stamp(self) -> float:
+        return units.SECONDS_IN[self.time_unit or "s"]
+
+    @property
+    def channels(self) -> Channels:
+        """The table's own columns, before any scan is folded."""
+        ambient = tuple(Channel(self._head.name(column)) for column in self.columns.ambient)
+        return Channels(tuple(map(self._gas_channel, self.columns.gas)), ambient)
+
+    @property
+    def origin(self) -> Origin:
+        columns = self.columns
+        time = " + ".join(map(self._head.name, columns.times))
+        return Origin(
+            header=tuple(self._head.names),
+            gas_columns=tuple(columns.gas),
+            ambient_columns=tuple(columns.ambient),
+            time_column=columns.times[-1] if columns.times else None,
+            step_column=columns.step,
+            had_choice=columns.had_choice,
+            time="the monitor's time prefix" if self._uses_prefix else time or None,
+            time_unit=self.time_unit,
+            layout=self.layout.description,
+        )
+
+    def read(self, lines: Sequence[str]) -> Samples:
         lines, prefixes = tidy(lines)
-        rows = self.layout.rows(lines, self.table.column, self.skipped)
-        samples = self.table.samples_in(rows, self.skipped)
-        if self._use_prefix:
-            stamps = self._calendar.seconds([prefixes[i] if prefixes else "" for i in samples.rows])
-            timed = np.isfinite(stamps)
-            labels = [label for label, keep in zip(samples.labels, timed, strict=False) if keep]
-            samples = replace(samples, rows=samples.rows[timed], values=samples.values[timed])
-            samples = replace(samples, stamps=stamps[timed], labels=labels)
-        booted = np.zeros(len(samples.rows) + 1, bool)
-        booted[0] = self._booted
-        if not self.table.has_clock and len(samples.rows) < len(lines):
-            others = np.setdiff1d(np.arange(len(lines)), samples.rows)
-            booted[np.searchsorted(samples.rows, [i for i in others if _BOOT.search(lines[i])])] = 1
-        self._booted = bool(booted[-1])
-        return samples, booted[:-1]
+        samples = self.table.samples_in(*self.layout.rows(lines, self.skipped), self.skipped)
+        if self._uses_prefix:
+            texts = [prefixes[line] if prefixes else "" for line in samples.lines]
+            samples = replace(samples, stamps=self.table.calendar.seconds(texts))
+            samples = samples.only(np.isfinite(samples.stamps))
+        return samples if self.columns.times else self._with_boots(samples, lines)
+
+    def require_answers(self) -> None:
+        """For the lines so far."""
+        self.table.series.ask(self.questions)
+        self.questions.require_none()
+
+    def _gas_channel(self, column: int) -> Channel:
+        name, described = self._head.name(column), self._head.described(column)
+        if isinstance(self.layout, layouts.Checked) and 0 < column <= len(self.layout.hello.units):
+            hello = self.layout.hello
+            return Channel(name, units.reading_unit(hello.units[column - 1]), hello.adc_bits)
+        units.require_readable(described)
+        return Channel(name, units.reading_unit(described))
+
+    def _await_whole_records(self, layout: layouts.Named, lines: Sequence[str]) -> None:
+        """So that a reading belongs to the time and the step of its own block of lines."""
+        counts = Counter(key for line in lines[-_HEAD_LINES:] for key in layout.parse(line))
+        layout.gas = frozenset(layout.keys[column] for column in self.columns.gas)
+        least = _USUAL_SHARE * max(counts[key] for key in layout.gas)
+        keys = [layout.keys[column] for column in [*self.columns.gas, *self.columns.identifying]]
+        layout.awaited = frozenset(key for key in keys if counts[key] >= least)
+
+    def _with_boots(self, samples: Samples, lines: Sequence[str]) -> Samples:
+        """With no clock to step back, boot text is the sign of a restart."""
+        follows_boot = np.zeros(len(samples) + 1, bool)
+        follows_boot[0] = self._has_booted
+        if len(samples) < len(lines):
+            for line in np.setdiff1d(np.arange(len(lines)), samples.lines).tolist():
+                if _BOOT.search(lines[line]) and _DIGITS.sub("", lines[line]) not in self._routine:
+                    follows_boot[np.searchsorted(samples.lines, line)] = True
+        self._has_booted = bool(follows_boot[-1])
+        return replace(samples, restarts=follows_boot[:-1])
 
 
-def to_blocks(
-    values: Floats, times_s: Floats | None, restarts: Mask, unit: str | None
-) -> list[Block]:
-    starts = [0, *(np.flatnonzero(restarts[1:]) + 1).tolist()]
-    return [
-        Block(values[a:b, None], None if times_s is None else times_s[a:b], unit, bool(restarts[a]))
-        for a, b in zip(starts, [*starts[1:], len(values)], strict=True)
-    ]
+def _routine_lines(lines: Sequence[str], row_count: int) -> set[str]:
+    """Words of booting that come with most readings, as in "measurement started"."""
+    counts = Counter(_DIGITS.sub("", line) for line in lines if _BOOT.search(line))
+    return {line for line, count in counts.items() if count >= max(2, row_count / 12)}
+
+
+def _is_our_own(head: Head, options: ReadOptions) -> bool:
+    """Whether `record` or `--log` wrote it: the time, the model's channels, and ambient ones."""
+    wanted = options.expected.channels.names if options.expected else ()
+    gas = [name for name in head.names[1:] if not name.startswith(AMBIENT_MARK)]
+    has_channels = all(map(head.matches, wanted)) if len(gas) > 1 else head.matches("gas") == [1]
+    return head.names[0] == TIME_COLUMN and has_channels and len(gas) == len(wanted)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from edgegas.board.link import Connected, Link, Outage
+from edgegas.board.pipe import Pipe
 from edgegas.errors import EdgegasError
 from edgegas.reading.options import ReadOptions
 from edgegas.reading.stream import StreamDecoder
@@ -19,13 +20,17 @@ _PATIENCE_S = 5.0
 _PATIENCE_PERIODS = 4
 _FIRST_PATIENCE_PERIODS = 12
 """Longer, because the first lines are held back until their layout is clear."""
+_LONGEST_SLEEP_S = 600
+"""Of a duty cycle that no model describes."""
 _RATE_SAMPLES = 100
 _TRIAL_S = 60
 """Samples that do not fit the options are an error until they have fitted for this long."""
 
 
 class BoardReader:
-    def __init__(self, link: Link, options: ReadOptions, expected: Expected | None = None) -> None:
+    def __init__(
+        self, link: Link | Pipe, options: ReadOptions, expected: Expected | None = None
+    ) -> None:
         self.link = link
         self._given_options = options
         self._options = options.expecting(expected) if expected else options
@@ -41,6 +46,11 @@ class BoardReader:
     @property
     def rate_hz(self) -> float | None:
         return typical_rate(np.array(self._timeline.first_times_s))
+
+    @property
+    def sensor(self) -> int | None:
+        """Which sensor of a kit is being followed."""
+        return self._decoder.sensor
 
     @property
     def skipped(self) -> Counter[str]:
@@ -71,38 +81,48 @@ class BoardReader:
         self._start_decoding()
         return True
 
+    def require_readable_for(self, expected: Expected) -> None:
+        """Raises if the board's lines do not hold what another model needs."""
+        self._decoder.require_readable_with(self._given_options.expecting(expected))
+
     def close(self) -> None:
         self.link.close()
 
     def _decode(self, data: bytes, now_s: float) -> list[Block | Outage]:
+        rows_before = self._decoder.rows_read
         try:
             blocks = self._decoder.feed(data, now_s)
         except EdgegasError as error:
             if now_s - self._first_sampled_s < _TRIAL_S and not self._has_worked:
-                raise EdgegasError(f"{self.link.port}: {error}") from error
+                raise EdgegasError(f"{self.link.port}: {error}", error.options) from error
             # These options have worked, so it is the board that has changed.
             self._start_decoding()
             return self._report(Outage("garbled", f"{self.link.port}: {error}"))
+        if self._decoder.rows_read > rows_before:
+            self._sampled_s = now_s
         if not blocks:
             return self._check_silence(now_s)
         self._outage = None
-        self._sampled_s = now_s
         self._first_sampled_s = min(self._first_sampled_s, now_s)
         return [self._timeline.place(block, now_s) for block in blocks]
 
     def _start_decoding(self) -> None:
         self._earlier_skips = self.skipped
-        self._decoder = StreamDecoder(self._options, self._decoder.names)
+        self._decoder = StreamDecoder(self._options, self._decoder.header, self.link.may_begin_torn)
         self._timeline.offset_s = None
 
     def _check_silence(self, now_s: float) -> list[Block | Outage]:
         expected = self._options.expected
         period_s = 1 / (self._options.rate_hz or (expected and expected.rate_hz) or 1)
+        if expected and expected.longest_pause_s:
+            period_s = max(period_s, expected.longest_pause_s / 2)
+        elif self._decoder.has_steps and not expected:
+            period_s = _LONGEST_SLEEP_S / _PATIENCE_PERIODS
         if now_s - self._heard_s > max(_PATIENCE_S, _PATIENCE_PERIODS * period_s):
             return self._report(Outage("silent", f"{self.link.port}: the board sends nothing."))
         was_flowing = self._timeline.offset_s is not None
         periods = _PATIENCE_PERIODS if was_flowing else _FIRST_PATIENCE_PERIODS
-        patience_s = 0 if self._decoder.looks_garbled else periods * period_s
+        patience_s = 0 if self._decoder.lines.looks_garbled else periods * period_s
         if now_s - self._sampled_s <= max(_PATIENCE_S, patience_s):
             return []
         explanation = f"{self.link.port}: {self._why_no_readings()}"
@@ -111,14 +131,14 @@ class BoardReader:
         return self._report(Outage("garbled", explanation))
 
     def _why_no_readings(self) -> str:
-        if self._decoder.looks_garbled:
+        if self._decoder.lines.looks_garbled and self.link.baud:
             return (
                 "what the board sends is not text. The likely cause is a wrong baud rate: "
                 f"give the sketch's with --baud (now {self.link.baud})."
             )
-        if self._decoder.lacks_line_endings:
+        if self._decoder.lines.lacks_line_endings:
             return "what the board sends has no line endings; print each reading with println."
-        example = self._decoder.last_line[:60]
+        example = self._decoder.lines.last_line[:60]
         return f"the board sends text with no readings in it, such as {example!r}."
 
     def _report(self, outage: Outage) -> list[Block | Outage]:

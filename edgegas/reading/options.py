@@ -4,12 +4,17 @@ from dataclasses import dataclass, replace
 
 from edgegas.samples.origin import Circuit, Expected
 
+ALL_COLUMNS = "all"
+
 
 @dataclass(frozen=True)
 class ReadOptions:
-    column: str | None = None
+    columns: tuple[str, ...] = ()
+    """As typed: each is a name, a number, several of them with commas between, or `all`."""
+    ambient_columns: tuple[str, ...] = ()
     time_column: str | None = None
     time_unit: str | None = None
+    step_column: str | None = None
     where: tuple[str, ...] = ()
     """Each is COLUMN=VALUE."""
     rate_hz: float | None = None
@@ -31,3 +36,11 @@ class ReadOptions:
             circuit=self.circuit or expected.circuit,
             expected=expected,
         )
+
+    @property
+    def sought(self) -> tuple[str, ...]:
+        """The gas columns that the data should have, as the person or else the model names them."""
+        if given := tuple(column for column in self.columns if column != ALL_COLUMNS):
+            return given
+        origin = self.expected.origin if self.expected else None
+        return tuple(filter(None, (origin.header[c] for c in origin.gas_columns))) if origin else ()

@@ -2,28 +2,47 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 
 import numpy as np
 
 from edgegas.arrays import Floats
+from edgegas.samples import units
+from edgegas.samples.channels import Channel, Channels
 from edgegas.samples.origin import Origin
+
+_PAUSE = 1.8
+"""Times the usual step. The shortest sleep of a duty cycle is one scan long."""
+_LEAST_PAUSES = 0.04
+"""Of all steps. Duty cycles have up to about twenty scans between sleeps."""
+_SHORTEST_SLEEP_S = 5.0
+"""A shorter regular pause is a sketch that is busy with something else."""
 
 
 @dataclass(frozen=True)
 class Block:
     values: Floats
-    """Time by channel, with NaN where a reading is missing."""
+    """Time by gas channel, with NaN where a reading is missing."""
     times_s: Floats | None = None
     """From the source's first sample, and never decreasing."""
-    unit: str | None = None
+    channels: Channels = field(default_factory=Channels.single)
+    ambient: Floats | None = None
+    """Time by ambient channel, if there are any."""
     restarted: bool = False
     """The board or its clock restarted just before this block."""
 
     def cut(self, first: int, end: int) -> "Block":
         """The frames from `first` up to `end`."""
         times_s = None if self.times_s is None else self.times_s[first:end]
-        return Block(self.values[first:end], times_s, self.unit)
+        ambient = None if self.ambient is None else self.ambient[first:end]
+        return Block(self.values[first:end], times_s, self.channels, ambient)
+
+    @property
+    def with_ambient(self) -> Floats:
+        """The gas channels, then the ambient ones."""
+        return self.values if self.ambient is None else np.hstack([self.values, self.ambient])
 
 
 @dataclass(frozen=True)
@@ -33,7 +52,13 @@ class Recording:
     origin: Origin = field(default_factory=Origin)
     skipped: Counter[str] = field(default_factory=Counter)
     labels: tuple[str, ...] | None = None
-    """One for each sample, if a label column was asked for."""
+    """One for each frame, if a label column was asked for."""
+    sensor: int | None = None
+    """Which sensor of a kit."""
+    profile: str | None = None
+    """The heater profile, where the file names it."""
+    started: datetime | None = None
+    """Where the file has dates."""
 
     @property
     def values(self) -> Floats:
@@ -45,8 +70,13 @@ class Recording:
         return np.concatenate(times) if times else None
 
     @property
-    def unit(self) -> str | None:
-        return self.blocks[0].unit
+    def ambient(self) -> Floats:
+        parts = [block.ambient for block in self.blocks if block.ambient is not None]
+        return np.concatenate(parts) if parts else np.zeros((len(self), 0))
+
+    @property
+    def channels(self) -> Channels:
+        return self.blocks[0].channels
 
     @property
     def rate_hz(self) -> float | None:
@@ -54,14 +84,14 @@ class Recording:
 
     @property
     def fingerprint(self) -> str:
-        """The same for the same readings, however the file is named or saved."""
+        """The same for the same gas readings, however the file is named or saved."""
         return hashlib.sha256(self.values.astype("<f4").tobytes()).hexdigest()[:12]
 
     def __len__(self) -> int:
         return sum(len(block.values) for block in self.blocks)
 
     def cut(self, first: int, end: int) -> "Recording":
-        """The samples from `first` up to `end`."""
+        """The frames from `first` up to `end`."""
         blocks: list[Block] = []
         for block in self.blocks:
             part = block.cut(max(first, 0), max(end, 0))
@@ -69,7 +99,28 @@ class Recording:
                 blocks.append(replace(part, restarted=bool(blocks)))
             first -= len(block.values)
             end -= len(block.values)
-        return Recording(self.source, tuple(blocks), self.origin)
+        started = self.started
+        if (
+            started
+            and blocks
+            and blocks[0].times_s is not None
+            and self.blocks[0].times_s is not None
+        ):
+            started += timedelta(seconds=blocks[0].times_s[0] - self.blocks[0].times_s[0])
+        return replace(self, blocks=tuple(blocks), skipped=Counter(), labels=None, started=started)
+
+    def rearranged(self, order: Sequence[int], gas: tuple[Channel, ...]) -> "Recording":
+        """Its gas channels at these places, as `gas` names them and in their units."""
+        old = self.channels
+        factors = [
+            units.factor(old.gas[c].unit, new.unit) for c, new in zip(order, gas, strict=True)
+        ]
+        channels = Channels(gas, old.ambient)
+        blocks = [
+            replace(block, values=block.values[:, order] * factors, channels=channels)
+            for block in self.blocks
+        ]
+        return replace(self, blocks=tuple(blocks))
 
 
 def typical_rate(times_s: Floats) -> float | None:
@@ -82,3 +133,16 @@ def typical_rate(times_s: Floats) -> float | None:
     middle = float(np.median(usual))
     even = middle > 0 and np.mean(np.abs(usual - middle) < 1e-3 * middle) > 0.9
     return float(f"{1 / (middle if even else usual.mean()):.4g}")
+
+
+def longest_pause_s(times_s: Floats) -> float | None:
+    """The pause that keeps coming back, where a sensor sleeps between bursts of frames."""
+    steps = np.diff(times_s)
+    if not np.any(steps > 0):
+        return None
+    pauses = steps[steps > _PAUSE * np.quantile(steps[steps > 0], 0.25)]
+    if len(pauses) < max(2, _LEAST_PAUSES * len(steps)):
+        return None
+    usual = float(np.median(pauses))
+    is_regular = np.mean(np.abs(pauses - usual) < usual / 10) > 0.8  # unlike lost lines
+    return usual if is_regular and usual > _SHORTEST_SLEEP_S else None

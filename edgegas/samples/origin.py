@@ -5,19 +5,30 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from edgegas.arrays import Floats
+from edgegas.errors import EdgegasError
 from edgegas.samples import units
+from edgegas.samples.channels import Channel, Channels
+
+_USUAL_ADC_BITS = 10
+"""An Arduino Uno's."""
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Where in a table the readings came from."""
+    """The table that readings came from. Columns are counted from 0."""
 
-    name: str | None = None
-    number: int = 1
-    of: int = 1
-    choice: bool = False
+    header: tuple[str, ...] = ()
+    """Every column's name, which is empty if it has none."""
+    gas_columns: tuple[int, ...] = ()
+    ambient_columns: tuple[int, ...] = ()
+    time_column: int | None = None
+    step_column: int | None = None
+    had_choice: bool = False
     """Other columns could have been the sensor's too."""
     time: str | None = None
+    """In words, where the times came from."""
+    time_unit: str | None = None
+    """Of a clock that counts."""
     layout: str = ""
 
 
@@ -28,31 +39,46 @@ class Circuit:
     load_ohms: float
     supply_volts: float = 5.0
     adc_volts: float = 5.0
-    adc_bits: int = 10
+    """The sensor's output that gives full scale."""
+    adc_bits: int | None = None
 
-    def ohms(self, values: Floats, unit: str | None) -> Floats:
+    def ohms(self, values: Floats, channel: Channel) -> Floats:
         """A reading at either rail gives 0, which counts as railed."""
-        if units.dimension(unit) == "V":
-            volts = values * units.factor(unit, "V")
+        if units.dimension(channel.unit) == "V":
+            volts = values * units.factor(channel.unit, "V")
         else:
-            full_scale = 2**self.adc_bits
-            volts = np.where(values >= full_scale - 1, 0, values * self.adc_volts / full_scale)
+            volts = self._volts(values, channel.adc_bits or self.adc_bits or _USUAL_ADC_BITS)
         with np.errstate(divide="ignore"):
             ohms = self.load_ohms * (self.supply_volts / volts - 1)
         return np.where(volts <= 0, 0, np.maximum(ohms, 0))
+
+    def _volts(self, counts: Floats, bits: int) -> Floats:
+        steps = 2**bits
+        beyond = counts[counts > steps]
+        if len(beyond) > len(counts) / 10:  # a few may be damaged lines
+            wider = max(12, int(np.median(beyond)).bit_length())
+            raise EdgegasError(
+                f"it reads {beyond[0]:g}, which is more than a {bits}-bit ADC gives; "
+                "give the board's width with --adc-bits.",
+                ["--adc-bits", str(wider)],
+            )
+        return np.where(counts >= steps - 1, 0, counts * self.adc_volts / steps)
 
 
 @dataclass(frozen=True)
 class Expected:
     """What a model was trained on. It settles choices that the input leaves open."""
 
+    channels: Channels = field(default_factory=Channels.single)
     origin: Origin = field(default_factory=Origin)
-    unit: str | None = None
     rate_hz: float | None = None
     """The rate of the training recordings."""
     counted: bool = False
     """They had no clock, so input without one is taken to have their rate too."""
-    time_unit: str | None = None
+    longest_pause_s: float | None = None
+    """Between two frames, where they came unevenly, as heater scans with sleeps do."""
+    profile: str | None = None
+    """The heater profile, where a file names it."""
     where: tuple[str, ...] = ()
     modulated: bool = False
     circuit: Circuit | None = None

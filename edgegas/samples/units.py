@@ -1,6 +1,7 @@
 """Units of readings and of time, as people write them in column names."""
 
 import re
+from functools import lru_cache
 
 from edgegas.errors import EdgegasError
 
@@ -25,7 +26,7 @@ _SPELLINGS = {
     "ppb": "ppb",
 }
 _BY_SPELLING = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
-SECONDS_IN = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
+SECONDS_IN = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "d": 86_400.0}
 _TIME_SPELLINGS = {
     "s": "s sec secs second seconds",
     "ms": "ms msec millis millisecond milliseconds",
@@ -35,6 +36,9 @@ _TIME_SPELLINGS = {
     "h": "h hr hour hours",
 }
 _TIME_BY_SPELLING = {word: u for u, words in _TIME_SPELLINGS.items() for word in words.split()}
+DAMAGED = r"[kKM]?(?:[Îâ][^\s\w)\]]{1,2}|\ufffd+)|[kM]\?"
+"""What is left of Ω or kΩ after a wrong decoding."""
+_DAMAGED = re.compile(rf"(?<![^\W_])(?:{DAMAGED})")
 ALL_SPELLINGS = frozenset(_BY_SPELLING | _TIME_BY_SPELLING)
 
 
@@ -42,9 +46,14 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).casefold())
 
 
+def without_brackets(name: str) -> str:
+    return re.sub(r"[(\[].*", "", name).strip()
+
+
+@lru_cache(maxsize=4096)
 def bare(name: str) -> str:
     """A column's name without its unit, letter case or punctuation."""
-    parts = words(re.sub(r"[(\[].*", "", name)) or words(name)
+    parts = words(without_brackets(name)) or words(name)
     if len(parts) > 1 and parts[-1] in ALL_SPELLINGS:
         parts.pop()
     return "".join(parts)
@@ -53,6 +62,15 @@ def bare(name: str) -> str:
 def reading_unit(name: str) -> str | None:
     found = [_BY_SPELLING[word] for word in words(name) if word in _BY_SPELLING]
     return found[-1] if found else ("V" if "voltage" in words(name) else None)
+
+
+def require_readable(name: str) -> None:
+    """Taking a damaged "kΩ" for no unit would make the readings a thousand times too small."""
+    if damaged := _DAMAGED.search(name):
+        raise EdgegasError(
+            f"the unit {damaged[0]!r} of {name.strip()!r} cannot be read, probably because a stray "
+            "byte spoilt the file's encoding; remove the lines before the data, or write kohm."
+        )
 
 
 def time_unit(name: str) -> str | None:

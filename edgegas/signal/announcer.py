@@ -1,7 +1,7 @@
 """Turns the condition of each moment into state events, so that a flickering fault is one."""
 
 from edgegas.events import State
-from edgegas.signal.conditions import EXPOSED, NEW_ONSET, SENSOR_FAULTS, WARMING_UP, Condition
+from edgegas.signal.conditions import EXPOSED, NEW_ONSET, WARMING_UP, Condition
 
 
 class Announcer:
@@ -18,7 +18,7 @@ class Announcer:
         """A state event, if the condition is news. None means that the verdicts tell the state."""
         if condition == self.condition or self._holds_against(condition):
             return []
-        if condition in SENSOR_FAULTS:
+        if condition and condition.is_sensor_fault:
             self._faults += 1
         elif condition != WARMING_UP:
             self._faults = 0
@@ -27,6 +27,6 @@ class Announcer:
 
     def _holds_against(self, condition: Condition | None) -> bool:
         """A fault that has come back before the sensor settled holds until it does settle."""
-        if self.condition not in SENSOR_FAULTS:
+        if not (self.condition and self.condition.is_sensor_fault and condition):
             return False
-        return condition in SENSOR_FAULTS or (condition == WARMING_UP and self._faults > 1)
+        return condition.is_sensor_fault or (condition == WARMING_UP and self._faults > 1)

@@ -52,7 +52,7 @@ class CleanAir:
     def for_model(self, channel: ChannelSettings) -> "CleanAir":
         """What still holds under another model."""
         old = self.trained
-        if (channel.direction, channel.linear_scale) != (old.direction, old.linear_scale):
+        if _scale_of(channel) != _scale_of(old):
             return CleanAir.as_trained(channel)  # its levels mean something else
         if channel.clean_levels != old.clean_levels and self._is_outdated_by(channel):
             return CleanAir.as_trained(channel)
@@ -143,3 +143,7 @@ def is_as_trained(channel: ChannelSettings, baseline: float) -> bool:
     """Whether a baseline lies where the model's newest batch had clean air."""
     lowest, highest = channel.clean_levels or (-math.inf, math.inf)
     return lowest - _USUAL_MARGIN <= baseline <= highest + _USUAL_MARGIN
+
+
+def _scale_of(channel: ChannelSettings) -> tuple[object, ...]:
+    return channel.direction, channel.linear_scale, channel.offset

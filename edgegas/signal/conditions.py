@@ -8,6 +8,11 @@ from edgegas.events import StateName
 class Condition(NamedTuple):
     state: StateName
     reason: str | None = None
+    channel: str | None = None
+
+    @property
+    def is_sensor_fault(self) -> bool:
+        return Condition(self.state, self.reason) in _SENSOR_FAULTS
 
 
 WARMING_UP = Condition("warming_up", "settling")
@@ -28,4 +33,17 @@ UNSTABLE = Condition("fault", "unstable")
 STUCK = Condition("fault", "stuck")
 RAILED = Condition("fault", "railed")
 GAP = Condition("fault", "gap")
-SENSOR_FAULTS = frozenset({OUT_OF_RANGE, UNSTABLE, STUCK, RAILED, GAP})
+_SENSOR_FAULTS = frozenset({OUT_OF_RANGE, UNSTABLE, STUCK, RAILED, GAP})
+
+BY_URGENCY = (
+    OUT_OF_RANGE,
+    UNSTABLE,
+    EXPOSED,
+    RECOVERING,
+    SLOW_RISE,
+    ONSET_MISSED,
+    RAISED,
+    WARMING_UP,
+    CLEAN_AIR,
+)
+"""Of several channels' conditions, the first of these is the state."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.signal.clean_air import CleanAir
-from edgegas.signal.conditions import NEW_ONSET, UNSTABLE, Condition
+from edgegas.signal.conditions import BY_URGENCY, NEW_ONSET, UNSTABLE, WARMING_UP, Condition
 from edgegas.signal.framing import Frame, Window
 from edgegas.signal.onset import Tracker
 from edgegas.signal.response import Onset
@@ -20,14 +20,18 @@ from edgegas.signal.ticks import Pace
 
 _MOST_LEFTOVER = 1 / 4
 """Of the new response. With more of the last exposure left, the two cannot be told apart."""
+_LEADING = 1 / 2
+"""Of the highest response. Only a channel this high can say that a second exposure has begun."""
 _RECOVERED = 0.8
 """Of the peak. A response that ends below this shows its recovery."""
 
 
 @dataclass
 class _OpenWindow:
-    onset: Onset
     onset_s: float
+    feet: Floats
+    """The level that each channel rose from."""
+    leftover: float
     levels: "array[float]"
     """Frame after frame."""
     stages: list[int]
@@ -35,25 +39,25 @@ class _OpenWindow:
 
 
 class ExposureFramer:
+    """Each channel has a tracker. The first onset on any that matters opens the window."""
+
     def __init__(self, settings: SignalSettings, clean_air: Sequence[CleanAir]) -> None:
         self._settings = settings
         self._width = len(settings.channels)
-        self._tracker = Tracker(settings, clean_air[0])
+        self._trackers = [Tracker(settings, air) for air in clean_air]
         pace = Pace.of(settings)
         self._samples_per_tick = pace.samples_per_tick
         self._lag = pace.smoothing * pace.samples_per_tick  # the most that an onset is seen late by
         self._recent: deque[Frame] = deque(maxlen=self._lag + settings.lead)
-        self._tick: list[float] = []
+        self._recent_times_s: deque[float] = deque(maxlen=self._lag)
+        self._tick: list[Frame] = []
         self._open: _OpenWindow | None = None
-
-    @property
-    def condition(self) -> Condition:
-        return self._tracker.condition
+        self.condition: Condition = WARMING_UP
 
     @property
     def baseline(self) -> Floats | None:
-        level = self._tracker.baseline
-        return None if level is None else np.array([level])
+        levels = [tracker.baseline for tracker in self._trackers]
+        return None if None in levels else np.array(levels)
 
     @property
     def is_open(self) -> bool:
@@ -61,9 +65,12 @@ class ExposureFramer:
 
     def step(self, time_s: float, levels: Frame) -> list[Window | Condition]:
         if not self._recent:
-            self._tracker.glance(levels[0])
+            for tracker, level in zip(self._trackers, levels, strict=True):
+                tracker.glance(level)
+            self._update_condition()
         self._recent.append(levels)
-        self._tick.append(levels[0])
+        self._recent_times_s.append(time_s)
+        self._tick.append(levels)
         if self._open:
             self._open.levels.extend(levels)
         news = self._end_tick(time_s) if len(self._tick) == self._samples_per_tick else []
@@ -86,33 +93,76 @@ class ExposureFramer:
         return [window if trusted else replace(window, trusted=False)]
 
     def rezero(self) -> None:
-        self._tracker.rezero()
+        for tracker in self._trackers:
+            tracker.rezero()
+        self._update_condition()
+
+    def _update_condition(self) -> None:
+        """The most urgent of the channels' conditions. Any channel can be at fault."""
+        conditions = {
+            tracker.condition: number
+            for number, tracker in reversed(list(enumerate(self._trackers)))
+            if self._settings.channels[number].starts_exposures
+            or tracker.condition.state == "fault"
+        }
+        condition = min(conditions, key=BY_URGENCY.index)
+        is_fault = condition.state == "fault"
+        self.condition = (
+            self._settings.blame(condition, conditions[condition]) if is_fault else condition
+        )
 
     def _end_tick(self, time_s: float) -> list[Window | Condition]:
         had_not_cleared = self.condition.state in ("exposed", "recovering")
-        onset = self._tracker.step(median(self._tick))
-        self._tick.clear()
-        if onset is None:
-            return [*self.close(time_s, trusted=False)] if self.condition == UNSTABLE else []
-        ended = self._begin(time_s, onset)
+        onsets = self._step_trackers()
+        self._update_condition()
+        if self.condition.state == "fault" and (self._width > 1 or self.condition == UNSTABLE):
+            return [*self.close(time_s, trusted=False)]
+        if not onsets:
+            return []
+        ended = self._begin(time_s, onsets)
         return [*ended, NEW_ONSET] if had_not_cleared else [*ended]
 
-    def _begin(self, time_s: float, onset: Onset) -> list[Window]:
+    def _step_trackers(self) -> dict[int, Onset]:
+        """By channel, the onsets that begin an exposure."""
+        onsets = {}
+        overall_peak = max(tracker.height for tracker in self._trackers)
+        for number, samples in enumerate(zip(*self._tick, strict=True)):
+            tracker = self._trackers[number]
+            height = tracker.height
+            onset = tracker.step(median(samples))
+            # A slower sensor joins the exposure under way, and a faint one cannot end it.
+            is_faint = 0 < height < _LEADING * overall_peak
+            is_part_of_it = is_faint or (not height and self._open is not None and overall_peak > 0)
+            if onset and self._settings.channels[number].starts_exposures and not is_part_of_it:
+                onsets[number] = onset
+        self._tick.clear()
+        return onsets
+
+    def _begin(self, time_s: float, onsets: dict[int, Onset]) -> list[Window]:
         """Opens a window, and returns the one that this ends, if any."""
         # Counting samples above the trigger dates the crossing even when noise recrosses it.
-        looked_at = islice(reversed(self._recent), self._lag)
-        age = max(1, sum(frame[0] > onset.trigger for frame in looked_at))
+        looked_at = list(islice(reversed(self._recent), self._lag))
+        age = max(
+            1,
+            *(sum(frame[c] > onset.trigger for frame in looked_at) for c, onset in onsets.items()),
+        )
         if self._open:
             del self._open.levels[-age * self._width :]
         ended = self.close(time_s)
 
         lead = self._settings.lead
-        padding: list[Frame] = [[onset.foot]] * lead  # for a stream that began just before
-        frames = [*padding, *self._recent][-(age + lead) :]
+        before = np.median(list(self._recent)[: max(len(self._recent) - age, 1)], axis=0)
+        footings = [
+            onsets.get(c) or tracker.footing(float(before[c]))
+            for c, tracker in enumerate(self._trackers)
+        ]
+        feet = [footing.foot for footing in footings]
+        padding: list[Frame] = [feet] * lead  # for a stream that began just before
         self._open = _OpenWindow(
-            onset,
-            onset_s=time_s - (age - 1) / self._settings.samples_per_s,
-            levels=array("d", chain.from_iterable(frames)),
+            onset_s=self._recent_times_s[-age],
+            feet=np.array(feet),
+            leftover=max(footing.leftover for footing in footings),
+            levels=array("d", chain.from_iterable([*padding, *self._recent][-(age + lead) :])),
             stages=list(self._settings.stages),
         )
         return ended
@@ -125,7 +175,7 @@ class ExposureFramer:
         return self.close(time_s)
 
     def _window(self, time_s: float, open_window: _OpenWindow, final: bool) -> Window:
-        feet = np.array([open_window.onset.foot])
+        feet = open_window.feet
         response = np.array(open_window.levels).reshape(-1, self._width) - feet
         peak = response.max(initial=0)
         return Window(
@@ -134,7 +184,7 @@ class ExposureFramer:
             response,
             feet,
             final,
-            trusted=open_window.onset.leftover <= _MOST_LEFTOVER * peak,
+            trusted=open_window.leftover <= _MOST_LEFTOVER * peak,
             remaining=remaining_share(response),
         )
 

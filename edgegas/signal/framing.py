@@ -21,7 +21,9 @@ class Window:
     """The levels that `response` counts from: an onset's foot, or else the window's medians."""
     final: bool
     trusted: bool = True
-    """False if the sensor failed, or if much of the last exposure was left when this one began."""
+    """False if the sensor failed or was warming, or if much of the last exposure was left."""
+    number: int = 0
+    """In continuous framing, how many windows came before it since the last break."""
     remaining: float = 0.0
     """The share of an exposure's peak that is left at its end. The recovery tells much of a gas."""
 

@@ -1,9 +1,11 @@
 """Telling a dead or clipped sensor from a quiet one."""
 
 import math
+from collections.abc import Sequence
 
+from edgegas.arrays import Floats
 from edgegas.signal.conditions import RAILED, STUCK, Condition
-from edgegas.signal.settings import ChannelSettings
+from edgegas.signal.settings import ChannelSettings, SignalSettings
 
 ADC_FULL_SCALES = frozenset(2.0**bits - 1 for bits in (8, 10, 12, 13, 14, 15, 16))
 _RAIL_NOISE_COUNTS = 2
@@ -29,7 +31,7 @@ class Health:
 
     def fault(self, reading: float) -> Condition | None:
         """Takes the next reading, and names what is wrong with the sensor, if anything."""
-        if reading > self.channel.highest:
+        if reading > self.channel.highest and not self.channel.may_be_pinned:
             reading = _RAIL_NEAR.get(round(reading), reading)
         if reading != self._reading:
             self._reading = reading
@@ -44,10 +46,30 @@ class Health:
 
     def _is_at_a_rail(self, reading: float) -> bool:
         channel = self.channel
-        if channel.lowest <= reading <= channel.highest:
+        if channel.may_be_pinned or channel.lowest <= reading <= channel.highest:
             return False
-        if reading == 0 or reading in ADC_FULL_SCALES:
+        full_scales = {channel.full_scale} if channel.full_scale else ADC_FULL_SCALES
+        if (reading == 0 and not channel.offset) or reading in full_scales:
             return True
         # In volts or ohms the rail is not known, but it lies beyond anything seen in training.
         is_towards_gas = (reading > channel.highest) == (channel.direction > 0)
         return is_towards_gas and self._repeats >= channel.stuck_samples // 4
+
+
+def faults_in(
+    readings: Floats, healths: Sequence[Health], settings: SignalSettings
+) -> list[Condition | None]:
+    """For each frame, the first channel's fault. Heater steps fail only all together."""
+    by_channel = [
+        list(map(h.fault, column)) for h, column in zip(healths, readings.T.tolist(), strict=True)
+    ]
+    faults: list[Condition | None] = [None] * len(readings)
+    if all(channel.may_be_pinned for channel in settings.channels):
+        return [frame[0] if all(frame) else None for frame in zip(*by_channel, strict=True)]
+    for channel, its_faults in reversed(list(enumerate(by_channel))):
+        if any(its_faults):
+            faults = [
+                settings.blame(f, channel) if f else other
+                for f, other in zip(its_faults, faults, strict=True)
+            ]
+    return faults

@@ -70,6 +70,23 @@ class Tracker:
     def baseline(self) -> float | None:
         return self._baseline.level if self._baseline else None
 
+    @property
+    def height(self) -> float:
+        """Of the response that is under way, or 0."""
+        if not (self._response and self._baseline):
+            return 0.0
+        return max(self._response.peak - self._baseline.level, self._channel.least_step)
+
+    def footing(self, level_before: float) -> Onset:
+        """Where this channel stood, when another one saw an onset."""
+        rest = self.baseline
+        if rest is None:
+            return Onset(level_before, level_before)
+        if self._response is None or self._age == 0:
+            return Onset(rest, rest, self._heaters_part(rest))
+        leftover = 0 if self._response.is_standing else max(level_before - rest, 0)
+        return Onset(level_before, level_before, leftover)
+
     def glance(self, level: float) -> None:
         """Takes the very first sample, so that a dead sensor is never said to be warming up."""
         if self._clean_air.is_dead(level):

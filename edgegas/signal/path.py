@@ -11,11 +11,11 @@ from edgegas.events import State
 from edgegas.samples.frames import Block
 from edgegas.signal.announcer import Announcer
 from edgegas.signal.clean_air import CleanAir
-from edgegas.signal.conditions import Condition
+from edgegas.signal.conditions import GAP, RAILED, Condition
 from edgegas.signal.continuous import ContinuousFramer
 from edgegas.signal.exposure import ExposureFramer
 from edgegas.signal.framing import Frame, Framer, Window
-from edgegas.signal.health import Health
+from edgegas.signal.health import Health, faults_in
 from edgegas.signal.resample import Resampler, Run
 from edgegas.signal.settings import ChannelSettings, FramingName, SignalSettings
 from edgegas.signal.timeline import Timeline
@@ -41,14 +41,13 @@ class SignalPath:
     def _configure(self, settings: SignalSettings, clean_air: Sequence[CleanAir]) -> None:
         self.settings = settings
         self.clean_air = clean_air
-        self._resampler = Resampler(settings.rate_hz)
+        self._resampler = Resampler(settings.rate_hz, settings.longest_pause_s)
         self._healths = [Health(channel, settings.samples_per_s) for channel in settings.channels]
         self._start_framing()
 
     def _start_framing(self) -> None:
         self._framer = _FRAMERS[self.settings.framing](self.settings, self.clean_air)
-        self._start_s = 0.0
-        self._frame_count = 0
+        self._has_frames = False  # since the last break
 
     @property
     def has_open_window(self) -> bool:
@@ -66,7 +65,7 @@ class SignalPath:
     def feed_block(self, block: Block) -> list[Step]:
         steps = self.interrupt("restart") if block.restarted else []
         times_s = self._timeline.times_s(len(block.values), block.times_s, self.settings)
-        is_usable = self.settings.is_usable(block.values)
+        is_usable = np.asarray(self.settings.is_usable(block.values).all(axis=1))
         changes = np.flatnonzero(is_usable[1:] != is_usable[:-1]) + 1
         for first, end in pairwise([0, *changes.tolist(), len(is_usable)]):
             take = self._take_usable if is_usable[first] else self._take_unusable
@@ -76,7 +75,9 @@ class SignalPath:
     def interrupt(self, reason: str) -> list[Step]:
         """No window spans a break: the open one ends, and the baseline settles anew."""
         self._resampler.restart()
-        return self._break(reason)
+        return self._break(
+            Condition("disconnected" if reason == "disconnected" else "fault", reason)
+        )
 
     def finish(self) -> list[Step]:
         windows = self._framer.close(self.time_s)
@@ -87,7 +88,7 @@ class SignalPath:
     def rezero(self) -> list[Step]:
         steps: list[Step] = [*self._framer.close(self.time_s)]
         self._framer.rezero()
-        if self._frame_count and not self._announcer.is_in_fault:
+        if self._has_frames and not self._announcer.is_in_fault:
             steps += self._announce(self._framer.condition)
         return steps
 
@@ -105,10 +106,9 @@ class SignalPath:
         self._usable_s = self.time_s
         self._configure(settings, clean_air)
 
-    def _break(self, reason: str) -> list[Step]:
-        windows = self._framer.close(self.time_s, trusted=reason != "railed")
+    def _break(self, condition: Condition) -> list[Step]:
+        windows = self._framer.close(self.time_s, trusted=condition.reason != RAILED.reason)
         self._start_framing()
-        condition = Condition("disconnected" if reason == "disconnected" else "fault", reason)
         return [*windows, *self._announce(condition)]
 
     def _announce(self, condition: Condition | None) -> list[Step]:
@@ -116,11 +116,17 @@ class SignalPath:
 
     def _take_unusable(self, times_s: Floats, readings: Floats) -> list[Step]:
         unbridged = np.flatnonzero(times_s - self._usable_s > self._resampler.bridged_s)
-        is_reported = self._announcer.is_in_fault and not self._frame_count
+        is_reported = self._announcer.is_in_fault and not self._has_frames
         if not len(unbridged) or is_reported:
             return []
         self.time_s = float(times_s[unbridged[0]])
-        return self.interrupt("railed" if np.isfinite(readings[unbridged[0]]).all() else "gap")
+        frame = readings[unbridged[0]]
+        failed = np.flatnonzero(~self.settings.is_usable(frame))
+        fault = RAILED if np.isfinite(frame[failed[0]]) else GAP
+        self._resampler.restart()
+        return self._break(
+            fault if len(failed) == len(frame) else self.settings.blame(fault, failed[0])
+        )
 
     def _take_usable(self, times_s: Floats, readings: Floats) -> list[Step]:
         self._usable_s = float(times_s[-1])
@@ -128,27 +134,18 @@ class SignalPath:
         return [step for run in runs for step in self._take_run(run)]
 
     def _take_run(self, run: Run) -> list[Step]:
-        steps: list[Step] = []
-        if run.start_s is not None:
-            if self._frame_count:
-                steps += self._break("gap")
-            self._start_s = run.start_s
-        rate_hz = self.settings.samples_per_s
+        steps = self._break(GAP) if run.follows_break and self._has_frames else []
+        self._has_frames |= len(run.readings) > 0
+        faults = faults_in(run.readings, self._healths, self.settings)
         all_levels = self.settings.levels(run.readings).tolist()
-        for fault, levels in zip(self._faults(run.readings), all_levels, strict=True):
-            self.time_s = self._start_s + self._frame_count / rate_hz
-            self._frame_count += 1
+        for time_s, fault, levels in zip(run.times_s.tolist(), faults, all_levels, strict=True):
+            self.time_s = time_s
             if fault:
                 steps += self._announce(fault)
                 steps += self._framer.step_in_fault(self.time_s, levels)
             else:
                 steps += self._take_frame(levels)
         return steps
-
-    def _faults(self, readings: Floats) -> list[Condition | None]:
-        """For each frame, what is wrong with the sensor."""
-        (health,) = self._healths
-        return list(map(health.fault, readings[:, 0].tolist()))
 
     def _take_frame(self, levels: Frame) -> list[Step]:
         news = self._framer.step(self.time_s, levels)

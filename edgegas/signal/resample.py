@@ -17,10 +17,12 @@ _BRIDGED_SAMPLES = 3.5
 
 @dataclass(frozen=True)
 class Run:
-    """Evenly spaced frames. `start_s` is set if they follow a break, or come first of all."""
+    """Frames with no break among them."""
 
     readings: Floats
-    start_s: float | None
+    times_s: Floats
+    follows_break: bool
+    """Or comes first of all."""
 
 
 class Resampler:
@@ -29,10 +31,11 @@ class Resampler:
     A lost line or two is bridged. A longer hole, or a clock that runs backwards, is a break.
     """
 
-    def __init__(self, rate_hz: float | None) -> None:
-        """With no rate, times count samples."""
+    def __init__(self, rate_hz: float | None, longest_pause_s: float | None = None) -> None:
+        """With no rate, times count samples. With a longest pause, frames pass as they are."""
         self._rate_hz = rate_hz or 1.0
-        self.bridged_s = max(_BRIDGED_S, _BRIDGED_SAMPLES / self._rate_hz)
+        self._keeps_frames = longest_pause_s is not None
+        self.bridged_s = longest_pause_s or max(_BRIDGED_S, _BRIDGED_SAMPLES / self._rate_hz)
         self._last_s = -math.inf
         self._origin_s = 0.0
         self._last_position = 0.0  # on the grid of even samples
@@ -56,6 +59,8 @@ class Resampler:
             self._last_position = -1.0
             self._last_frame = readings[:1]
         self._last_s = float(times_s[-1])
+        if self._keeps_frames:
+            return Run(readings, times_s, follows_break)
         # Rounding puts a sample that is on the grid exactly on it, whatever the clock's origin.
         positions = np.round((times_s - self._origin_s) * self._rate_hz, 3)
         positions = np.concatenate(([self._last_position], positions))
@@ -66,4 +71,4 @@ class Resampler:
         self._last_frame = readings[-1:].copy()
         grid = np.arange(math.floor(positions[0]) + 1, math.floor(positions[-1]) + 1)
         even = np.array([np.interp(grid, positions, channel) for channel in readings.T]).T
-        return Run(even, self._origin_s if follows_break else None)
+        return Run(even, self._origin_s + grid / self._rate_hz, follows_break)

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Meta
 
 from edgegas.arrays import Floats, Mask
+from edgegas.signal.conditions import Condition
 
 FramingName = Literal["exposure", "continuous"]
 LONGEST_WINDOW = 15_000
@@ -70,6 +71,15 @@ class ChannelSettings:
     """The lowest and the highest level of clean air in the newest batch."""
     noise: float = 0.0
     """The usual step in level from one sample to the next."""
+    name: str = "gas"
+    offset: float = 0.0
+    """Added before the logarithm, for small counts that can be zero."""
+    starts_exposures: bool = True
+    """Its response stands clear of its wander. Other channels are only read."""
+    may_be_pinned: bool = False
+    """It is a heater step, which can sit at the end of its range in clean air."""
+    full_scale: float | None = None
+    """Of the ADC, where the board says."""
 
     @property
     def headroom(self) -> float:
@@ -77,12 +87,20 @@ class ChannelSettings:
         return max(self.weak_response / 2, LEAST_HEADROOM)
 
     def level(self, readings: Floats) -> Floats:
-        scaled = np.log(readings) if self.linear_scale is None else readings / self.linear_scale
+        scaled = (
+            np.log(readings + self.offset)
+            if self.linear_scale is None
+            else readings / self.linear_scale
+        )
         return self.direction * scaled
 
     def reading(self, levels: Floats) -> Floats:
         signed = self.direction * levels
-        return np.exp(signed) if self.linear_scale is None else signed * self.linear_scale
+        return (
+            np.exp(signed) - self.offset
+            if self.linear_scale is None
+            else signed * self.linear_scale
+        )
 
 
 @dataclass(frozen=True)
@@ -97,6 +115,10 @@ class SignalSettings:
     """How many of a window's samples precede the onset."""
     settle_s: _Seconds = 5.0
     """How long a level must be steady to become the baseline."""
+    longest_pause_s: _Seconds | None = None
+    """If given, frames count as they come, however unevenly, and only a longer pause is a gap."""
+    settled_move: _Positive | None = None
+    """In continuous framing, a sensor whose levels move by more in a minute is still warming."""
     rules: OnsetRules = field(default_factory=OnsetRules)
 
     @property
@@ -113,12 +135,18 @@ class SignalSettings:
         return self.window / self.samples_per_s
 
     def is_too_slow(self, rate_hz: float) -> bool:
-        return rate_hz < _SLOWEST_SHARE * (self.rate_hz or 0)
+        return not self.longest_pause_s and rate_hz < _SLOWEST_SHARE * (self.rate_hz or 0)
 
     def is_usable(self, readings: Floats) -> Mask:
-        """For each frame. A level is a logarithm, so zero is no reading unless it is signed."""
-        least = [0 if channel.linear_scale is None else -np.inf for channel in self.channels]
-        return np.asarray((np.isfinite(readings) & (readings > least)).all(axis=1))
+        """Frame by channel. A level is a logarithm, so zero is no reading on most channels."""
+        least = [-c.offset if c.linear_scale is None else -np.inf for c in self.channels]
+        return np.asarray(np.isfinite(readings) & (readings > least))
+
+    def blame(self, condition: Condition, channel: int) -> Condition:
+        """Names the channel, if there are several."""
+        return condition._replace(
+            channel=self.channels[channel].name if len(self.channels) > 1 else None
+        )
 
     def levels(self, readings: Floats) -> Floats:
         """Frames of readings to frames of levels."""

@@ -18,6 +18,8 @@ _HEATERS_MOVE = 0.1
 _NOISY_TIMES_TRAINED = 5
 _NOISY_STEP = 1 / 2
 """Of the smallest onset. Noise beyond both of these is no gas sensor's."""
+_NOISE_LOOKS = 4
+"""Settling times. A few ticks can look noisy by chance."""
 _SWING_RIPPLES = 2
 _SWINGS = 6
 """Three cycles, each quicker than an exposure, with no rest between them."""
@@ -29,6 +31,7 @@ class Settling:
         self._pace = pace
         self._ticks = ticks
         self._swings = _Swings(_SWING_RIPPLES * channel.ripple, min(pace.window, pace.lasting) // 2)
+        self._heaters_move = max(_HEATERS_MOVE, channel.least_step)
         self._first_baseline: float | None = None
         self._lowest = math.inf
         self.is_settled = False
@@ -60,18 +63,21 @@ class Settling:
 
     def is_still_rising(self, smooth: float) -> bool:
         """Whether a heater is moving the level towards gas, where its tail would be an onset."""
-        return smooth > self._lowest + _HEATERS_MOVE and not self._has_held()
+        return smooth > self._lowest + self._heaters_move and not self._has_held()
 
     def rest(self, smooth: float, ticks_at_rest: int) -> None:
         """Takes each tick at rest. The costlier looks come once in each settling time."""
         pace, first = self._pace, self._first_baseline
-        if not self.is_settled and first is not None and smooth < first - _HEATERS_MOVE:
+        if not self.is_settled and first is not None and smooth < first - self._heaters_move:
             self.has_fallen = True
             self.doubt = self.doubt or WARMING_UP
         if ticks_at_rest % pace.settle:
             return
         if self._is_noisy(min(pace.settle + ticks_at_rest, pace.lasting)):
-            self._distrust()
+            if ticks_at_rest >= _NOISE_LOOKS * pace.settle:
+                self._distrust()
+            elif not self.is_settled:
+                self.doubt = self.doubt or WARMING_UP
         elif not self.is_settled and ticks_at_rest >= pace.lasting and self._has_held():
             self.trust()
 

@@ -86,8 +86,13 @@ def noise_of(levels: Sequence[float]) -> float:
     return median(abs(step - slope) for step in steps)
 
 
-def usual_noise(curves: Sequence[Floats]) -> float:
-    """The noise that nine in ten of a channel's curves of levels stay within."""
+def usual_noise(curves: Sequence[Floats], lead: int = 0) -> float:
+    """The noise that nine in ten of a channel's curves of levels stay within.
+
+    Noise can be larger in clean air, where the reading is small, so the `lead` counts by itself.
+    """
+    if lead:
+        return max(usual_noise(curves), usual_noise([curve[:lead] for curve in curves]))
     noises = []
     for curve in curves:
         steps = np.abs(np.diff(curve[:_NOISE_SAMPLES]))

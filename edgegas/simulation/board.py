@@ -15,6 +15,7 @@ import numpy as np
 from edgegas.arrays import Floats
 from edgegas.board import protocol
 from edgegas.errors import EdgegasError
+from edgegas.samples.channels import Channels
 from edgegas.samples.frames import Recording
 
 _HELLO_EVERY = 20
@@ -91,7 +92,7 @@ class VirtualBoard:
             )
             started, pending = time.monotonic(), bytearray()
             for time_s, line in lines(
-                times_s - times_s[0], block.values[:, 0], rate_hz, block.unit
+                times_s - times_s[0], block.with_ambient, rate_hz, block.channels
             ):
                 wait_s = started + time_s / speed - time.monotonic()
                 if wait_s > 0.002 or len(pending) > 2048:
@@ -108,11 +109,11 @@ class VirtualBoard:
 
 
 def lines(
-    times_s: Floats, values: Floats, rate_hz: float, unit: str | None, first: int = 0
+    times_s: Floats, frames: Floats, rate_hz: float, channels: Channels, first: int = 0
 ) -> Iterator[tuple[float, bytes]]:
-    """What the board prints for each sample, numbered from `first`, with the sample's time."""
-    for sequence, (time_s, value) in enumerate(
-        zip(times_s.tolist(), values.tolist(), strict=True), first
-    ):
-        hello = b"" if sequence % _HELLO_EVERY else protocol.hello_line("replay", rate_hz, unit)
-        yield time_s, hello + protocol.sample_line(sequence, 1000 * time_s, value)
+    """What the board prints for each frame, numbered from `first`, with the frame's time."""
+    hello = protocol.hello_line("replay", rate_hz, channels)
+    rows = zip(times_s.tolist(), frames.reshape(len(times_s), -1).tolist(), strict=True)
+    for sequence, (time_s, frame) in enumerate(rows, first):
+        line = protocol.sample_line(sequence, 1000 * time_s, frame)
+        yield time_s, line if sequence % _HELLO_EVERY else hello + line

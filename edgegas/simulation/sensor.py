@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from edgegas.arrays import Floats
+from edgegas.samples.channels import Channel, Channels
+from edgegas.samples.writing import csv_header
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,16 @@ class Sensor:
     """`age` runs from 0 (new) to 1 (worn: slower, less sensitive, and of higher resistance)."""
 
     def __init__(
-        self, rate_hz: float = 5, seed: int = 0, age: float = 0, daily_swing: float = 0.03
+        self,
+        rate_hz: float = 5,
+        seed: int = 0,
+        age: float = 0,
+        daily_swing: float = 0.03,
+        kind: int = 0,
     ) -> None:
+        """Each `kind` but the first has its own sensitivity to each gas."""
+        factors = np.exp(np.random.default_rng(kind).uniform(-1.5, 0.3, len(GASES)) * bool(kind))
+        self._selectivity = dict(zip(GASES, factors.tolist(), strict=True))
         self.rate_hz, self.age, self._daily_swing = rate_hz, age, daily_swing
         self._random = np.random.default_rng(seed)
         self._time_s = self._random.uniform(0, _DAY_S)
@@ -57,7 +67,7 @@ class Sensor:
         for name, state in self._states.items():
             if name == gas or max(state) > 1e-7:
                 supply = np.broadcast_to(strength if name == gas else 0.0, count)
-                gain += self._gain(GASES[name], state, supply)
+                gain += self._selectivity[name] * self._gain(GASES[name], state, supply)
         times_s = self._time_s + np.arange(count) / self.rate_hz
         self._time_s += count / self.rate_hz
         drift = (1 + self._daily_swing * np.sin(2 * np.pi * times_s / _DAY_S)) * (
@@ -98,10 +108,37 @@ class Sensor:
         return np.asarray(gas.sensitivity * (1 - 0.5 * self.age) * np.array(coverage))
 
 
+class SensorArray:
+    """Sensors of different kinds in one chamber. Its frames are time by sensor."""
+
+    def __init__(self, width: int, rate_hz: float = 5, seed: int = 0, age: float = 0) -> None:
+        self.rate_hz = rate_hz
+        self._random = np.random.default_rng(seed)
+        self._sensors = [
+            Sensor(rate_hz, 100 * seed + kind, age, kind=kind) for kind in range(width)
+        ]
+
+    def breathe(self, seconds: float, gas: str | None = None, strength: float = 1.0) -> Floats:
+        return np.column_stack([sensor.breathe(seconds, gas, strength) for sensor in self._sensors])
+
+    def exposure(self, gas: str, lead_s: float = 15, after_s: float = 45) -> Floats:
+        seconds, strength = self._random.uniform(35, 45), self._random.uniform(0.6, 1.6)
+        return np.vstack(
+            [self.breathe(lead_s), self.breathe(seconds, gas, strength), self.breathe(after_s)]
+        )
+
+
+def channels_of(width: int) -> Channels:
+    if width == 1:
+        return Channels.single("adc")
+    return Channels(tuple(Channel(f"A{pin}", "adc") for pin in range(width)))
+
+
 def write_recording(path: Path, counts: Floats, rate_hz: float) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     table = np.column_stack([np.arange(len(counts)) / rate_hz, counts])
-    np.savetxt(path, table, fmt="%.10g", delimiter=",", header="time_s,gas_adc", comments="")
+    header = csv_header(channels_of(table.shape[1] - 1)).strip()
+    np.savetxt(path, table, fmt="%.10g", delimiter=",", header=header, comments="")
 
 
 def write_data_set(

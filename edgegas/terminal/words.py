@@ -31,9 +31,10 @@ def printable(text: str) -> str:
 
 def describe(event: Event) -> str:
     match event:
-        case State(state=state, reason=reason):
+        case State(state=state, reason=reason, channel=channel):
             why = f" ({_REASONS.get(reason, reason)})" if reason and reason != state else ""
-            return state.replace("_", " ") + why
+            where = f" on {printable(channel)}" if channel else ""
+            return state.replace("_", " ") + where + why
         case Verdict(gas=None, reason=reason, final=final):
             return (
                 f"{'no gas named' if final else 'not sure yet'} ({_REASONS[reason or 'ambiguous']})"

@@ -14,23 +14,25 @@ from edgegas.reading.options import ReadOptions
 from edgegas.samples.origin import Expected
 from edgegas.signal.settings import LONGEST_WINDOW, FramingName, SignalSettings
 from edgegas.training.build import Built, build
-from edgegas.training.data.dataset import DataSet, Labelled
+from edgegas.training.data.choose_framing import choose_framing
+from edgegas.training.data.dataset import DataSet
 from edgegas.training.data.examples import cut_examples, final_windows
 from edgegas.training.data.expected import expected_from, rate_notes
 from edgegas.training.data.framing import FRAMINGS, Framing
-from edgegas.training.data.splits import held_out_splits, purged
-from edgegas.training.data.survey import SHORTEST_WINDOW, even_curves
+from edgegas.training.data.labelled import Labelled
+from edgegas.training.data.splits import held_out_splits, purged, take_counts
+from edgegas.training.data.survey import even_curves
 from edgegas.training.fit.recipes import RECIPES
-from edgegas.training.fit.window import covered_length, stage_lengths
 from edgegas.training.report.scoring import Outcome, Score, outcomes_of, score
 
-MOST_LABELS = 32
+MOST_LABELS = 100
 NO_SCORE = (
     "There is no score, because fewer than two labels have a usable recording to spare; "
     "record at least two of each."
 )
 _COMFORTABLE_WINDOW = 4000
-"""A longer window is thinned to a lower rate, unless its length was asked for."""
+_COMFORTABLE_VALUES = 8000
+"""Samples, and samples times channels. A larger window is thinned, unless it was asked for."""
 
 Progress = Callable[[str, int, int], None]
 """Takes what is being done, and how many steps of how many are complete."""
@@ -71,54 +73,65 @@ class _Trainer:
     def fit(self, items: Sequence[Labelled]) -> tuple[Built, list[Labelled]]:
         """The model, and the recordings that gave it no window."""
         recipe, is_given = RECIPES[self.plan.choices.name], self.plan.window is not None
-        signal = self._signal(items, self.expected.rate_hz)
+        signal = self._signal(items, self.expected)
         cut = cut_examples(items, signal, overlap=recipe.augments)
         labels = {example.label for example in cut.examples}
         if missing := sorted({item.label for item in items} - labels):
             raise EdgegasError(self.framing.no_examples_message(missing[0]))
 
-        window = signal.window if is_given else covered_length(cut.examples)
-        examples = [replace(e, response=e.response[:window]) for e in cut.examples]
-        shares = self.framing.stage_shares(is_given) if recipe.has_stages else (1,)
+        stages = self.framing.stages(cut.examples, signal, is_given)
+        examples = [replace(e, response=e.response[: stages[-1]]) for e in cut.examples]
         card = Card(
             labels=(),
             clean_label=self.clean_label if self.clean_label in labels else None,
             recipe=self.plan.choices,
-            signal=replace(signal, stages=stage_lengths(window, signal.lead, shares)),
+            signal=replace(signal, stages=stages if recipe.has_stages else stages[-1:]),
             expected=self.expected,
             reservoir=paper_reservoir(),
             stages=(),
             certainty=recipe.certainty,
+            steadies=recipe.steadies,
         )
         return build(examples, card, choose_window=not is_given), cut.without_window
 
-    def _signal(self, items: Sequence[Labelled], rate_hz: float | None) -> SignalSettings:
-        curves = even_curves([item.recording for item in items], rate_hz)
-        signal = self.framing.survey(curves, rate_hz)
+    def _signal(self, items: Sequence[Labelled], expected: Expected) -> SignalSettings:
+        curves = even_curves([item.recording for item in items], expected)
+        signal = self.framing.survey(curves, expected)
+        shortest = max(
+            self.framing.shortest_window, RECIPES[self.plan.choices.name].shortest_window
+        )
         if self.plan.window:
-            window = _samples(self.plan.window, signal)
+            window = _samples(self.plan.window, signal, shortest)
             return replace(signal, stages=(window,), lead=min(signal.lead, window // 10))
-        thinning = math.ceil(signal.window / _COMFORTABLE_WINDOW)
-        return self._signal(items, rate_hz / thinning) if rate_hz and thinning > 1 else signal
+        values = signal.window * len(signal.channels)
+        thinning = math.ceil(max(signal.window / _COMFORTABLE_WINDOW, values / _COMFORTABLE_VALUES))
+        if expected.rate_hz and thinning > 1 and not expected.longest_pause_s:
+            return self._signal(items, replace(expected, rate_hz=expected.rate_hz / thinning))
+        return replace(signal, stages=(max(signal.window, shortest),))
 
 
 def train(
     data: DataSet, name: str, plan: Plan, options: ReadOptions, progress: Progress
 ) -> Trained:
-    framing = FRAMINGS[plan.framing or _likely_framing(data)]
+    framing_name, why = (plan.framing, None) if plan.framing else choose_framing(data)
+    framing = FRAMINGS[framing_name]
     items = framing.select(data.items, data.clean_label)
     _require_labels(data, items, name)
     needs_times = framing.needs_times or bool(plan.window and plan.window.unit == "s")
     trainer = _Trainer(plan, framing, expected_from(items, options, needs_times), data.clean_label)
 
-    has_one_record_each = len(items) == len({item.label for item in items})
+    has_one_record_each = set(take_counts(items).values()) == {1}
     run = _train_on_early_blocks if has_one_record_each else _train_and_cross_validate
     built, without_window, result = run(trainer, items, progress)
 
     card = replace(
         built.card, batches=(describe_batch(name, items),), score=result.summary() if result else {}
     )
-    notes = (*unused_notes(without_window, framing), *rate_notes(items, trainer.expected.rate_hz))
+    notes = (
+        *unused_notes(without_window, framing),
+        *rate_notes(items, trainer.expected),
+        *([why] if why else []),
+    )
     if plan.folds and result is None:
         notes += (NO_SCORE,)
     counts = _block_window_counts(items, card.signal) if has_one_record_each else None
@@ -136,11 +149,6 @@ def describe_batch(name: str, items: Sequence[Labelled]) -> Batch:
 
 def unused_notes(items: Sequence[Labelled], framing: Framing) -> list[str]:
     return [f"Not learned from {item.name}: {framing.no_window}." for item in items]
-
-
-def _likely_framing(data: DataSet) -> FramingName:
-    gas_counts = [count for label, count in data.counts.items() if label != data.clean_label]
-    return "continuous" if set(gas_counts) <= {1} else "exposure"
 
 
 def _require_labels(data: DataSet, items: Sequence[Labelled], name: str) -> None:
@@ -176,7 +184,7 @@ def _train_and_cross_validate(
         progress("Scoring on held-out recordings", done, len(splits) + 1)
         fold, _ = trainer.fit(split.train)
         outcomes += outcomes_of(fold.to_model(), split.test)
-    return built, without_window, score(outcomes, method, items, built.card)
+    return built, without_window, score(outcomes, method, items, built.card, splits)
 
 
 def _train_on_early_blocks(
@@ -189,7 +197,7 @@ def _train_on_early_blocks(
     if not trainer.plan.folds:
         return built, without_window, None
     outcomes = outcomes_of(built.to_model(), split.test)
-    return built, without_window, score(outcomes, method, items, built.card)
+    return built, without_window, score(outcomes, method, items, built.card, [split])
 
 
 def _block_window_counts(items: Sequence[Labelled], signal: SignalSettings) -> dict[str, int]:
@@ -198,11 +206,10 @@ def _block_window_counts(items: Sequence[Labelled], signal: SignalSettings) -> d
     return dict(zip(("train", "validation", "test"), counts, strict=True))
 
 
-def _samples(length: Length, signal: SignalSettings) -> int:
+def _samples(length: Length, signal: SignalSettings, shortest: int) -> int:
     samples = round(length.amount * (signal.samples_per_s if length.unit == "s" else 1))
-    if not SHORTEST_WINDOW <= samples <= LONGEST_WINDOW:
+    if not shortest <= samples <= LONGEST_WINDOW:
         raise UsageError(
-            f"--window comes to {samples:,} samples; "
-            f"it must be {SHORTEST_WINDOW} to {LONGEST_WINDOW:,}."
+            f"--window comes to {samples:,} samples; it must be {shortest} to {LONGEST_WINDOW:,}."
         )
     return samples

@@ -6,25 +6,28 @@ from typing import Any, get_args
 
 from edgegas.events import StateName
 from edgegas.live.status import Status
+from edgegas.samples.channels import Channels
+from edgegas.samples.writing import AMBIENT_MARK
 
 NO_GAS, UNIDENTIFIED = "clean air", "unidentified"
 _TAKEN = {NO_GAS, UNIDENTIFIED, "none", "unknown", "unavailable", ""}
 _UNITS = {"ohm": "Ω", "kohm": "kΩ", "Mohm": "MΩ", "adc": None}
 _EXPIRES_AFTER_S = 60
+_LONGEST_TEXT = 240
+"""Home Assistant allows 255 characters."""
 
 
 def option_for(label: str) -> str:
     """Home Assistant gives some states a meaning of its own, and limits their length."""
-    text = label.strip()[:240]
+    text = label.strip()[:_LONGEST_TEXT]
     return f"{text} (label)" if text.lower() in _TAKEN else text
 
 
 def discovery(
-    device_id: str, labels: tuple[str, ...], unit: str | None
+    device_id: str, labels: tuple[str, ...], channels: Channels
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """Topics and payloads. Labels appear only as JSON data, never in a topic or a template."""
     measured = {"state_class": "measurement"}
-    shown_unit = _UNITS.get(unit or "", unit)
     sensors: dict[str, dict[str, Any]] = {
         "gas": {
             "device_class": "enum",
@@ -33,9 +36,14 @@ def discovery(
         "leaning": {"device_class": "enum", "options": list(map(option_for, labels))},
         "state": {"device_class": "enum", "options": list(get_args(StateName))},
         "confidence": {**measured, "unit_of_measurement": "%"},
-        "reading": {**measured, **({"unit_of_measurement": shown_unit} if shown_unit else {})},
         "drift": {**measured, "unit_of_measurement": "%", "entity_category": "diagnostic"},
     }
+    for key, channel in zip(_reading_keys(len(channels.gas)), channels.gas, strict=True):
+        unit = _UNITS.get(channel.unit or "", channel.unit)
+        title = {"name": channel.name[:_LONGEST_TEXT]} if len(channels.gas) > 1 else {}
+        sensors[key] = {**measured, **title, **({"unit_of_measurement": unit} if unit else {})}
+    for number, channel in enumerate(channels.ambient, 1):
+        sensors[f"ambient_{number}"] = {**measured, "name": channel.name[:_LONGEST_TEXT]}
     for name, details in sensors.items():
         yield (
             f"homeassistant/sensor/{device_id}/{name}/config",
@@ -63,12 +71,26 @@ def values(status: Status) -> dict[str, Any]:
         gas = UNIDENTIFIED
     elif state == "clean_air":
         gas = NO_GAS
-    reading = status.readings[0] if status.readings else math.nan
+    channels = status.card.expected.channels
+    readings = dict.fromkeys(_reading_keys(len(channels.gas)), math.nan)
+    readings |= zip(list(readings), status.readings or (), strict=False)
+    ambient = {_bare(name): value for name, value in status.ambient.items()}
+    for number, channel in enumerate(channels.ambient, 1):
+        readings[f"ambient_{number}"] = ambient.get(_bare(channel.name), math.nan)
     return {
         "gas": gas,
         "leaning": option_for(status.leaning) if status.leaning else None,
         "state": state,
         "confidence": confidence,
-        "reading": reading if math.isfinite(reading) else None,
+        **{key: value if math.isfinite(value) else None for key, value in readings.items()},
         "drift": round(100 * status.drift.drift) if status.drift else None,
     }
+
+
+def _reading_keys(count: int) -> list[str]:
+    """Numbers and not names, since a key goes into a topic and a template."""
+    return ["reading", *(f"reading_{number}" for number in range(2, count + 1))]
+
+
+def _bare(name: str) -> str:
+    return name.removeprefix(AMBIENT_MARK)

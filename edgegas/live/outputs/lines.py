@@ -9,16 +9,18 @@ from edgegas.live.messages import Message, Note
 from edgegas.terminal.words import describe, printable
 
 
-def as_dict(event: Event, source: str) -> dict[str, Any]:
-    return {"event": event.event, "source": source, **event.to_dict()}
+def as_dict(event: Event, source: str, sensor: int | None = None) -> dict[str, Any]:
+    of_a_kit = {} if sensor is None else {"sensor": sensor}
+    return {"event": event.event, "source": source, **of_a_kit, **event.to_dict()}
 
 
-def json_line(event: Event, source: str) -> str:
-    return json.dumps(as_dict(event, source))
+def json_line(event: Event, source: str, sensor: int | None) -> str:
+    return json.dumps(as_dict(event, source, sensor))
 
 
-def plain_line(event: Event) -> str:
-    return f"{event.time_s:9.1f} s  {describe(event)}"
+def plain_line(event: Event, counts_samples: bool) -> str:
+    when = f"sample {event.time_s + 1:.0f}" if counts_samples else f"{event.time_s:.1f} s"
+    return f"{when:>11}  {describe(event)}"
 
 
 def _write(descriptor: int, line: str) -> None:
@@ -43,7 +45,12 @@ class Lines:
     def take(self, message: Message) -> None:
         event = message.content
         assert isinstance(event, Event)
-        _write(1, json_line(event, message.status.source) if self._as_json else plain_line(event))
+        _write(
+            1,
+            json_line(event, message.status.source, message.status.sensor)
+            if self._as_json
+            else plain_line(event, message.status.card.signal.rate_hz is None),
+        )
 
     def close(self) -> None:
         """Every line is already out."""

@@ -15,7 +15,8 @@ from edgegas.live.messages import Heartbeat, Message, Note
 from edgegas.live.outputs.lines import as_dict
 from edgegas.live.outputs.log_files import EXPOSURES, LogFiles
 from edgegas.samples.frames import Block
-from edgegas.samples.trace import Trace, csv_header, csv_rows
+from edgegas.samples.trace import Trace
+from edgegas.samples.writing import csv_header, csv_rows
 from edgegas.signal.settings import SignalSettings
 
 _FLUSH_S = 10.0
@@ -46,12 +47,16 @@ class Log:
     def take(self, message: Message) -> None:
         content, signal = message.content, message.status.card.signal
         if isinstance(content, Block):
-            self._trace.seconds = signal.window_s + 2 * _lead_in_s(signal)
+            self._trace.seconds = (
+                signal.window_s
+                + 2 * _lead_in_s(signal)
+                + signal.window * (signal.longest_pause_s or 0)
+            )
             self._trace.add(content)
         elif isinstance(content, Note):
             self._add_line({"event": "note", "text": content.text}, message.utc)
         elif isinstance(content, Event):
-            line = as_dict(content, message.status.source)
+            line = as_dict(content, message.status.source, message.status.sensor)
             if isinstance(content, Verdict) and content.final:
                 line |= self._save_exposure(content, signal, message.utc)
             self._add_line(line, message.utc)
@@ -70,7 +75,7 @@ class Log:
         self, verdict: Verdict, signal: SignalSettings, utc: datetime
     ) -> dict[str, str]:
         times_s, values = self._frames_of(verdict, signal)
-        text = csv_header(self._trace.unit) + csv_rows(times_s - times_s[:1], values)
+        text = csv_header(self._trace.channels) + csv_rows(times_s - times_s[:1], values)
         path = self._files.create(self._files.folder / EXPOSURES, utc, "csv", text)
         return {"recording": f"{EXPOSURES}/{path.name}"} if path else {}
 
@@ -78,12 +83,16 @@ class Log:
         if signal.rate_hz is None:
             times_s, values = self._trace.since()
             return times_s[-signal.window :], values[-signal.window :]
+        if signal.longest_pause_s and verdict.onset_s is None:
+            times_s, values = self._trace.since()
+            end = int(np.searchsorted(times_s, verdict.time_s + 1e-3))
+            return times_s[:end][-signal.window :], values[:end][-signal.window :]
         if verdict.onset_s is None:
             start_s = verdict.time_s - (signal.window + 1) / signal.rate_hz
         else:
             start_s = verdict.onset_s - _lead_in_s(signal)
         times_s, values = self._trace.since(start_s)
-        end = np.searchsorted(times_s, verdict.time_s + _AFTER_VERDICT_S)
+        end = int(np.searchsorted(times_s, verdict.time_s + _AFTER_VERDICT_S))
         return times_s[:end], values[:end]
 
     def _flush(self) -> None:

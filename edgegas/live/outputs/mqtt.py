@@ -58,7 +58,12 @@ class Publisher:
             self._card = status.card
             self._announce()
         if isinstance(message.content, Event):
-            self._queue({**as_dict(message.content, status.source), "utc": message.utc.isoformat()})
+            self._queue(
+                {
+                    **as_dict(message.content, status.source, status.sensor),
+                    "utc": message.utc.isoformat(),
+                }
+            )
         self._send_waiting()
         is_due = time.monotonic() - self._status_s >= _STATUS_EVERY_S
         if is_due or isinstance(message.content, Event):
@@ -119,8 +124,9 @@ class Publisher:
             self._announce()
 
     def _announce(self) -> None:
-        card = self._card
-        for topic, payload in home_assistant.discovery(self._id, card.labels, card.expected.unit):
+        for topic, payload in home_assistant.discovery(
+            self._id, self._card.labels, self._card.expected.channels
+        ):
             self._client.publish(topic, json.dumps(payload), retain=True)
         self._client.publish(self._topic("availability"), "online", retain=True)
         self._status_s = -math.inf

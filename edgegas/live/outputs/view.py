@@ -12,7 +12,7 @@ from edgegas.live.messages import Heartbeat, Message, Note
 from edgegas.live.status import Status
 from edgegas.samples.frames import Block, typical_rate
 from edgegas.samples.trace import Trace
-from edgegas.terminal.chart import chart
+from edgegas.terminal.chart import chart, sparklines
 from edgegas.terminal.words import describe, printable
 
 _COLOURS = {"clean_air": "green", "exposed": "yellow", "recovering": "cyan", "warming_up": "blue"}
@@ -21,6 +21,8 @@ _RECENT_VERDICTS = 3
 _OTHER_LINES = 8
 """Headings, the link's line, and two lines for a note."""
 _CHART_HEIGHTS = (3, 16)
+_FEWEST_SHOWN = 70
+"""Frames, however short the window."""
 _LABEL_WIDTH = 17
 _REDRAW_S = 0.45
 """Just under a heartbeat, so that a backlog of them is drawn once."""
@@ -40,7 +42,8 @@ class LiveView:
     def take(self, message: Message) -> None:
         match content := message.content:
             case Block():
-                self._trace.seconds = 2 * message.status.card.signal.window_s
+                signal = message.status.card.signal
+                self._trace.seconds = max(2 * signal.window_s, _FEWEST_SHOWN / signal.samples_per_s)
                 self._trace.add(content)
             case Note(text=text):
                 self._note = f"{message.utc.astimezone():%H:%M} {text}"
@@ -74,14 +77,28 @@ class LiveView:
         return Group(*lines, note)
 
     def _curve(self, status: Status, width: int, height: int) -> list[Text]:
-        baseline = status.baseline[0] if status.baseline else None
-        caption = (
-            f"reading {status.readings[0]:.5g} {self._trace.unit or ''}" if status.readings else ""
+        channels, values = self._trace.channels, self._trace.since()[1]
+        ambient = "".join(
+            f"   {printable(name)} {value:.4g}" for name, value in status.ambient.items()
         )
-        if baseline is not None:
-            caption += f"   baseline ··· {baseline:.5g}"
-        lines = chart(self._trace.since()[1][:, 0], width, height, baseline)
-        return [Text(caption, "dim"), *(Text(line, "cyan") for line in lines)]
+        if len(channels.gas) > 1:
+            shown = [printable(name) for name in channels.names[:height]]
+            caption = (
+                f"{len(shown)} of {len(channels.gas)} channels"
+                if len(shown) < len(channels.gas)
+                else "readings"
+            )
+            lines = sparklines(shown, values[:, : len(shown)], width)
+        else:
+            baseline = status.baseline[0] if status.baseline else None
+            caption = (
+                f"reading {status.readings[0]:.5g} {channels.gas[0].unit or ''}"
+                if status.readings
+                else ""
+            )
+            caption += "" if baseline is None else f"   baseline ··· {baseline:.5g}"
+            lines = chart(values[:, 0], width, height, baseline)
+        return [Text(caption + ambient, "dim"), *(Text(line, "cyan") for line in lines)]
 
     def _link(self, status: Status) -> str:
         rate_hz = typical_rate(self._trace.since()[0][-200:]) or 0

@@ -1,4 +1,4 @@
-"""Copies of an exposure as a real leak might be: weaker, stronger, shorter or longer.
+"""Copies of a window as it might come in use: weaker, stronger, shorter, longer or drifted.
 
 Each takes and gives a response of time by channel.
 """
@@ -21,6 +21,8 @@ _TAIL_SLOWING = 0.6
 """A recovery slows down, so its continuation decays at this share of its last rate."""
 _FASTEST_DECAY = 0.1
 """For each sample. A faster one is noise near the baseline."""
+_MOST_DRIFT = 0.06
+"""In level: what a room's warmth and humidity do within a day."""
 _MOST_SHIFT = 0.015
 """Of the window: about the jitter of an onset."""
 
@@ -67,6 +69,11 @@ def shifted(response: Floats, random: np.random.Generator) -> Floats:
     shift = max(1, int(random.uniform(0, _MOST_SHIFT) * length))
     padded = np.pad(response, ((shift, shift), (0, 0)), "edge")
     return padded[:length] if random.random() < 0.5 else padded[-length:]
+
+
+def drifted(response: Floats, random: np.random.Generator) -> Floats:
+    """A steady smell a few hours later, when every channel reads a little higher or lower."""
+    return response + random.uniform(-_MOST_DRIFT, _MOST_DRIFT)
 
 
 VARIATIONS: tuple[Variation, ...] = (weaker, held, stronger, cut_short, shifted)

@@ -7,28 +7,57 @@ from itertools import pairwise
 import numpy as np
 
 from edgegas.arrays import Floats
-from edgegas.features.views import ViewName
 from edgegas.model.card import Card, KnownLevels
 from edgegas.model.levels import label_levels
 from edgegas.model.store import Example
-from edgegas.signal.continuous import window_of
+from edgegas.samples.origin import Expected
+from edgegas.signal.continuous import settling_samples, window_of
 from edgegas.signal.framing import Window
 from edgegas.signal.settings import SignalSettings
-from edgegas.training.data.augment import Variation
-from edgegas.training.data.dataset import Labelled
-from edgegas.training.data.survey import SHORTEST_WINDOW, survey_channel
+from edgegas.training.data.augment import Variation, drifted
+from edgegas.training.data.family_plan import FamilyPlan, Mix, Offer
+from edgegas.training.data.labelled import Labelled
+from edgegas.training.data.splits import by_sitting
+from edgegas.training.data.survey import SHORTEST_WINDOW, survey_channels
 
 _PAPERS_WINDOW = 1500
+_LONGEST_DEFAULT_S = 600
+"""Nobody wants to wait longer for an answer."""
 _WINDOWS_IN_A_RECORD = 6
 """The fewest, so that some can be held out."""
+_STAGES = (1 / 32, 1 / 4, 1)
+_SETTLED_MARGIN = 2
+_LEAST_SETTLED_MOVE = 0.05
+"""A sensor is still warming while it moves by more than both: this much in level, and this many
+times what nearly all of training did in its later half."""
 _LEVEL_MARGIN = 0.1
 _RANGE_MARGIN = 1 / 20
 """A window may lie outside training's levels by 10%, and by this share of their range."""
-_RAMP_TIMES_USUAL = 4
-_LEAST_RAMP = 0.05
-"""In level. A window must move by both of these to be part of a ramp."""
 _QUIETER = 5
 """A window this many times quieter than every gas was is no gas."""
+
+_LEVELS = {
+    "levels": FamilyPlan("levels", "waves"),
+    "fine levels": FamilyPlan("levels", "waves", reach=0.5, whitens=True),
+    "linear levels": FamilyPlan("levels", "linear"),
+}
+_DYNAMICS = {
+    "MsDL+Corr": FamilyPlan("overall_centred", "msdl"),
+    "movement": FamilyPlan("centred", "convolutions"),
+    "shape": FamilyPlan("standardised", "convolutions"),
+}
+_LEVEL_MIXES: tuple[Mix, ...] = (
+    {"levels": 1},
+    {"levels": 1, "linear levels": 1},
+    {"fine levels": 1},
+)
+_DYNAMIC_MIXES: tuple[Mix, ...] = (
+    {"MsDL+Corr": 0.1, "movement": 1, "shape": 1},
+    {"MsDL+Corr": 0.1, "movement": 1, "shape": 1, "levels": 1},
+    {"MsDL+Corr": 0.1, "movement": 1, "shape": 0.3, "fine levels": 1.5},
+)
+_PENALTIES = (0.3, 0.03, 3.0)
+"""Smooth by default, since another day's levels are never quite the same."""
 
 
 class Continuous:
@@ -36,9 +65,9 @@ class Continuous:
     needs_times = False
     splits_a_record_in_time = True
     stored_windows = 700
-    sized_view: ViewName = "centred"
-    shape_view: ViewName = "standardised"
-    variations: tuple[Variation, ...] = ()
+    shortest_window = 1
+    counts_sittings = True
+    variations: tuple[Variation, ...] = (drifted,)
     no_window = "it holds no whole window"
 
     def no_examples_message(self, label: str) -> str:
@@ -46,21 +75,28 @@ class Continuous:
 
     def select(self, items: Sequence[Labelled], clean_label: str | None) -> list[Labelled]:
         """Clean air is a label like any other, so a run in a log is only its own samples."""
-        return [replace(item, recording=item.core or item.recording) for item in items]
+        return by_sitting([replace(item, recording=item.core or item.recording) for item in items])
 
-    def survey(self, curves: Sequence[Floats], rate_hz: float | None) -> SignalSettings:
-        channel, _ = survey_channel([curve[:, 0] for curve in curves], rate_hz or 1.0)
-        window = min(map(len, curves)) // _WINDOWS_IN_A_RECORD
-        window = int(np.clip(window, SHORTEST_WINDOW, _PAPERS_WINDOW))
-        return SignalSettings("continuous", rate_hz, (window,), (channel,))
+    def survey(self, curves: Sequence[Floats], expected: Expected) -> SignalSettings:
+        channels, usable = survey_channels(curves, expected)
+        short = int(np.quantile([len(curve) for curve in curves], 0.1, method="lower"))
+        window = min(max(short // _WINDOWS_IN_A_RECORD, SHORTEST_WINDOW), short, _PAPERS_WINDOW)
+        if expected.rate_hz:
+            window = min(window, round(_LONGEST_DEFAULT_S * expected.rate_hz))
+        if expected.channels.is_scan:  # a scan is a whole measurement
+            window = 1
+        signal = SignalSettings(
+            "continuous",
+            expected.rate_hz,
+            (max(window, 1),),
+            channels,
+            longest_pause_s=expected.longest_pause_s,
+        )
+        return replace(signal, settled_move=_settled_move(usable, signal))
 
     def learnable(self, windows: Sequence[Window]) -> list[Window]:
-        """Not those at the start that move far more than the rest, as a cold heater makes them."""
-        moves = [float(np.ptp(window.response, axis=0).max()) for window in windows]
-        usual = np.median(moves[len(moves) // 2 :] or [0])
-        limit = max(_RAMP_TIMES_USUAL * usual, _LEAST_RAMP)
-        first = next((n for n, move in enumerate(moves) if move <= limit), 0)
-        return list(windows[first:])
+        """Not those of a warm-up, unless there is nothing else."""
+        return [window for window in windows if window.trusted] or list(windows)
 
     def between(
         self,
@@ -72,31 +108,48 @@ class Continuous:
         """Windows across the joins, since a live one starts anywhere in a heater's cycle."""
         length = signal.window
         for first, second in pairwise(windows):
-            if round((second.time_s - first.time_s) * signal.samples_per_s) == length:
+            if second.number == first.number + 1 and length > 1:
                 levels = np.vstack([w.response + w.reference for w in (first, second)])
-                for start in random.integers(1, length, count):
+                for start in random.integers(1, length, min(count, length - 1)):
                     yield window_of(second.time_s, levels[start : start + length])
 
-    def stage_shares(self, window_was_given: bool) -> tuple[float, ...]:
-        return (1,) if window_was_given else (1 / 2, 1)
+    def stages(
+        self, examples: Sequence[Example], signal: SignalSettings, is_given: bool
+    ) -> tuple[int, ...]:
+        shares = (1,) if is_given or signal.window < SHORTEST_WINDOW else _STAGES
+        return tuple(sorted({max(int(signal.window * share), 1) for share in shares}))
 
     def stage_choices(self, count: int) -> list[slice]:
-        """One is kept, as the length of every window."""
-        return [slice(stage, stage + 1) for stage in range(count)]
+        """One is kept, as the length of every window. The shortest answers soonest."""
+        return [slice(stage, stage + 1) for stage in reversed(range(count))]
+
+    def offer(self, signal: SignalSettings, length: int) -> Offer:
+        if length < SHORTEST_WINDOW:
+            return Offer(_LEVELS, _LEVEL_MIXES, _PENALTIES)
+        return Offer({**_LEVELS, **_DYNAMICS}, (*_LEVEL_MIXES, *_DYNAMIC_MIXES), _PENALTIES)
 
     def with_guards(self, card: Card, examples: Sequence[Example]) -> Card:
-        known = None if card.clean_label else _known_levels(examples)
+        # Clean air that was taught has a label to go to, and a short window's spread is chance.
+        asks_for_life = not card.clean_label and card.signal.window >= SHORTEST_WINDOW
+        known = _known_levels(examples, asks_for_life)
         return replace(card, known_levels=known, label_levels=label_levels(examples, card.labels))
 
     def lead_in(self, signal: SignalSettings) -> int:
         return 0
 
 
-def _known_levels(examples: Sequence[Example]) -> KnownLevels:
-    """Keeps a model that was never shown clean air from naming a gas in it.
+def _settled_move(curves: Sequence[Floats], signal: SignalSettings) -> float:
+    moves = []
+    for levels in (signal.levels(curve[len(curve) // 2 :]) for curve in curves if len(curve) > 3):
+        span = min(settling_samples(signal), len(levels) - 1)
+        moves.append(np.quantile(np.abs(levels[span:] - levels[:-span]).mean(axis=1), 0.95))
+    return max(_SETTLED_MARGIN * float(np.quantile(moves or [0], 0.95)), _LEAST_SETTLED_MOVE)
 
-    Steady gas and clean air can differ in nothing but level, and a record of repeated exposures
-    has quiet stretches that are no gas at all.
+
+def _known_levels(examples: Sequence[Example], asks_for_life: bool) -> KnownLevels:
+    """Keeps a model from naming a gas at a level that it never saw, as on a shifted baseline.
+
+    A record of repeated exposures also has quiet stretches that are no gas at all.
     """
     levels = np.array([example.reference for example in examples])
     margin = _LEVEL_MARGIN + _RANGE_MARGIN * np.ptp(levels, axis=0)
@@ -106,5 +159,5 @@ def _known_levels(examples: Sequence[Example]) -> KnownLevels:
     return KnownLevels(
         lowest=tuple((levels.min(axis=0) - margin).tolist()),
         highest=tuple((levels.max(axis=0) + margin).tolist()),
-        least_spread=quietest / _QUIETER,
+        least_spread=quietest / _QUIETER if asks_for_life else 0.0,
     )

@@ -1,54 +1,48 @@
 """Labelled recordings, from a folder or a single file."""
 
+import filecmp
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
-from edgegas.errors import EdgegasError, UsageError, naming
+from edgegas.errors import EdgegasError, UsageError
 from edgegas.model.card import Card
-from edgegas.reading import documents
-from edgegas.reading.files import read_file, reading_column_names
-from edgegas.reading.options import ReadOptions
-from edgegas.samples import units
-from edgegas.samples.frames import Recording
+from edgegas.reading import kit
+from edgegas.reading.files import SUFFIXES, read_file, read_recordings, reading_column_names
+from edgegas.reading.options import ALL_COLUMNS, ReadOptions
+from edgegas.samples.channels import Channel
+from edgegas.samples.origin import Origin
+from edgegas.training.data.harmony import harmonised
+from edgegas.training.data.labelled import Labelled, label_in, label_key, runs_in, spelt_alike
+from edgegas.training.data.ranges_file import labelled_by, read_ranges
 
-_SUFFIXES = {"", ".csv", ".tsv", ".txt", ".log", ".dat", ".json", ".jsonl", ".ndjson"}
-_SUFFIXES |= {documents.BOSCH, *documents.WORKBOOKS}
 _NOTES = re.compile(
     r"(?i)(readme|notes?|licen[cs]e|todo|complete|done)\b.*|thumbs\.db|desktop\.ini"
 )
 _HIDDEN = (".", "~$", "__MACOSX")
-_TAKE_NUMBER = re.compile(
-    r"(?i)(?:[\s_.-]+(?:run|take|rep|trial)?|(?<=[a-z]{4}))"
-    r"(?:\d{4}-?\d\d-?\d\d[\d\s_.:T-]*|\(?\d+\)?)$"  # a date, or one number
-)
-_OPENING_FRAMES = 32
-"""Fewer than any window has, and enough that noise tells two recordings apart."""
+_COMPANIONS = re.compile(rf"(?i).*{kit.LABEL_INFO}|amounts\.csv")
 _UNIT = re.compile(r"\s*[(\[]\D*[)\]]$")
+_RICH = 30
+"""Two recordings do not share this many distinct readings by chance, as short, quiet clips may."""
 
 
 @dataclass(frozen=True)
-class Labelled:
-    name: str
-    label: str
-    group: str
-    """Recordings of one group are never split between training and testing."""
-    recording: Recording
-    validation: bool = False
-    """It is the validation block of a label's only record."""
-    core: Recording | None = None
-    """For a run in a longer log: the run itself, without the clean air around it."""
+class Labelling:
+    """Where the labels are, and which are wanted."""
 
-    @property
-    def source(self) -> str:
-        """Its name and how it begins, which a copy that was cut short shares."""
-        return f"{self.name}#{self.recording.cut(0, _OPENING_FRAMES).fingerprint}"
+    clean_label: str | None = None
+    per_column: bool = False
+    ranges: Path | None = None
+    only: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+
+    def wants(self, label: str) -> bool:
+        chosen = [*self.only, self.clean_label or ""] if self.only else [label]
+        return label_key(label) in set(map(label_key, chosen)) - set(map(label_key, self.without))
 
 
 @dataclass(frozen=True)
@@ -63,62 +57,103 @@ class DataSet:
         return Counter(sorted(item.label for item in self.items))
 
 
-def load(
-    path: Path, options: ReadOptions, clean_label: str | None = None, per_column: bool = False
-) -> DataSet:
+def load(path: Path, options: ReadOptions, labelling: Labelling | None = None) -> DataSet:
+    labelling = labelling or Labelling()
     if not path.exists():
         raise EdgegasError(f"{path}: there is no such folder or file.")
-    if path.is_file() and not (per_column or options.label_column):
-        raise UsageError(
-            f"{path} is one file: say where its labels are with --label-column or "
-            "--label-per-column, or give a folder with a subfolder for each gas."
-        )
+    if labelling.ranges and not path.is_file():
+        raise UsageError(f"--label-ranges is for one log, and {path} is a folder.")
     notes: list[str] = []
     items: list[Labelled] = []
-    unreadable: list[str] = []
-    for file in [path] if path.is_file() else _files(path, notes):
+    problems: list[EdgegasError] = []
+    files = [path] if path.is_file() else _files(path, notes)
+    for file in files:
         parts = (file.name,) if file == path else file.relative_to(path).parts
-        name = "/".join(parts)
         try:
-            if per_column:
-                items += _by_column(file, name, options)
-            elif options.label_column:
-                items += _by_run(read_file(file, options), name, clean_label)
-            else:
-                label = parts[0] if len(parts) > 1 else _TAKE_NUMBER.sub("", file.stem) or file.stem
-                group = parts[1] if len(parts) > 2 else name
-                items.append(Labelled(name, label, group, read_file(file, options)))
+            items += _items_in(file, parts, file == path, options, labelling)
+        except UsageError:
+            raise
         except EdgegasError as error:
-            unreadable.append(str(error))
-    if unreadable and len(unreadable) >= len(items) / 2:
-        raise EdgegasError(unreadable[0])
-    if not items:
-        raise EdgegasError(f"{path}: it holds no recordings; see `edgegas record`.")
-    notes += [f"Left out {problem}" for problem in unreadable]
-    items = _spelt_alike(items, (clean_label,) if clean_label else ())
-    return DataSet(tuple(_in_one_unit(_without_copies(items, notes))), tuple(notes), clean_label)
+            problems.append(error)
+    if problems and len(problems) >= len({item.take for item in items}) / 2:
+        raise problems[0]
+    notes += [f"Left out {problem}" for problem in problems]
+
+    items = _wanted(items, labelling, path)
+    items = spelt_alike(items, (labelling.clean_label,) if labelling.clean_label else ())
+    if not options.expected:
+        were_chosen = bool(options.columns) and options.columns != (ALL_COLUMNS,)
+        items = harmonised(items, notes, were_chosen)
+    return DataSet(tuple(_without_copies(items, notes)), tuple(notes), labelling.clean_label)
 
 
-def load_for(
-    card: Card, path: Path, options: ReadOptions, clean_label: str | None, per_column: bool
-) -> DataSet:
+def load_for(card: Card, path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
     """Read and spelt as the model's training recordings were."""
-    data = load(path, options.expecting(card.expected), clean_label or card.clean_label, per_column)
+    labelling = replace(labelling, clean_label=labelling.clean_label or card.clean_label)
+    data = load(path, options.expecting(card.expected), labelling)
     # Whatever a batch calls clean air is the model's own clean label.
     clean = card.clean_label or data.clean_label
     items = [
         replace(i, label=clean) if clean and i.label == data.clean_label else i for i in data.items
     ]
-    clean = next((label for label in card.labels if _key(label) == _key(clean or "")), clean)
-    return DataSet(tuple(_spelt_alike(items, card.labels)), data.notes, clean)
+    clean = next(
+        (label for label in card.labels if label_key(label) == label_key(clean or "")), clean
+    )
+    return DataSet(tuple(spelt_alike(items, card.labels)), data.notes, clean)
+
+
+def _items_in(
+    file: Path, parts: tuple[str, ...], is_alone: bool, options: ReadOptions, labelling: Labelling
+) -> list[Labelled]:
+    """`parts` are the file's path within the data set."""
+    name = "/".join(parts)
+    if labelling.per_column:
+        return list(_by_column(file, name, options))
+    # A kit's tags give the labels unless a folder does.
+    has_tags = file.suffix.lower() == kit.RAW_DATA and (
+        is_alone or file.with_suffix(kit.LABEL_INFO).exists()
+    )
+    if has_tags and len(parts) == 1 and not options.label_column and not labelling.ranges:
+        options = replace(options, label_column=kit.TAG_COLUMN)
+    if options.label_column or labelling.ranges:
+        logs = read_recordings(file, options)
+        if labelling.ranges:
+            logs = [
+                labelled_by(read_ranges(labelling.ranges), log, labelling.ranges) for log in logs
+            ]
+        return [item for log in logs for item in runs_in(log, name, labelling.clean_label)]
+    if is_alone:
+        raise UsageError(
+            f"{file} is one file: say where its labels are with --label-column, --label-ranges or "
+            "--label-per-column, or give a folder with a subfolder for each gas."
+        )
+    label = parts[0] if len(parts) > 1 else label_in(file.stem)
+    folder = parts[1] if len(parts) > 2 else None
+    return [
+        Labelled.of(name, label, recording, folder) for recording in read_recordings(file, options)
+    ]
+
+
+def _wanted(items: list[Labelled], labelling: Labelling, path: Path) -> list[Labelled]:
+    if not items:
+        raise EdgegasError(f"{path}: it holds no labelled recordings; see `edgegas record`.")
+    found = {label_key(item.label): item.label for item in items}
+    for label in (*labelling.only, *labelling.without):
+        if label_key(label) not in found:
+            raise UsageError(
+                f"{path} has no label {label}; it has {', '.join(sorted(found.values()))}."
+            )
+    if wanted := [item for item in items if labelling.wants(item.label)]:
+        return wanted
+    raise UsageError(f"{path}: --skip-labels leaves nothing.")
 
 
 def _files(folder: Path, notes: list[str]) -> list[Path]:
-    found = list(_walk(folder, set()))
+    found = [file for file in _walk(folder, set()) if not _COMPANIONS.fullmatch(file.name)]
     has_subfolders = any(file.parent != folder for file in found)
     recordings = []
     for file in found:
-        if file.suffix.lower() not in _SUFFIXES or _NOTES.fullmatch(file.name):
+        if file.suffix.lower() not in SUFFIXES or _NOTES.fullmatch(file.name):
             notes.append(f"Left out {file}: it does not look like a recording.")
         elif has_subfolders and file.parent == folder:
             notes.append(f"Left out {file}: it is in no label's folder.")
@@ -142,71 +177,39 @@ def _by_column(file: Path, name: str, options: ReadOptions) -> Iterator[Labelled
     for number, title in reading_column_names(file, options).items():
         if not title:
             raise EdgegasError(f"{file}: column {number} has no name to use as its label.")
-        recording = read_file(file, replace(options, column=number))
+        recording = read_file(file, replace(options, columns=(number,)))
         last_reading = np.flatnonzero(np.isfinite(recording.values[:, 0]))[-1]
         recording = recording.cut(0, int(last_reading) + 1)
-        recording = replace(recording, origin=replace(recording.origin, name=None, of=1, number=1))
-        label = _TAKE_NUMBER.sub("", _UNIT.sub("", title)) or title
-        yield Labelled(f"{name}:{number}", label, f"{name}:{number}", recording)
-
-
-def _by_run(log: Recording, name: str, clean_label: str | None) -> Iterator[Labelled]:
-    """Each run of a label is a recording, with the clean air around it as lead-in and recovery."""
-    labels = [_key(label) for label in log.labels or ()]
-    runs = [(label, len(list(run))) for label, run in groupby(labels)]
-    edges = np.cumsum([0, *(length for _, length in runs)]).tolist()
-    clean = [label in ("", _key(clean_label or "")) for label, _ in runs]
-    for i, (label, _) in enumerate(runs):
-        first, end = edges[i], edges[i + 1]
-        if not clean[i] and i > 0 and clean[i - 1]:
-            first = edges[i - 1] if i == 1 else (edges[i - 1] + edges[i]) // 2
-        if not clean[i] and i + 1 < len(runs) and clean[i + 1]:
-            end = edges[i + 2]
-        if label:
-            run_name = f"{name}:{edges[i] + 1}"
-            spelling = (log.labels or ())[edges[i]]
-            core = log.cut(edges[i], edges[i + 1])
-            yield Labelled(run_name, spelling, run_name, log.cut(first, end), core=core)
-
-
-def _key(label: str) -> str:
-    return unicodedata.normalize("NFC", label).strip().casefold()
-
-
-def _spelt_alike(items: list[Labelled], known: tuple[str, ...] = ()) -> list[Labelled]:
-    """ "Ethanol" and "ethanol " are one gas."""
-    spellings = {_key(label): label for label in known}
-    for item in items:
-        text = item.label.encode(errors="replace").decode()  # a file name may not be Unicode
-        spellings.setdefault(_key(item.label), unicodedata.normalize("NFC", text).strip())
-    return [replace(item, label=spellings[_key(item.label)]) for item in items]
+        # The column is named for its gas, and not for the sensor.
+        recording = recording.rearranged([0], (Channel("gas", recording.channels.gas[0].unit),))
+        origin = Origin(time=recording.origin.time, time_unit=recording.origin.time_unit)
+        yield Labelled.of(
+            f"{name}:{number}", label_in(_UNIT.sub("", title)), replace(recording, origin=origin)
+        )
 
 
 def _without_copies(items: list[Labelled], notes: list[str]) -> list[Labelled]:
     """A copy in training would make its twin in testing look easy."""
-    firsts: dict[str, Labelled] = {}
+    alike: dict[str, list[Labelled]] = {}
+    kept = []
     for item in items:
-        first = firsts.setdefault(item.recording.fingerprint, item)
-        if first.label != item.label:
+        earlier = alike.setdefault(item.recording.fingerprint, [])
+        first = next((other for other in earlier if _is_copy(item, other)), None)
+        if first is None:
+            earlier.append(item)
+            kept.append(item)
+        elif first.label != item.label:
             raise EdgegasError(
                 f"{item.name} and {first.name} hold the same readings under different labels; "
                 "remove the wrong one."
             )
-        if first is not item:
+        else:
             notes.append(f"Left out {item.name}: it is a copy of {first.name}.")
-    return list(firsts.values())
+    return kept
 
 
-def _in_one_unit(items: list[Labelled]) -> Iterator[Labelled]:
-    stated = Counter(item.recording.unit for item in items if item.recording.unit)
-    unit = stated.most_common(1)[0][0] if stated else None
-    for item in items:
-        with naming(item.recording.source):
-            factor = units.factor(item.recording.unit, unit)
-        core = item.core and _scaled(item.core, factor, unit)
-        yield replace(item, recording=_scaled(item.recording, factor, unit), core=core)
-
-
-def _scaled(recording: Recording, factor: float, unit: str | None) -> Recording:
-    blocks = (replace(block, values=block.values * factor, unit=unit) for block in recording.blocks)
-    return replace(recording, blocks=tuple(blocks))
+def _is_copy(item: Labelled, other: Labelled) -> bool:
+    """For two recordings with the same gas readings."""
+    files = (item.recording.source, other.recording.source)
+    is_same_file = files[0] != files[1] and filecmp.cmp(*files, shallow=False)
+    return is_same_file or len(np.unique(item.recording.values)) >= _RICH

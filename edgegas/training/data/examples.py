@@ -1,6 +1,6 @@
 """Labelled windows, cut by the same path that runs live."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
@@ -14,9 +14,9 @@ from edgegas.samples.frames import Recording
 from edgegas.signal.framing import Window
 from edgegas.signal.path import SignalPath
 from edgegas.signal.settings import SignalSettings
-from edgegas.training.data.dataset import Labelled
 from edgegas.training.data.framing import FRAMINGS
-from edgegas.training.data.splits import regrouped
+from edgegas.training.data.labelled import Labelled
+from edgegas.training.data.splits import regrouped, take_counts
 
 _STORE_SAMPLES = 600_000
 """About 3 MB of a model file."""
@@ -54,13 +54,14 @@ def cut_examples(
     total = max(sum(map(len, windows_of)), 1)
     overlap = overlap or _are_cyclic(windows_of)
     extra = int(np.clip(_WINDOWS_WITH_OVERLAP // total, 1, _MOST_OVERLAP)) if overlap else 0
-    records = Counter(item.label for item in items)
+    takes = take_counts(items)
     random = np.random.default_rng(0)
     cut = Cut([], [])
     for item, windows in zip(items, windows_of, strict=True):
+        source = item.source
         if not windows:
             cut.without_window.append(item)
-        block_count = _TIME_BLOCKS if records[item.label] == 1 else 1
+        block_count = _TIME_BLOCKS if takes[item.label] == 1 else 1
         for part, numbers in enumerate(np.array_split(np.arange(len(windows)), block_count)):
             block = [windows[number] for number in numbers]
             block += list(framing.between(block, signal, extra, random))
@@ -72,7 +73,7 @@ def cut_examples(
                     f"{batch}/{item.group}/{part}",
                     batch,
                     item.validation,
-                    item.source,
+                    source,
                 )
                 for window in block
             )
@@ -108,7 +109,10 @@ def capped(examples: Sequence[Example], limit: int) -> list[Example]:
 
 
 def store_of(examples: Sequence[Example], signal: SignalSettings) -> Store:
-    limit = min(FRAMINGS[signal.framing].stored_windows, _STORE_SAMPLES // signal.window)
+    limit = min(
+        FRAMINGS[signal.framing].stored_windows,
+        _STORE_SAMPLES // (signal.window * len(signal.channels)),
+    )
     label_count = len({example.label for example in examples})
     return tuple(
         replace(example, response=example.response[: signal.window], validation=False)

@@ -6,16 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from edgegas.arrays import Floats
-from edgegas.features.views import ViewName
+from edgegas.errors import EdgegasError
 from edgegas.model.card import Card
 from edgegas.model.store import Example
+from edgegas.samples.origin import Expected
 from edgegas.signal.exposure import mostly_recover
 from edgegas.signal.framing import Window
 from edgegas.signal.settings import SignalSettings
 from edgegas.training.data.augment import VARIATIONS
-from edgegas.training.data.dataset import Labelled
-from edgegas.training.data.responses import survey_responses
-from edgegas.training.data.survey import SHORTEST_WINDOW, survey_channel
+from edgegas.training.data.family_plan import FamilyPlan, Offer
+from edgegas.training.data.labelled import Labelled
+from edgegas.training.data.responses import FEWEST_SAMPLES, survey_responses
+from edgegas.training.data.survey import SHORTEST_WINDOW, survey_channels
 
 _WINDOW_OVER_DURATION = 1.6
 """Past the plateau, the start of the recovery tells gases apart too."""
@@ -23,6 +25,27 @@ _SETTLE_S = 5
 _FEWEST_TO_SETTLE = 4
 _BLIP = 1 / 3
 """Of a recording's highest response. A lower one is not learned as its gas."""
+_STAGES = (1 / 6, 1 / 2, 3 / 4, 1)
+_LEAST_RESPONSE = 10
+"""The fewest samples after the onset in any stage."""
+_FEWEST_SAMPLES = 20
+
+_FAMILIES = {
+    "MsDL+Corr": FamilyPlan("overall", "msdl"),
+    "response": FamilyPlan("response", "convolutions"),
+    "shape": FamilyPlan("shape", "convolutions"),
+}
+_MIXES = tuple(
+    dict(zip(_FAMILIES, weights, strict=True))
+    for weights in ((0.1, 1, 1), (0.1, 0.2, 1), (0.1, 1, 0.2), (1, 0.3, 0.3))
+)
+_PENALTIES = (0.03, 0.005, 0.2)
+_ONE_SENSOR = Offer(_FAMILIES, _MIXES, _PENALTIES)
+_ARRAY = Offer(
+    {**_FAMILIES, "pattern": FamilyPlan("pattern", "linear")},
+    (*({**mix, "pattern": 0.3} for mix in _MIXES), {**_MIXES[0], "pattern": 5}),
+    _PENALTIES,
+)
 
 
 class Exposures:
@@ -30,8 +53,8 @@ class Exposures:
     needs_times = True
     splits_a_record_in_time = False
     stored_windows = 200
-    sized_view: ViewName = "response"
-    shape_view: ViewName = "shape"
+    shortest_window = SHORTEST_WINDOW
+    counts_sittings = False
     variations = VARIATIONS
     no_window = "no clean onset was found"
 
@@ -45,15 +68,28 @@ class Exposures:
         """Clean air is only a lead-in."""
         return [item for item in items if item.label != clean_label]
 
-    def survey(self, curves: Sequence[Floats], rate_hz: float | None) -> SignalSettings:
-        per_s = rate_hz or 1.0
-        channel, usable = survey_channel([curve[:, 0] for curve in curves], per_s)
-        channel, shapes = survey_responses(usable, channel, per_s)
+    def survey(self, curves: Sequence[Floats], expected: Expected) -> SignalSettings:
+        per_s = expected.rate_hz or 1.0
+        channels, usable = survey_channels(curves, expected)
+        usable = [curve for curve in usable if len(curve) >= FEWEST_SAMPLES]
+        if not usable:
+            raise EdgegasError(
+                "No recording has even ten usable samples; try --framing continuous."
+            )
+        channels, shapes = survey_responses(usable, channels, per_s)
         short_lead_in_s = float(np.quantile(shapes.lead_in, 0.1)) / per_s
         settle_s = max(min(short_lead_in_s / 2, _SETTLE_S), _FEWEST_TO_SETTLE / per_s)
         window = max(int(_WINDOW_OVER_DURATION * np.median(shapes.duration)), SHORTEST_WINDOW)
         lead = max(2, round(min(settle_s * per_s, window / 10)))
-        return SignalSettings("exposure", rate_hz, (window,), (channel,), lead, settle_s)
+        return SignalSettings(
+            "exposure",
+            expected.rate_hz,
+            (window,),
+            channels,
+            lead,
+            settle_s,
+            expected.longest_pause_s,
+        )
 
     def learnable(self, windows: Sequence[Window]) -> list[Window]:
         heights = [window.response.max(initial=0) for window in windows]
@@ -74,8 +110,15 @@ class Exposures:
         """None, since a window always starts at an onset."""
         return iter(())
 
-    def stage_shares(self, window_was_given: bool) -> tuple[float, ...]:
-        return (1 / 6, 1 / 2, 3 / 4, 1)
+    def stages(
+        self, examples: Sequence[Example], signal: SignalSettings, is_given: bool
+    ) -> tuple[int, ...]:
+        window = signal.window if is_given else _covered_length(examples)
+        lengths = {max(int(window * share), signal.lead + _LEAST_RESPONSE) for share in _STAGES}
+        return tuple(sorted({min(length, window) for length in lengths}))
+
+    def offer(self, signal: SignalSettings, length: int) -> Offer:
+        return _ONE_SENSOR if len(signal.channels) == 1 else _ARRAY
 
     def stage_choices(self, count: int) -> list[slice]:
         """At least two are kept, which leaves room for an early answer."""
@@ -87,3 +130,20 @@ class Exposures:
 
     def lead_in(self, signal: SignalSettings) -> int:
         return max(_FEWEST_TO_SETTLE, round(signal.settle_s * signal.samples_per_s))
+
+
+def _covered_length(examples: Sequence[Example]) -> int:
+    """The longest window that nearly every exposure, and most of each label's, lasts for."""
+    lengths = np.array([len(example.response) for example in examples])
+    labels = np.array([example.label for example in examples])
+    unbroken = lengths[lengths >= np.median(lengths) / 2]
+    label_medians = [np.median(lengths[labels == label]) for label in set(labels)]
+    limit = min(np.quantile(unbroken, 0.1), *label_medians)
+    # A window that is a little shorter may keep a few more examples.
+    length = int(min(lengths[lengths >= 0.9 * limit].min(), limit))
+    if length < _FEWEST_SAMPLES:
+        raise EdgegasError(
+            f"The recordings end about {length} samples after their onsets, which is too soon to "
+            "tell gases apart; record for longer, or name a clean-air label with --clean-label."
+        )
+    return length

@@ -6,28 +6,29 @@ from typing import Protocol
 import numpy as np
 
 from edgegas.arrays import Floats
-from edgegas.features.views import ViewName
 from edgegas.model.card import Card
 from edgegas.model.store import Example
+from edgegas.samples.origin import Expected
 from edgegas.signal.framing import Window
 from edgegas.signal.settings import FramingName, SignalSettings
 from edgegas.training.data.augment import Variation
 from edgegas.training.data.continuous import Continuous
-from edgegas.training.data.dataset import Labelled
 from edgegas.training.data.exposures import Exposures
+from edgegas.training.data.family_plan import Offer
+from edgegas.training.data.labelled import Labelled
 
 
 class Framing(Protocol):
     unit: str
     """What a score counts."""
     needs_times: bool
+    shortest_window: int
+    counts_sittings: bool
+    """Its features carry the day of recording, so its score must hold out whole sittings."""
     splits_a_record_in_time: bool
     """Whether a label's only record can be scored, by holding out its end."""
     stored_windows: int
     """How many examples a model keeps for its updates."""
-    sized_view: ViewName
-    shape_view: ViewName
-    """The same without its size."""
     variations: tuple[Variation, ...]
     no_window: str
     """Why a recording gave no example."""
@@ -37,7 +38,7 @@ class Framing(Protocol):
     def select(self, items: Sequence[Labelled], clean_label: str | None) -> list[Labelled]:
         """The recordings, or the parts of them, that are learned from."""
 
-    def survey(self, curves: Sequence[Floats], rate_hz: float | None) -> SignalSettings:
+    def survey(self, curves: Sequence[Floats], expected: Expected) -> SignalSettings:
         """Settings for evenly spaced frames, with one stage that is as long as could be useful."""
 
     def learnable(self, windows: Sequence[Window]) -> list[Window]:
@@ -52,11 +53,16 @@ class Framing(Protocol):
     ) -> Iterator[Window]:
         """More windows, `count` for each of these, where a live one could start anywhere."""
 
-    def stage_shares(self, window_was_given: bool) -> tuple[float, ...]:
-        """The stages to try, as shares of the window."""
+    def stages(
+        self, examples: Sequence[Example], signal: SignalSettings, is_given: bool
+    ) -> tuple[int, ...]:
+        """The window lengths to fit. The last is the surveyed one, if the person gave it."""
 
     def stage_choices(self, count: int) -> list[slice]:
-        """The runs of those stages that a model may keep, shortest first."""
+        """The runs of those stages that a model may keep. The last is the default."""
+
+    def offer(self, signal: SignalSettings, length: int) -> Offer:
+        """The feature families for windows of this length."""
 
     def with_guards(self, card: Card, examples: Sequence[Example]) -> Card:
         """Adds what the judge needs to know of the examples, beyond their features."""

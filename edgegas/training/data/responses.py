@@ -18,7 +18,7 @@ _USUAL_STEPS = (0.025, 0.1)
 _MARGIN = 1.5
 """Over the wander and the ripple that training showed."""
 _SMOOTHING_S = 5
-_FEWEST_KEPT = 10
+FEWEST_SAMPLES = 10
 
 
 @dataclass(frozen=True)
@@ -37,28 +37,71 @@ class Shapes:
 
 
 def survey_responses(
-    curves: Sequence[Floats], channel: ChannelSettings, samples_per_s: float
-) -> tuple[ChannelSettings, Shapes]:
-    raw_levels = [_after_warm_up(channel.level(curve), samples_per_s) for curve in curves]
-    levels = [_smoothed(level, samples_per_s) for level in raw_levels]
-    channel = replace(channel, direction=_direction(levels))
-    shapes = Shapes(*np.transpose([_shape(channel.direction * level) for level in levels]))
-    typical = float(np.median(shapes.height))
-    if typical <= 0:
+    curves: Sequence[Floats], channels: Sequence[ChannelSettings], samples_per_s: float
+) -> tuple[tuple[ChannelSettings, ...], Shapes]:
+    """Each channel's settings, and the shapes of all channels together."""
+    raw = [
+        np.column_stack([c.level(curve[:, n]) for n, c in enumerate(channels)]) for curve in curves
+    ]
+    raw = [_after_warm_up(levels, samples_per_s) for levels in raw]
+    smooth = [smoothed(levels, samples_per_s) for levels in raw]
+    directions = [_direction([levels[:, n] for levels in smooth]) for n in range(len(channels))]
+    smooth = [levels * directions for levels in smooth]
+    overall = Shapes(*np.transpose([_shape(levels.mean(axis=1)) for levels in smooth]))
+    if np.median(overall.height) <= 0:
         raise EdgegasError("The readings do not change. Is the right column being read?")
-    least_step = _least_step(typical, wander=float(np.quantile(shapes.wander, 0.9)))
+
+    lead = max(int(np.median(overall.lead_in)) * 3 // 4, 2)
+    surveyed = []
+    for n, channel in enumerate(channels):
+        channel = replace(
+            channel,
+            direction=directions[n],
+            noise=usual_noise([levels[:, n] for levels in raw], lead),
+        )
+        if len(channels) == 1:
+            surveyed.append(
+                _with_thresholds(channel, overall, float(np.quantile(overall.wander, 0.9)))
+            )
+        else:
+            surveyed.append(_of_an_array(channel, [levels[:, n] for levels in smooth], overall))
+    if not any(channel.starts_exposures for channel in surveyed):
+        surveyed = [replace(channel, starts_exposures=True) for channel in surveyed]
+    return tuple(surveyed), overall
+
+
+def _of_an_array(
+    channel: ChannelSettings, levels: Sequence[Floats], overall: Shapes
+) -> ChannelSettings:
+    """A sensor may answer to only some gases, and each adds its own chance of a false onset."""
+    shapes = Shapes(*np.transpose([_shape(level) for level in levels]))
+    lead_ins = [
+        level[: int(length) * 3 // 4 + 1]
+        for level, length in zip(levels, overall.lead_in, strict=True)
+    ]
+    wander = float(np.quantile([lead_in.max() - np.median(lead_in) for lead_in in lead_ins], 0.98))
+    responds = shapes.height >= np.quantile(shapes.height, 0.9) / 4
+    heights = np.maximum(shapes.height[responds], 1e-3)
+    channel = _with_thresholds(
+        channel, replace(shapes, height=heights, ripple=shapes.ripple[responds]), wander
+    )
+    return replace(channel, starts_exposures=bool(channel.least_step >= _MARGIN * wander))
+
+
+def _with_thresholds(channel: ChannelSettings, shapes: Shapes, wander: float) -> ChannelSettings:
+    typical = float(np.median(shapes.height))
+    least_step = _least_step(typical, wander)
     ripple = min(_MARGIN * float(shapes.ripple.max()), typical)
-    channel = replace(
+    lowest, highest = float(shapes.clean.min()), float(shapes.clean.max())
+    return replace(
         channel,
         least_step=least_step,
         ripple=max(2 * least_step, ripple),
         weak_response=float(np.quantile(shapes.height, 0.25)),
-        clean_floor=float(shapes.clean.min()),
-        clean_ceiling=float(shapes.clean.max()) + max(typical / 2, LEAST_HEADROOM),
-        clean_levels=(float(shapes.clean.min()), float(shapes.clean.max())),
-        noise=usual_noise(raw_levels),
+        clean_floor=lowest,
+        clean_ceiling=highest + max(typical / 2, LEAST_HEADROOM),
+        clean_levels=(lowest, highest),
     )
-    return channel, shapes
 
 
 def _direction(levels: Sequence[Floats]) -> Literal[1, -1]:
@@ -77,14 +120,15 @@ def _least_step(typical: float, wander: float) -> float:
     return min(max(usual, _MARGIN * wander), typical / 3)
 
 
-def _after_warm_up(level: Floats, samples_per_s: float) -> Floats:
-    return level[min(ramp_length(level, samples_per_s), len(level) - _FEWEST_KEPT) :]
+def _after_warm_up(levels: Floats, samples_per_s: float) -> Floats:
+    ramp = int(np.median([ramp_length(level, samples_per_s) for level in levels.T]))
+    return levels[min(ramp, len(levels) - FEWEST_SAMPLES) :]
 
 
-def _smoothed(level: Floats, samples_per_s: float) -> Floats:
+def smoothed(levels: Floats, samples_per_s: float) -> Floats:
     wanted = max(round(_SMOOTHING_S * samples_per_s), 7)
-    odd_width = max(3, min(wanted, len(level) // 25)) | 1
-    return np.asarray(median_filter(level, odd_width, mode="mirror"))
+    odd_width = max(3, min(wanted, len(levels) // 25)) | 1
+    return np.column_stack([median_filter(level, odd_width, mode="mirror") for level in levels.T])
 
 
 def _shape(level: Floats) -> tuple[float, ...]:

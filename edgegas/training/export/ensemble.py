@@ -1,10 +1,12 @@
 """The whole ensemble as standard ONNX operators, in double precision."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.estimators.ensemble import DriftEnsemble
-from edgegas.estimators.svm import SURE, Member
+from edgegas.estimators.svm import SURE, Machines, Member
 from edgegas.training.export.graph import Graph
 
 
@@ -20,9 +22,9 @@ def ensemble_graph(g: Graph, points: str, ensemble: DriftEnsemble) -> str:
     knows = np.array([np.isin(classes, member.classes) for member in members], np.float64)
 
     pairs = [_pair_probabilities(g.within("member"), points, member) for member in members]
-    pairwise = g("Concat", *pairs, axis=1, name="pair_probabilities")
+    joined = g("Concat", *pairs, axis=1, name="pair_probabilities")
     # Window by member by class.
-    votes = _couple(g.within("coupling"), pairwise, members, pair_weights, knows)
+    votes = _couple(g.within("coupling"), joined, members, pair_weights, knows)
     if ensemble.pooled_:
         pooled_vote = g("Gather", votes, [len(members) - 1], axis=1, name="pooled_vote")
         lent = g("Mul", pooled_vote, 1 - knows, name="for_unseen_classes")
@@ -37,14 +39,26 @@ def _pair_probabilities(g: Graph, points: str, member: Member) -> str:
     scaled = g("Mul", g("Sub", points, member.offset), member.scale, name="scaled")
     distances = g.squared_distances(scaled, member.support, "support_vectors")
     kernel = g("Exp", g("Mul", distances, -member.gamma), name="kernel")
-    decisions = g(
-        "Gemm", kernel, g.constant(member.dual, "dual"), member.intercept, name="decisions"
-    )
-    return g("Clip", g("Sigmoid", decisions), SURE, 1 - SURE, name="pair_probabilities")
+    decisions = _decisions(g, kernel, member.machines)
+    log_odds = g("Add", g("Mul", decisions, member.slopes), member.shifts, name="log_odds")
+    return g("Clip", g("Sigmoid", log_odds), SURE, 1 - SURE, name="pair_probabilities")
+
+
+def _decisions(g: Graph, kernel: str, machines: Machines) -> str:
+    """As `Machines.decisions`."""
+    k = len(machines.counts)
+    by_class = []
+    for first, end in pairwise([0, *np.cumsum(machines.counts).tolist()]):
+        columns = g("Slice", kernel, [first], [end], [1])
+        by_class.append(g("MatMul", columns, g.constant(machines.coefficients[first:end], "dual")))
+    sums = g("Concat", *by_class, axis=1, name="sums_by_class")
+    i, j = np.triu_indices(k, 1)
+    both = g("Add", g("Gather", sums, i * k + j, axis=1), g("Gather", sums, j * k + i, axis=1))
+    return g("Add", both, machines.intercepts, name="decisions")
 
 
 def _couple(
-    g: Graph, pairwise: str, members: list[Member], pair_weights: list[Floats], knows: Floats
+    g: Graph, joined: str, members: list[Member], pair_weights: list[Floats], knows: Floats
 ) -> str:
     """Every member's coupling at once, as `ensemble.couple` does it for one."""
     member_count, k = knows.shape
@@ -57,7 +71,7 @@ def _couple(
         places[m, j, i] = place + len(pairs)
         weights[m, i, j] = weights[m, j, i] = all_weights[place]
 
-    both_ways = g("Concat", pairwise, g("Sub", 1.0, pairwise), axis=1, name="both_ways")
+    both_ways = g("Concat", joined, g("Sub", 1.0, joined), axis=1, name="both_ways")
     t = g("Mul", g("Gather", both_ways, places, axis=1), weights, name="weighted_pairs")
     diagonal = g("Mul", g("ReduceSumSquare", t, [2]), np.eye(k), name="diagonal")
     q = g("Sub", diagonal, g("Mul", t, g("Transpose", t, perm=[0, 1, 3, 2])), name="q")

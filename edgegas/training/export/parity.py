@@ -7,6 +7,7 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.features import families
+from edgegas.features.views import Windows
 from edgegas.model.card import Card, Stage
 from edgegas.model.inference import Model, open_session
 from edgegas.model.store import Example
@@ -29,10 +30,11 @@ class Probe:
     """A few windows, and what Python says of them."""
 
     responses: Floats
+    references: Floats
     expected: tuple[Floats, Floats]
 
     def check(self, model: Model, stage: int) -> None:
-        _require_same(model.infer(self.responses, stage), self.expected)
+        _require_same(model.infer(self.responses, self.references, stage), self.expected)
 
 
 def check_stage(branch: Branch, stage: FittedStage, features: Floats) -> None:
@@ -46,10 +48,14 @@ def check_stage(branch: Branch, stage: FittedStage, features: Floats) -> None:
 def probe_of(
     examples: Sequence[Example], stage: FittedStage, entry: Stage, card: Card, length: int
 ) -> Probe:
-    reaching = [e.response[:length] for e in examples if len(e.response) >= length]
-    responses = np.array(reaching[:: len(reaching) // _PROBED_WINDOWS + 1], np.float64)
-    blocks = families.features(responses, entry.families, card.reservoir, card.signal)
-    return Probe(responses, stage.infer(np.hstack(blocks, dtype=np.float64)))
+    reaching = [example for example in examples if len(example.response) >= length]
+    probed = reaching[:: len(reaching) // _PROBED_WINDOWS + 1]
+    responses = np.array([example.response[:length] for example in probed], np.float64)
+    references = np.array([example.reference for example in probed])
+    blocks = families.features(
+        Windows(responses, references, card.signal), entry.families, card.reservoir
+    )
+    return Probe(responses, references, stage.infer(np.hstack(blocks, dtype=np.float64)))
 
 
 def _require_same(actual: tuple[Floats, Floats], expected: tuple[Floats, Floats]) -> None:

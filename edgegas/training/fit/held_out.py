@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from edgegas.arrays import Floats
 from edgegas.training.fit.calibration import sharpen
-from edgegas.training.fit.embedding import embedding_dual, novelty
+from edgegas.training.fit.embedding import embedding_dual
 from edgegas.training.fit.ridge import SHARPEST, Ridge
 from edgegas.training.fit.voters import Voters
 
@@ -28,9 +29,9 @@ def cross_validate(voters: Voters, ridge: Ridge, gram: Floats, scaled: Floats) -
     classifier_vote, ensemble_vote, distances = np.zeros((3, len(rows.y), rows.class_count))
     for train, test in rows.splits():
         points = gram[:, train] @ embedding_dual(gram[np.ix_(train, train)], rows.y[train])
+        apart = cdist(points[test], points[train])
         for label in range(rows.class_count):
-            named = np.full(len(test), label)
-            distances[test, label] = novelty(points[test], named, points[train], rows.y[train])
+            distances[test, label] = apart[:, rows.y[train] == label].min(axis=1, initial=np.inf)
         # With no ensemble there is nothing to choose, which spares a forest for each fold.
         if not voters.has_ensemble:
             continue

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from scipy.linalg import solve
 
 from edgegas.arrays import Floats, Ints, Mask
+from edgegas.training.data.family_plan import Mix, Offer
 from edgegas.training.fit.calibration import sharpen
 from edgegas.training.fit.rows import Rows
 
@@ -17,24 +19,28 @@ _CLEARLY_BETTER = 0.85
 _REAL_HARM = 0.15
 """In accuracy. Copies of another strength cost a few points even where they are right."""
 _RECENCIES = (1.0, 0.05)
-_MIXES = ((0.1, 0.2, 1), (0.1, 1, 0.2), (1, 0.3, 0.3))
-_PENALTIES = (0.005, 0.2)
 
 
 @dataclass(frozen=True)
 class Ridge:
     mix: tuple[float, ...]
     """The weight of each feature family."""
-    penalty: float = 0.03
+    penalty: float
     recency: float = 0.3
     """The weight of a batch, over that of the next."""
+
+    @classmethod
+    def default(cls, offer: Offer) -> "Ridge":
+        return cls(_weights(offer.mixes[0], offer), offer.penalties[0])
 
     @property
     def shares(self) -> Floats:
         return np.array([weight / sum(self.mix) for weight in self.mix])
 
     def gram(self, grams: Sequence[Floats]) -> Floats:
-        return np.asarray(sum(share * gram for share, gram in zip(self.shares, grams, strict=True)))
+        return np.asarray(
+            sum(share * gram for share, gram in zip(self.shares, grams, strict=True) if share)
+        )
 
     def dual(self, gram: Floats, rows: Rows, train: Ints) -> Floats:
         """Scores are (gram + 1) @ dual; the 1 gives an intercept."""
@@ -51,24 +57,26 @@ class Ridge:
         return scores
 
 
-def tune(start: Ridge, grams: Sequence[Floats], rows: Rows) -> Ridge:
+def tune(offer: Offer, grams: Sequence[Floats], rows: Rows) -> Ridge:
     """Tries one setting at a time by cross-validation."""
 
+    @cache
     def loss(ridge: Ridge) -> float:
         return sharpen(ridge.held_out_scores(ridge.gram(grams), rows), rows, SHARPEST).loss
 
-    losses = {start: loss(start)}
-
     def best_of(default: Ridge, trials: list[Ridge]) -> Ridge:
-        losses.update({trial: loss(trial) for trial in trials})
-        best = min(trials, key=losses.__getitem__)
-        return best if losses[best] < _CLEARLY_BETTER * losses[default] else default
+        best = min(trials, key=loss, default=default)
+        return best if best != default and loss(best) < _CLEARLY_BETTER * loss(default) else default
 
-    ridge = start
-    if len(np.unique(rows.batches)) > 1:
+    ridge = Ridge.default(offer)
+    if len(np.unique(rows.batches)) > 1 and len(offer.mixes) > 1:
         ridge = best_of(ridge, [replace(ridge, recency=recency) for recency in _RECENCIES])
-    ridge = best_of(ridge, [replace(ridge, mix=mix) for mix in _MIXES])
-    return best_of(ridge, [replace(ridge, penalty=penalty) for penalty in _PENALTIES])
+    ridge = best_of(ridge, [replace(ridge, mix=_weights(mix, offer)) for mix in offer.mixes[1:]])
+    return best_of(ridge, [replace(ridge, penalty=penalty) for penalty in offer.penalties[1:]])
+
+
+def _weights(mix: Mix, offer: Offer) -> tuple[float, ...]:
+    return tuple(mix.get(name, 0) for name in offer.families)
 
 
 def size_is_the_label(ridge: Ridge, grams: Sequence[Floats], rows: Rows) -> bool:

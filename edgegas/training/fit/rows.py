@@ -12,6 +12,7 @@ from edgegas.training.data.augment import RESCALINGS, Variation
 
 _MOST_ROWS = 1000
 """Copies are thinned out beyond this, since training time grows with its cube."""
+_FEWEST_COPIES = 400
 _INNER_FOLDS = 5
 _COPY_WEIGHT = 0.1
 """A copy teaches what does not matter, and must not outweigh what was recorded."""
@@ -83,16 +84,20 @@ def rows_of(
     """The responses, as row by time by channel, and their rows."""
     reaching = [i for i, example in enumerate(examples) if len(example.response) >= length]
     copies = min(len(variations), max(_MOST_ROWS // len(reaching) - 1, 1))
+    # Past the limit, only one example in several gets its copy.
+    stride = max(len(reaching) // _FEWEST_COPIES, 1)
+    indices: list[int] = []
     responses: list[Floats] = []
     kinds: list[Variation | None] = []
     for n, index in enumerate(reaching):
         response = examples[index].response.astype(np.float64)
         random = np.random.default_rng(index)
-        in_turn = [variations[(n * copies + c) % len(variations)] for c in range(copies)]
+        in_turn = [variations[(n // stride * copies + c) % len(variations)] for c in range(copies)]
+        in_turn = [] if n % stride else in_turn
+        indices += [index] * (1 + len(in_turn))
         responses += [response[:length], *(vary(response, random)[:length] for vary in in_turn)]
         kinds += [None, *in_turn]
 
-    indices = np.repeat(reaching, 1 + copies)
     sources = [examples[index] for index in indices]
     y = np.array([labels.index(example.label) for example in sources])
     groups = np.unique([example.group for example in sources], return_inverse=True)[1]
@@ -106,7 +111,7 @@ def rows_of(
         groups=groups,
         batches=np.array([example.batch for example in sources]),
         folds=folds,
-        examples=indices,
+        examples=np.array(indices),
         is_copy=np.array([kind is not None for kind in kinds]),
         is_rescaled=np.array([kind in RESCALINGS for kind in kinds]),
         is_validation=is_validation,

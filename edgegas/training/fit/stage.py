@@ -7,12 +7,14 @@ import numpy as np
 
 from edgegas.arrays import Floats, Mask
 from edgegas.features import families
+from edgegas.features.families import Family
+from edgegas.features.views import Windows
 from edgegas.model.card import Card, Stage
 from edgegas.model.store import Example
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.fit.calibration import Fusion, fuse
 from edgegas.training.fit.embedding import embedding_dual
-from edgegas.training.fit.families import learn_families
+from edgegas.training.fit.families import learn_family
 from edgegas.training.fit.fitted import FittedStage
 from edgegas.training.fit.held_out import cross_validate
 from edgegas.training.fit.projection import project
@@ -22,6 +24,8 @@ from edgegas.training.fit.rows import Rows, rows_of
 from edgegas.training.fit.scaling import Scaled, scale
 from edgegas.training.fit.threshold import novelty_limits
 from edgegas.training.fit.voters import Voters
+
+_ROWS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -37,16 +41,21 @@ class StageFit:
 
 def fit_stage(examples: Sequence[Example], card: Card, length: int) -> StageFit:
     recipe = RECIPES[card.recipe.name]
-    variations = FRAMINGS[card.signal.framing].variations if recipe.augments else ()
-    responses, rows = rows_of(examples, card.labels, length, variations)
+    framing = FRAMINGS[card.signal.framing]
+    offer = recipe.offer or framing.offer(card.signal, length)
+    responses, rows = rows_of(
+        examples, card.labels, length, framing.variations if recipe.augments else ()
+    )
+    references = np.array([examples[index].reference for index in rows.examples])
 
-    chosen = learn_families(responses[~rows.is_copy], card.signal, recipe)
-    blocks = families.features(responses, chosen, card.reservoir, card.signal)
-    blocks = [block.astype(recipe.feature_type, copy=False) for block in blocks]
+    recorded = Windows(responses[~rows.is_copy], references[~rows.is_copy], card.signal)
+    chosen = tuple(learn_family(plan, recorded) for plan in offer.families.values())
+    del recorded
+    blocks = _features(responses, references, chosen, card, recipe)
     del responses  # the fit needs the memory
 
-    scaled, rows = _scale_useful_rows(blocks, rows, recipe)
-    ridge = tune(recipe.ridge, scaled.grams, rows) if recipe.tunes_ridge else recipe.ridge
+    scaled, rows = _scale_useful_rows(blocks, rows, recipe, Ridge.default(offer))
+    ridge = tune(offer, scaled.grams, rows)
     gram = ridge.gram(scaled.grams)
     voters = Voters(rows, card.recipe, ridge.recency)
     held_out = cross_validate(voters, ridge, gram, scaled.features)
@@ -60,20 +69,39 @@ def fit_stage(examples: Sequence[Example], card: Card, length: int) -> StageFit:
     named = probabilities.argmax(axis=1) if voters.has_ensemble else rows.y
     novelties = held_out.distances[np.arange(len(named)), named]
     limits = novelty_limits(novelties, rows, points, recipe.least_accepted)
-    entry = Stage(chosen, limits.threshold, limits.usual, _shares(fitted, rows))
+    weights = {
+        name: round(float(share), 3)
+        for name, share in zip(offer.families, ridge.shares, strict=True)
+    }
+    entry = Stage(chosen, limits.threshold, limits.usual, _shares(fitted, rows), weights)
     scored = np.flatnonzero(rows.is_scored)
     by_example = {int(rows.examples[row]): probabilities[row] for row in scored}
     return StageFit(fitted, entry, np.hstack(blocks), by_example)
+
+
+def _features(
+    responses: Floats, references: Floats, chosen: Sequence[Family], card: Card, recipe: Recipe
+) -> list[Floats]:
+    """For each family. A few rows at a time, since every view is a copy."""
+    parts = []
+    for first in range(0, len(responses), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        windows = Windows(responses[rows], references[rows], card.signal)
+        blocks = families.features(windows, chosen, card.reservoir)
+        parts.append([block.astype(recipe.feature_type, copy=False) for block in blocks])
+    return [np.vstack(family) for family in zip(*parts, strict=True)]
 
 
 def _is_in_final_fit(rows: Rows, recipe: Recipe) -> Mask:
     return ~rows.is_validation | recipe.learns_from_validation
 
 
-def _scale_useful_rows(blocks: list[Floats], rows: Rows, recipe: Recipe) -> tuple[Scaled, Rows]:
+def _scale_useful_rows(
+    blocks: list[Floats], rows: Rows, recipe: Recipe, ridge: Ridge
+) -> tuple[Scaled, Rows]:
     """The weaker and stronger copies are dropped if they do real harm."""
     scaled = scale(blocks, _is_in_final_fit(rows, recipe) & ~rows.is_copy, recipe)
-    if not size_is_the_label(recipe.ridge, scaled.grams, rows):
+    if not size_is_the_label(ridge, scaled.grams, rows):
         return scaled, rows
     kept = ~rows.is_rescaled
     grams = [gram[np.ix_(kept, kept)] for gram in scaled.grams]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import recall_score
 
-from edgegas.training.data.dataset import Labelled
+from edgegas.training.data.labelled import Labelled
 
 _Z = 1.96
 """For a 95% interval."""
@@ -29,8 +29,13 @@ def balanced_accuracy(truth: Sequence[str], guesses: Sequence[str | None]) -> fl
     return float(recall_score(truth, named, labels=sorted(set(truth)), average="macro"))
 
 
-def estimate_accuracy(items: Sequence[Labelled], guesses: Sequence[str | None]) -> Estimate:
-    """The interval is the wider of two: Wilson's, and a bootstrap that reweighs whole groups."""
+def estimate_accuracy(
+    items: Sequence[Labelled], guesses: Sequence[str | None], counts_groups: bool = False
+) -> Estimate:
+    """The interval is the wider of two: Wilson's, and a bootstrap that reweighs whole groups.
+
+    With `counts_groups`, all of a group's windows of one label are worth one outcome.
+    """
     truth = [item.label for item in items]
     value = balanced_accuracy(truth, guesses)
     labels = np.unique(truth, return_inverse=True)[1]
@@ -40,7 +45,9 @@ def estimate_accuracy(items: Sequence[Labelled], guesses: Sequence[str | None]) 
     np.add.at(passed, (groups, labels), np.array(truth, object) == np.array(guesses, object))
 
     # A mean over labels is as certain as this many outcomes of one label would be.
-    effective_count = tried.shape[1] ** 2 / np.sum(1 / tried.sum(axis=0))
+    effective_count = tried.shape[1] ** 2 / np.sum(
+        1 / (tried > 0 if counts_groups else tried).sum(axis=0)
+    )
     wilson_low, wilson_high = _wilson(value, effective_count)
     draws = np.random.default_rng(0).exponential(size=(_DRAWS, len(tried)))
     resampled = np.mean((draws @ passed) / (draws @ tried), axis=1)

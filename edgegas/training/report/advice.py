@@ -28,4 +28,6 @@ def advice(score: Score) -> list[str]:
     ]
     if few := [label for label, count in sorted(counts.items()) if count < _ENOUGH_EXPOSURES]:
         tips.append(f"Record at least {_ENOUGH_EXPOSURES} {score.unit} each of {', '.join(few)}.")
+    if score.one_sitting:
+        return ["Record a second sitting of every label, on another day.", *tips]
     return [*tips, "Record a batch on another day, and score it with `edgegas evaluate`."]

@@ -1,6 +1,7 @@
 """A classifier that sees no gas. If it can tell the labels, they are tied to the day."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
@@ -9,14 +10,15 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from edgegas.arrays import Floats
 from edgegas.estimators.folds import ALWAYS_TRAINED, assign_folds
 from edgegas.signal.settings import SignalSettings
-from edgegas.training.data.dataset import Labelled
 from edgegas.training.data.framing import FRAMINGS
-from edgegas.training.data.splits import regrouped
+from edgegas.training.data.labelled import Labelled
+from edgegas.training.data.splits import Split, regrouped
 from edgegas.training.data.survey import even_curves
 from edgegas.training.report.accuracy import Estimate, estimate_accuracy
 
 _FOLDS = 4
 _TREES = 50
+_MOMENTS = 4
 
 
 def clean_air_control(items: Sequence[Labelled], signal: SignalSettings) -> Estimate | None:
@@ -29,7 +31,7 @@ def clean_air_control(items: Sequence[Labelled], signal: SignalSettings) -> Esti
     folds = assign_folds(y, np.array([item.group for item in items]), _FOLDS)
     if ALWAYS_TRAINED in folds or len(labels) < 2:
         return None
-    curves = even_curves([item.recording for item in items], signal.rate_hz)
+    curves = even_curves([item.recording for item in items], signal)
     x = np.array([_level_noise_and_slope(curve[:length]) for curve in curves])
     forest = RandomForestClassifier(_TREES, class_weight="balanced", random_state=0)
     guesses = cross_val_predict(forest, x, y, cv=PredefinedSplit(folds))
@@ -40,3 +42,35 @@ def _level_noise_and_slope(frames: Floats) -> Floats:
     if not len(frames):
         return np.zeros(3 * frames.shape[1])
     return np.hstack([np.median(frames, axis=0), frames.std(axis=0), frames[-1] - frames[0]])
+
+
+def ambient_control(splits: Sequence[Split]) -> Estimate | None:
+    """The accuracy that the ambient channels and the time give, on the same splits as the model."""
+    everything = [item for split in splits for item in (*split.train, *split.test)]
+    if not everything or len({item.recording.channels.ambient for item in everything}) > 1:
+        return None
+    has_dates = all(item.recording.started for item in everything)
+    if not has_dates and not everything[0].recording.channels.ambient:
+        return None
+    tested: list[Labelled] = []
+    guesses: list[str] = []
+    for split in splits:
+        x, trained = _surroundings(split.train, has_dates)
+        labels, y = np.unique([item.label for item in trained], return_inverse=True)
+        forest = RandomForestClassifier(_TREES, class_weight="balanced", random_state=0).fit(x, y)
+        x, held_out = _surroundings(split.test, has_dates)
+        tested += held_out
+        guesses += labels[forest.predict(x)].tolist()
+    return estimate_accuracy(tested, guesses)
+
+
+def _surroundings(items: Sequence[Labelled], has_dates: bool) -> tuple[Floats, list[Labelled]]:
+    """A few moments of each recording, and whose they are."""
+    rows, owners = [], []
+    for item in items:
+        ambient, started = item.recording.ambient, item.recording.started
+        when = [(started - datetime(2020, 1, 1)).total_seconds()] if has_dates and started else []
+        for frame in ambient[:: len(ambient) // _MOMENTS + 1]:
+            rows.append([*frame, *when])
+            owners.append(item)
+    return np.array(rows), owners

@@ -53,7 +53,13 @@ def response_curves(score: Score, card: Card) -> str:
             wrong = item.name in misjudged and score.has_onsets
             for window in final_windows(item.recording, signal)[:3]:
                 times = (np.arange(len(window.response)) - signal.lead) / signal.samples_per_s
-                panel.plot(times, window.response, color="C3" if wrong else "C0", lw=0.7, alpha=0.7)
+                panel.plot(
+                    times,
+                    window.response.mean(axis=1),
+                    color="C3" if wrong else "C0",
+                    lw=0.7,
+                    alpha=0.7,
+                )
     for panel in panels[len(labels) :]:
         panel.set_visible(False)
     if score.has_onsets:

@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from edgegas.errors import EdgegasError
 from edgegas.events import Verdict
 from edgegas.model.card import Card
 from edgegas.model.inference import Model
 from edgegas.monitor import predict
-from edgegas.training.data.dataset import Labelled
 from edgegas.training.data.framing import FRAMINGS
+from edgegas.training.data.labelled import Labelled
+from edgegas.training.data.splits import Split, labels_with_one_sitting
 from edgegas.training.report.accuracy import Estimate, estimate_accuracy
-from edgegas.training.report.control import clean_air_control
+from edgegas.training.report.control import ambient_control, clean_air_control
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,19 @@ class Score:
     """Balanced accuracy of the most probable gas."""
     control: Estimate | None
     """The same, for a classifier that sees only the clean air before each exposure."""
+    ambient_control: Estimate | None = None
+    """And for one that sees only the ambient channels and the time."""
+    one_sitting: tuple[str, ...] = ()
+    """The labels for which the score cannot tell the smell from the day."""
+
+    @property
+    def headline(self) -> str:
+        caveat = (
+            " This score cannot tell the smell from the day it was recorded on."
+            if self.one_sitting
+            else ""
+        )
+        return f"Balanced accuracy: {self.accuracy}; chance is {self.chance:.0%}.{caveat}"
 
     @property
     def labels(self) -> list[str]:
@@ -68,15 +82,34 @@ class Score:
         return {kind: kinds[kind] / len(self.outcomes) for kind in ("right", "wrong", "none")}
 
     @property
-    def warning(self) -> str | None:
-        if not self.control or self.control.low <= self.chance:
-            return None
-        return (
-            f"The clean air before each exposure already tells the label {self.control.value:.0%} "
-            f"of the time, where chance is {self.chance:.0%}. Each gas was probably recorded in a "
-            "sitting of its own, so part of the score may come from the day and not from the gas. "
-            "Record the gases in mixed order, as `edgegas record` does."
-        )
+    def warnings(self) -> list[str]:
+        warnings = []
+        if self.one_sitting:
+            which = (
+                "each label"
+                if len(self.one_sitting) == len(self.labels)
+                else ", ".join(self.one_sitting)
+            )
+            warnings.append(
+                f"Record a second sitting of {which}, on another day, and put each day in a folder "
+                "of its own: DIR/<label>/<day>/. Until then, expect a much lower score tomorrow."
+            )
+        if self.control and self.control.low > self.chance:
+            warnings.append(
+                "The clean air before each exposure already tells the label "
+                f"{self.control.value:.0%} of the time, where chance is {self.chance:.0%}. Each "
+                "gas was probably recorded in a sitting of its own, so part of the score may come "
+                "from the day and not from the gas. Record the gases in mixed order, as "
+                "`edgegas record` does."
+            )
+        if self.ambient_control and self.ambient_control.low > self.chance:
+            warnings.append(
+                "The ambient channels and the time alone tell the label "
+                f"{self.ambient_control.value:.0%} of the time, where chance is {self.chance:.0%}. "
+                "Gas sensors feel humidity and warmth too, so part of the score may come from "
+                "those. Record the smells in mixed order."
+            )
+        return warnings
 
     def summary(self) -> dict[str, float | str]:
         return {
@@ -89,6 +122,8 @@ class Score:
             "method": self.method,
             **{f"named_{kind}": share for kind, share in self.shares.items()},
             **({"clean_air_control": self.control.value} if self.control else {}),
+            **({"ambient_control": self.ambient_control.value} if self.ambient_control else {}),
+            **({"caveat": "it cannot tell the smell from the day"} if self.one_sitting else {}),
         }
 
 
@@ -108,13 +143,27 @@ def _outcomes(model: Model, item: Labelled) -> list[Outcome]:
     return outcomes
 
 
-def score(outcomes: Sequence[Outcome], method: str, items: Sequence[Labelled], card: Card) -> Score:
+def score(
+    outcomes: Sequence[Outcome],
+    method: str,
+    items: Sequence[Labelled],
+    card: Card,
+    splits: Sequence[Split] = (),
+) -> Score:
     known = tuple(outcome for outcome in outcomes if outcome.item.label in card.labels)
     unknown = tuple(outcome for outcome in outcomes if outcome.item.label not in card.labels)
     if not known:
         raise EdgegasError(
             f"None of the recordings has one of the model's labels: {', '.join(card.labels)}."
         )
-    accuracy = estimate_accuracy([o.item for o in known], [o.likeliest for o in known])
+    framing = FRAMINGS[card.signal.framing]
+    guesses = [outcome.likeliest for outcome in known]
+    accuracy = estimate_accuracy(
+        [outcome.item for outcome in known], guesses, framing.counts_sittings
+    )
     control = clean_air_control([item for item in items if item.label in card.labels], card.signal)
-    return Score(known, unknown, method, FRAMINGS[card.signal.framing].unit, accuracy, control)
+    result = Score(known, unknown, method, framing.unit, accuracy, control)
+    if not (splits and framing.counts_sittings):
+        return result
+    one_sitting = tuple(labels_with_one_sitting(items))
+    return replace(result, ambient_control=ambient_control(splits), one_sitting=one_sitting)

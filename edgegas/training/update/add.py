@@ -9,13 +9,14 @@ from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
 from edgegas.model.store import Example, Store
 from edgegas.training.build import build
-from edgegas.training.data.dataset import DataSet, Labelled
+from edgegas.training.data.dataset import DataSet
 from edgegas.training.data.framing import FRAMINGS
+from edgegas.training.data.labelled import Labelled
 from edgegas.training.train import MOST_LABELS, describe_batch
 from edgegas.training.update import checks
 from edgegas.training.update.comparison import compare, judge_all
 from edgegas.training.update.fresh import cut_batch, new_items
-from edgegas.training.update.ranges import rezeroed, widened
+from edgegas.training.update.ranges import moved_with_clean_air, rezeroed, widened
 
 _REMEMBERED_BATCHES = 200
 """Older batches lose their fingerprints, so that the card stays small."""
@@ -56,6 +57,7 @@ def update(
     checks.require_enough_of_new_gases(name, fresh.examples, card)
 
     store = _without_earlier_copies(store, fresh.examples)
+    store = moved_with_clean_air(store, fresh.examples, old.clean_label)
     card = replace(card, signal=widened(old.signal, fresh.items, fresh.examples))
     built = build([*store, *fresh.examples], card)
     comparison = compare(old, store, fresh.examples, judgements, built)

@@ -7,10 +7,10 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
-from edgegas.model.store import Example
+from edgegas.model.store import Example, Store
 from edgegas.signal.settings import ChannelSettings, SignalSettings
 from edgegas.signal.ticks import usual_noise
-from edgegas.training.data.dataset import Labelled
+from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.survey import even_curves
 
 
@@ -30,9 +30,21 @@ def rezeroed(signal: SignalSettings, items: Sequence[Labelled]) -> SignalSetting
     return _covering(signal, curves, np.array(clean))
 
 
+def moved_with_clean_air(store: Store, fresh: Sequence[Example], clean_label: str | None) -> Store:
+    """A shift of the baseline moves every smell's levels, so the stored ones follow clean air."""
+    now = [example.reference for example in fresh if example.label == clean_label]
+    stored = [example for example in store if example.label == clean_label]
+    if not now or not stored:
+        return store
+    newest = max(example.batch for example in stored)
+    then = [example.reference for example in stored if example.batch == newest]
+    shift = np.median(now, axis=0) - np.median(then, axis=0)
+    return tuple(replace(e, reference=tuple((e.reference + shift).tolist())) for e in store)
+
+
 def _usable_curves(signal: SignalSettings, items: Sequence[Labelled]) -> list[Floats]:
-    curves = even_curves([item.recording for item in items], signal.rate_hz)
-    usable = [curve[signal.is_usable(curve)] for curve in curves]
+    curves = even_curves([item.recording for item in items], signal)
+    usable = [curve[signal.is_usable(curve).all(axis=1)] for curve in curves]
     return [curve for curve in usable if len(curve)]
 
 

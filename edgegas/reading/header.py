@@ -1,0 +1,123 @@
+"""Finds the line that names a table's columns, among titles, greetings and boot text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from edgegas.reading import cells, layouts, names
+from edgegas.reading.layouts import Row
+from edgegas.samples import units
+
+Shape = tuple[int, ...]
+"""Which cells of a row hold a number or a moment."""
+
+_HAS_A_WORD = re.compile(r"[^\W\d_eE]")
+_SETTING = re.compile(r"[:=]\s*\w|(\.\.\.|!)$")
+_CHATTER = re.compile(r"[:=]\s*\w|[.!?:]$")
+_UNIT_ROW_WORDS = units.ALL_SPELLINGS | {"c", "rh"}
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    """Empty if the table has no header."""
+    first_line: int
+    """Where its data begin."""
+    problem: str | None = None
+
+
+def shape_of(row: Row) -> Shape:
+    """Empty for a row with no number."""
+    kinds = [cells.kind(cell) for cell in row]
+    values = tuple(i for i, kind in enumerate(kinds) if kind in ("number", "moment"))
+    return values if "number" in kinds else ()
+
+
+def find(
+    lines: Sequence[str], delimiter: str, shape: Shape, example: Row, sought: Sequence[str]
+) -> Header:
+    """For data rows like `example`."""
+
+    def row_at(line: int) -> Row:
+        return layouts.split([lines[line]], delimiter)[0]
+
+    first = next(i for i in range(len(lines)) if shape_of(row_at(i)) == shape)
+    worded = [
+        i for i, line in enumerate(lines) if _HAS_A_WORD.search(line) or line.strip().isalpha()
+    ]
+    candidates = {
+        i: row for i in worded if _names_the_columns(row := row_at(i), shape, example, delimiter)
+    }
+
+    def is_telling(line: int) -> bool:
+        row = [cell.strip() for cell in candidates[line]]
+        wanted = [name for name in names.split_list(row, sought) if not name.isdecimal()]
+        if wanted:
+            return all(names.matches(row, name) for name in wanted)
+        return len(shape) > 1 and all(names.is_known(row[c]) for c in shape[:2] if c < len(row))
+
+    above = [line for line in candidates if line < first]
+    # A header may come late, after a list of settings or after a restart.
+    telling = [
+        line for line in [*above[::-1], *(i for i in candidates if i > first)] if is_telling(line)
+    ]
+    line = next(iter(telling or above[::-1]), None)
+    if line is None:
+        return Header([], first, _split_decimals(lines, first, delimiter, shape))
+    is_joined_late = line > first and not above
+    return Header(
+        _names(row_at(line - 1) if line else [], row_at(line)),
+        first if is_joined_late else line + 1,
+    )
+
+
+def outer_names(above: Sequence[str], keys: list[str]) -> list[str]:
+    """For JSON in a cell of a CSV file, whose header names the cells before it."""
+    row = layouts.split(above[-1:], ",")[0] if above else []
+    is_header = len(row) > 1 and all(cell.strip() and not _CHATTER.search(cell) for cell in row)
+    titles = {names.unnamed(i): cell.strip() for i, cell in enumerate(row) if is_header}
+    return [titles.get(key, key) for key in keys]
+
+
+def _names_the_columns(row: Row, shape: Shape, example: Row, delimiter: str) -> bool:
+    """Some cells may be blank, as an index column's is, and notes may stand beside it."""
+    if delimiter == " " and len(row) != len(example):
+        return False  # a name or a date with a space in it would shift the names
+    if not shape[-1] < len(row) <= 2 * len(example) + 1:
+        return False
+    titles = [title for column in shape if (title := row[column].strip())]
+    if len(titles) < max(len(shape) / 2, min(len(shape), 2)):
+        return False
+    if not all(
+        title.isprintable() and (cells.kind(title) == "text" or title == "#") for title in titles
+    ):
+        return False
+    if _SETTING.search(titles[0]):
+        return False
+    # "Heating, please wait" has a comma too.
+    is_spaced_otherwise = any(cell[:1] == " " for cell in row[1:]) and example[-1][:1] != " "
+    is_sentence = is_spaced_otherwise and any(" " in title for title in titles)
+    is_doubtful = is_sentence or any(_CHATTER.search(title) for title in titles)
+    return not is_doubtful or any(map(names.is_known, titles))
+
+
+def _names(above: Row, row: Row) -> list[str]:
+    """A row of units belongs to the row of names above it."""
+    titles = [cell.strip().lstrip("#").strip() for cell in row]
+    is_units = all(set(units.words(title)) <= _UNIT_ROW_WORDS for title in titles)
+    if is_units and len(above) == len(titles) > 1 and all(above):
+        return [f"{name.strip()} ({unit})" for name, unit in zip(above, titles, strict=True)]
+    return titles
+
+
+def _split_decimals(lines: Sequence[str], first: int, delimiter: str, shape: Shape) -> str | None:
+    above = lines[first - 1].split(",") if first and delimiter == "," else []
+    is_header = (
+        all(cells.kind(cell) == "text" for cell in above) and "time" in "".join(above).lower()
+    )
+    if is_header and 2 <= len(above) <= shape[-1]:
+        return (
+            f"line {first + 1} has more values than the header has names, as if a decimal comma "
+            "split them; save it with semicolons between values, or with decimal points."
+        )
+    return None

@@ -1,0 +1,68 @@
+"""What a column's name says about it. Each pattern is for a name as `units.bare` gives it."""
+
+import re
+from collections.abc import Sequence
+
+from edgegas.samples import units
+
+TIME = re.compile(
+    r"t|ts|zeit|temps|tiempo|epoch|unix.*|elapsed.*|.*time(stamp)?|time.*|"
+    r"ms|s|secs?|seconds|millis(econds)?|micros(econds)?|minutes|hours"
+)
+SURELY_TIME = re.compile(r"time|timestamp|millis")
+"""Whereas "T" may be a temperature, and "heater time" a setting."""
+STEP = re.compile(r"(heater|gas|profile|heaterprofile)(step|index|stepindex)|step(index)?")
+KIT_SENSOR = re.compile(r"sensorindex")
+SERIES = re.compile(
+    r"(sensor|channel|ch|device|node|board|entity)(id|index|no|number|name)?|id|"
+    r"topic|field|metric|series|variable|measurement|quantity|parameter"
+)
+AMBIENT = re.compile(
+    r"ambient.*|(?!.*(heater|attempt)).*(temp|humid|feucht|pressure|druck|altitud|dewpoint).*|"
+    r"(air|rel|abs|room|env|bme\d*|bmp\d*|dht\d*|sht\d*)?"
+    r"(te?mp|t|hu?m|humd|humi|h|rh|ah|pre?ss?|prs|p|baro|alt)(c|f|k|degc|pct|percent|pa|hpa|kpa|m)?\d?"
+)
+BOOKKEEPING = re.compile(
+    r".*(status|error|label|index|battery|rssi|heater|scanning|accuracy|valid|uptime|heap).*|"
+    r"seq(uence)?|n|no|nr|row|sample(no|number|id)?|count(er)?|idx|(entry|sensor)?id|date|idac|"
+    r"realtimeclock|threshold|amount"
+)
+GAS = re.compile(r".*(gas|resist|widerstand).*|(mq|tgs|mics)\d.*|rs")
+_KNOWN = (TIME, STEP, SERIES, AMBIENT, BOOKKEEPING, GAS)
+
+
+def is_(pattern: re.Pattern[str], name: str) -> bool:
+    """A JSON path, such as `BME680.Gas`, also goes by its last part."""
+    return any(pattern.fullmatch(units.bare(form)) for form in {name, name.rpartition(".")[2]})
+
+
+def is_known(name: str) -> bool:
+    return any(is_(pattern, name) for pattern in _KNOWN) or bool(units.reading_unit(name))
+
+
+def unnamed(column: int) -> str:
+    return f"column {column + 1}"
+
+
+def matches(names: Sequence[str], wanted: str) -> list[int]:
+    """The columns that a person means: by the closest kind of match, or else by number."""
+    wanted = wanted.strip()
+    for form in (str, str.casefold, units.bare):
+        if found := [i for i, name in enumerate(names) if name and form(name) == form(wanted)]:
+            return found
+    last_parts = [name.rpartition(".")[2] for name in names]
+    if last_parts != list(names):
+        return matches(last_parts, wanted)
+    if wanted.isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(names):
+        return [int(wanted) - 1]
+    return []
+
+
+def split_list(names: Sequence[str], given: Sequence[str]) -> list[str]:
+    """`A,B` is two columns, unless one column has just that name."""
+    return [
+        part.strip()
+        for text in given
+        for part in ([text] if text in names else text.split(","))
+        if part.strip()
+    ]

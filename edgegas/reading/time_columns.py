@@ -1,0 +1,131 @@
+"""Which columns tell the time, and what a clock with no stated unit counts."""
+
+import numpy as np
+
+from edgegas.reading import names
+from edgegas.reading.clock import Calendar
+from edgegas.reading.head import Head
+from edgegas.reading.options import ReadOptions
+from edgegas.reading.questions import Questions
+from edgegas.samples import units
+
+_CLOCK_UNITS = ("s", "ms", "us")
+EPOCH_S = (1e9, 4e9)
+"""From 2001 to 2096."""
+_SPREADSHEET_DAYS = (30_000, 70_000)
+_FITS = 3
+"""Units differ a thousandfold, so a step within this factor of the known one settles the unit."""
+_SLOW_STEP = 20
+"""As seconds, a step from here up is slow for a gas sensor. As milliseconds it is common."""
+_USUAL_SLOW_STEPS_S = (30, 60, 120, 180, 300, 600, 900, 1800, 3600)
+"""Loggers that do count seconds are set to round minutes."""
+
+
+def time_columns(head: Head, options: ReadOptions) -> list[int]:
+    """One column, a date and a time of day, or none."""
+    moments = head.of_kind("moment")
+    chosen = head.find(options.time_column) if options.time_column else _trained(head, options)
+    if chosen is not None:
+        return _with_date(head, chosen) if chosen in moments else [chosen]
+    for column in head.named(names.TIME):
+        is_sure = names.is_(names.SURELY_TIME, head.names[column])
+        if head.kinds[column] == "number" and (is_sure or head.never_turns(column)):
+            return [column]
+    if calendar := _calendar_columns(head):
+        return calendar
+    is_bare_table = (
+        len(head.names) > 1
+        and not head.names[0]
+        and "1" not in names.split_list([], options.columns)
+    )
+    return [0] if is_bare_table and not options.rate_hz and head.step(0) else []
+
+
+def time_unit(
+    head: Head, column: int, options: ReadOptions, arriving_hz: float | None, questions: Questions
+) -> str:
+    """Of a clock that counts. `arriving_hz` is how fast its rows come, on a port."""
+    if stated := options.time_unit or units.time_unit(head.described(column)):
+        return stated
+    if head.names[column] == "Time stamp" and head.matches("Gas resistance"):  # Bosch's BSEC
+        return "ms"
+    stamps = head.numbers(column)
+    steps = np.abs(np.diff(stamps))
+    step = float(np.median(steps[steps > 0])) if np.any(steps > 0) else 0.0
+    latest = float(stamps.max(initial=0))
+    for unit in ("ms", "us", "ns"):
+        if (
+            EPOCH_S[0] < latest * units.SECONDS_IN[unit] < EPOCH_S[1]
+            and step * units.SECONDS_IN[unit] > 1e-4
+        ):
+            return unit
+    if _SPREADSHEET_DAYS[0] < latest < _SPREADSHEET_DAYS[1] and 0 < step < 1e-3:
+        return "d"
+    if dated := _by_the_dates(head, step):
+        return dated
+
+    expected = options.expected
+    if (
+        expected
+        and expected.origin.time_unit
+        and (expected.origin.time == head.name(column) or not head.names[column])
+    ):
+        return expected.origin.time_unit
+    if (known_hz := (expected and expected.rate_hz) or arriving_hz) and step:
+        fitting = _fitting_unit(step * known_hz)
+        # A named clock stays in seconds unless that is implausible.
+        if fitting and (step >= _SLOW_STEP or not head.names[column] or arriving_hz):
+            return fitting
+    if step < _SLOW_STEP or any(abs(step - usual) <= usual / 50 for usual in _USUAL_SLOW_STEPS_S):
+        return "s"
+    if EPOCH_S[0] < latest < EPOCH_S[1] and step < 100:
+        return "s"
+    if head.names[column] == "timestamp" and column == 0:  # Edge Impulse's format
+        return "ms"
+    questions.ask(
+        f"as seconds, its times give one sample every {step:g} s; "
+        "say what they count with --time-unit ms or --time-unit s",
+        "--time-unit",
+        "ms",
+    )
+    return "ms"
+
+
+def _trained(head: Head, options: ReadOptions) -> int | None:
+    """The column that gave the training recordings their times, if this table has it."""
+    origin = options.expected.origin if options.expected else None
+    if origin is None or origin.time is None:
+        return None
+    if tuple(head.names) == origin.header and origin.time_column is not None:
+        return origin.time_column
+    name = origin.time.rpartition(" + ")[2]
+    return head.names.index(name) if name in head.names else None
+
+
+def _calendar_columns(head: Head) -> list[int]:
+    clocks = [i for i in head.of_kind("moment") if any(":" in cell for cell in head.columns[i])]
+    # Of several, the one that says most: a date and time, before a logger's time of day.
+    return _with_date(head, max(clocks, key=lambda i: len(head.columns[i][-1]))) if clocks else []
+
+
+def _with_date(head: Head, clock: int) -> list[int]:
+    dates = [i for i in head.of_kind("moment") if not any(":" in cell for cell in head.columns[i])]
+    return [clock] if clock in dates or len(head.columns[clock][-1]) > 18 else [*dates[:1], clock]
+
+
+def _by_the_dates(head: Head, step: float) -> str | None:
+    """The unit that makes the clock agree with a column of dates."""
+    columns = _calendar_columns(head)
+    if not columns:
+        return None
+    texts = [" ".join(cells) for cells in zip(*(head.columns[i] for i in columns), strict=True)]
+    steps_s = np.abs(np.diff(Calendar().seconds(texts)))
+    steps_s = steps_s[np.isfinite(steps_s)]
+    # Dates that are coarser than the rows mostly repeat, and then only their mean step tells.
+    step_s = float(np.median(steps_s) or steps_s.mean()) if len(steps_s) else 0
+    return _fitting_unit(step / step_s) if step_s else None
+
+
+def _fitting_unit(counts_per_s: float) -> str | None:
+    fits = (u for u in _CLOCK_UNITS if 1 / _FITS < counts_per_s * units.SECONDS_IN[u] < _FITS)
+    return next(fits, None)

@@ -1,0 +1,37 @@
+"""What a recorder tells the person, and what the command needs of a recorder."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from edgegas.recording.takes import Take
+from edgegas.samples.frames import Block
+from edgegas.samples.trace import Trace
+
+Step = Literal["wait", "ready", "present", "remove", "saved", "retake", "done"]
+
+
+@dataclass(frozen=True)
+class Cue:
+    step: Step
+    take: Take | None
+    text: str
+
+
+class Guide(Protocol):
+    """Frames in, cues out. It goes by the board's time."""
+
+    takes: list[Take]
+    trace: Trace
+    step: Step
+
+    @property
+    def seconds_left(self) -> float | None: ...
+
+    def begin(self) -> list[Cue]: ...
+
+    def feed(self, block: Block) -> list[Cue]: ...
+
+    def go(self) -> list[Cue]:
+        """The person is ready."""
+
+    def interrupt(self, why: str) -> list[Cue]: ...

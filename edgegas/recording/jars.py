@@ -1,0 +1,100 @@
+"""Guided recording of smells that stay: some minutes in each jar, with air between."""
+
+from pathlib import Path
+
+from edgegas.recording.cues import Cue, Step
+from edgegas.recording.draft import Draft, prepare
+from edgegas.recording.takes import Take
+from edgegas.samples.frames import Block
+from edgegas.samples.trace import Trace
+
+_MOVING_IN = 1 / 4
+"""Of a stay. The sensor gets this long to take on a smell before it is recorded."""
+_AIRING = 1 / 2
+"""Of a stay, between two jars."""
+
+
+class JarRecorder:
+    def __init__(self, folder: Path, day: str, takes: list[Take], prompts: bool) -> None:
+        prepare(folder)
+        self.takes = takes
+        self.trace = Trace(2 * max((take.exposure_s for take in takes), default=0))
+        self.step: Step = "wait"
+        self._folder = folder
+        self._day = day
+        self._prompts = prompts
+        self._now_s = 0.0
+        self._step_began_s: float | None = None
+        self._draft: Draft | None = None
+
+    @property
+    def seconds_left(self) -> float | None:
+        shares = {"wait": _AIRING, "present": _MOVING_IN + 1}
+        if self.step not in shares or self._step_began_s is None:
+            return None
+        return self._step_began_s + shares[self.step] * self.takes[0].exposure_s - self._now_s
+
+    def begin(self) -> list[Cue]:
+        if self.takes:
+            return self._enter("wait", "Leave the sensor in clean air.")
+        return self._enter(
+            "done",
+            "Today's sitting is recorded. Run the same command on another day, and then: "
+            f"edgegas train {self._folder} -o nose.onnx",
+        )
+
+    def feed(self, block: Block) -> list[Cue]:
+        assert block.times_s is not None
+        cues = self.interrupt("the board restarted") if block.restarted else []
+        self.trace.add(block)
+        self._now_s = float(block.times_s[-1])
+        if self._step_began_s is None:
+            self._step_began_s = self._now_s
+        left_s, take = self.seconds_left, self.takes[0]
+        if left_s is None:
+            return cues
+        if self.step == "present" and left_s <= take.exposure_s:
+            first_s = float(block.times_s[0])
+            self._draft = self._draft or Draft(self._folder, take.label, block.channels, first_s)
+            self._draft.add(block.times_s, block.with_ambient)
+        if left_s > 0:
+            return cues
+        return cues + (self._finish() if self._draft else self._get_ready())
+
+    def go(self) -> list[Cue]:
+        if self.step != "ready":
+            return []
+        return self._enter(
+            "present", f"Put the sensor with the {self.takes[0].label} now, and leave it."
+        )
+
+    def interrupt(self, why: str) -> list[Cue]:
+        self.trace.clear()
+        if self._draft:
+            self._draft.set_aside()
+            self._draft = None
+        if self.step != "present":
+            return []
+        return (
+            self._enter("retake", f"Take the sensor out: {why}, so this take is set aside.")
+            + self.begin()
+        )
+
+    def _enter(self, step: Step, text: str) -> list[Cue]:
+        self.step = step
+        self._step_began_s = None
+        return [Cue(step, self.takes[0] if self.takes else None, text)]
+
+    def _get_ready(self) -> list[Cue]:
+        cues = self._enter("ready", f"Have the {self.takes[0].label} ready, and press Enter.")
+        return cues if self._prompts else self.go()
+
+    def _finish(self) -> list[Cue]:
+        assert self._draft
+        path = self._draft.keep(self._folder / self.takes[0].label / self._day)
+        self._draft = None
+        cues = self._enter("remove", "Take the sensor out now.") + self._enter(
+            "saved", f"Saved {path}."
+        )
+        del self.takes[0]
+        return cues + self.begin()

@@ -1,0 +1,75 @@
+"""`--label-ranges FILE`: labels for stretches of a long log, which itself stays as it is."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from edgegas.errors import EdgegasError, naming
+from edgegas.reading.clock import NO_DATE, parse_moment
+from edgegas.reading.side_table import read_side_table
+from edgegas.samples import units
+from edgegas.samples.frames import Recording
+
+_DURATION = re.compile(r"(\d+(?:[.,]\d+)?)\s*([a-z]*)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class LabelRange:
+    line: int
+    start: str
+    end: str
+    label: str
+
+
+def read_ranges(path: Path) -> list[LabelRange]:
+    rows = read_side_table(
+        path,
+        {
+            "start": ("from", "begin"),
+            "end": ("to", "until", "stop"),
+            "label": ("smell", "gas", "name"),
+        },
+    )
+    return [LabelRange(line, row["start"], row["end"], row["label"]) for line, row in rows]
+
+
+def labelled_by(ranges: list[LabelRange], log: Recording, path: Path) -> Recording:
+    """Frames in no range get no label. A log with no times counts its frames."""
+    times = np.arange(len(log), dtype=float) if log.times_s is None else log.times_s
+    labels = np.full(len(log), "", object)
+    for stretch in ranges:
+        with naming(f"{path}, line {stretch.line}"):
+            start = _seconds(stretch.start, log, after_s=0) if stretch.start else 0.0
+            end = _seconds(stretch.end, log, after_s=start) if stretch.end else np.inf
+            within = (times >= start) & (times < end)
+            if not within.any():
+                raise EdgegasError(
+                    f"no reading lies in that range; the log runs from 0 to {times[-1]:g}."
+                )
+            if any(other not in ("", stretch.label) for other in set(labels[within])):
+                raise EdgegasError("it overlaps an earlier range with another label.")
+        labels[within] = stretch.label
+    return replace(log, labels=tuple(labels))
+
+
+def _seconds(text: str, log: Recording, after_s: float) -> float:
+    """From the log's start: `90`, `15 min`, a date and time, or the next such time of day."""
+    if match := _DURATION.fullmatch(text):
+        unit = {"": "s", "m": "min", "d": "d"}.get(match[2].lower()) or units.time_unit(match[2])
+        if unit:
+            return float(match[1].replace(",", ".")) * units.SECONDS_IN[unit]
+    moments = [parse_moment(text, day_first) for day_first in (False, True)]
+    if moments[0] is None:
+        raise EdgegasError(f"{text!r} is no time; write 90, 15 min, 14:30 or 2026-03-14 14:30.")
+    if log.started is None:
+        raise EdgegasError(f"the log has no dates, so count {text!r} from its start, as in 15 min.")
+    started = log.started
+    if moments[0].year == NO_DATE.year:
+        offset = datetime.combine(started.date(), moments[0].time()) - started
+        is_before_the_start = not after_s and -timedelta(hours=1) < offset < timedelta(0)
+        return 0.0 if is_before_the_start else after_s + (offset.total_seconds() - after_s) % 86_400
+    # Of the two ways to read 01/02, the one nearer to the log is meant.
+    return min(((moment - started).total_seconds() for moment in moments if moment), key=abs)

@@ -69,8 +69,8 @@ def smellnet(folder):
             for (label, _), same in groupby(windows, key=lambda w: (w[0], w[2]))
         ]
         print(
-            f"  {part}: {right / possible:.1%} of {possible} windows, and {sum(votes) / len(files):.0%} "
-            f"of {len(files)} files by vote; {naming(windows)}"
+            f"  {part}: {right / possible:.1%} of {possible} windows, "
+            f"and {sum(votes) / len(files):.0%} of {len(files)} files by vote; {naming(windows)}"
         )
 
 
@@ -123,12 +123,10 @@ def places(folder):
         windows = judged(model, sorted(root.glob(f"*/{place}/*")), root)
         results.append(accuracy(windows))
         gaps.append(abs(100 * score["balanced_accuracy"] - results[-1]))
-        print(
-            f"  {place}: {results[-1]:.1f}, where train said {score['balanced_accuracy']:.1%}; {naming(windows)}"
-        )
-    print(
-        f"places, each left out: {np.mean(results):.1f}; train's score is {np.mean(gaps):.1f} points off"
-    )
+        said = score["balanced_accuracy"]
+        print(f"  {place}: {results[-1]:.1f}, where train said {said:.1%}; {naming(windows)}")
+    print(f"places, each left out: {np.mean(results):.1f}")
+    print(f"  train's score is {np.mean(gaps):.1f} points off")
 
 
 def spoiling(folder):

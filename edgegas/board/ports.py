@@ -85,7 +85,13 @@ def open_port(port: str, baud: int, timeout_s: float) -> serial.Serial:
         # The lock is taken before any setting is touched, so a holder is left undisturbed.
         return serial.Serial(port, baud, timeout=timeout_s, exclusive=True)
     except Exception as error:  # pyserial lets OSError, ValueError and termios.error through
-        if getattr(error, "errno", None) in (errno.EAGAIN, errno.EBUSY):
+        if _is_in_use(error):
             who = holder(port) or "another program"
             raise PortBusyError(f"{port}: it is in use by {who}; stop that first.") from error
         raise EdgegasError(f"{port}: it cannot be opened ({error}).") from error
+
+
+def _is_in_use(error: Exception) -> bool:
+    """On Windows a port in use is denied, and pyserial quotes that error without its number."""
+    is_locked = getattr(error, "errno", None) in (errno.EAGAIN, errno.EBUSY)
+    return is_locked or "PermissionError(13" in str(error)

@@ -232,7 +232,7 @@ def as_words(values: dict[str, Any]) -> list[str]:
 
 
 def require_training_extra(what: str) -> None:
-    if not all(map(find_spec, ("sklearn", "onnx", "skl2onnx", "matplotlib"))):
+    if not all(map(find_spec, ("sklearn", "onnx", "matplotlib", "jinja2"))):
         raise EdgegasError(
             f'{what} needs the training extra: in the edgegas folder, run `pip install ".[train]"`.'
         )

@@ -97,3 +97,19 @@ class Card:
     batches: tuple[Batch, ...] = ()
     score: dict[str, float | int | str] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
+
+    def require_consistent(self) -> None:
+        """Of a finished card. Each field's own type was checked as it was decoded."""
+        signal = self.signal
+        ranges: list[LabelLevels | KnownLevels | None] = [*self.label_levels, self.known_levels]
+        widths = {len(side) for each in ranges if each for side in (each.lowest, each.highest)}
+        facts = {
+            "stages": len(self.stages) == len(signal.stages),
+            "windows": signal.stages[0] > 0 and list(signal.stages) == sorted(set(signal.stages)),
+            "lead": signal.lead < signal.window,
+            "labels": self.clean_label in (None, *self.labels),
+            "levels": len(self.label_levels) in (0, len(self.labels)),
+            "channels": widths | {len(self.expected.channels.gas)} == {len(signal.channels)},
+        }
+        if wrong := [part for part, holds in facts.items() if not holds]:
+            raise ValueError(f"the card's {wrong[0]} do not fit the rest of it")

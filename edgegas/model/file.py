@@ -89,10 +89,14 @@ class ModelFile:
 def pack(graph: "ModelProto", card: Card, store: Store) -> bytes:
     """Adds the card to `graph`, and returns the whole file."""
     card = replace(card, format_version=FORMAT_VERSION)
-    graph.metadata_props.add(key=CARD_KEY, value=codec.encode(card))
+    return pack_json(graph, codec.encode(card), codec.encode(store))
+
+
+def pack_json(graph: "ModelProto", card_json: bytes, store_json: bytes) -> bytes:
+    graph.metadata_props.add(key=CARD_KEY, value=card_json)
     head: bytes = graph.SerializeToString()
     tail = type(graph)()
-    tail.metadata_props.add(key=_STORE_KEY, value=codec.encode(store))
+    tail.metadata_props.add(key=_STORE_KEY, value=store_json)
     blank_seal = f"{len(head):0{_OFFSET_DIGITS}}" + "0" * _DIGEST_DIGITS
     tail.metadata_props.add(key=_SEAL_KEY, value=blank_seal)
     data: bytes = head + tail.SerializeToString()

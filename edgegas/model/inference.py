@@ -20,6 +20,7 @@ def open_session(graph: bytes) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # versions before 1.29 know only this
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # idle threads would spin
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -36,6 +37,7 @@ class Model:
             self._session = open_session(file.graph)
             card_json = self._session.get_modelmeta().custom_metadata_map[CARD_KEY]
             self.card, self.store = file.contents(card_json, with_store)
+            self._rehearse()
         except Exception as error:  # onnxruntime's exceptions have no common base
             raise EdgegasError(f"{file.name}: it cannot be loaded ({error}).") from error
 
@@ -58,3 +60,14 @@ class Model:
         }
         probabilities, novelty = self._session.run(["probabilities", "novelty"], inputs)
         return probabilities, novelty
+
+    def _rehearse(self) -> None:
+        """A card that does not fit its graph must fail now, and not at the first exposure."""
+        card = self.card
+        card.require_consistent()
+        ramp = np.linspace(0, 1, card.signal.window)[None, :, None]
+        responses = np.repeat(ramp, len(card.signal.channels), axis=2)
+        for stage in range(len(card.stages)):
+            probabilities, _ = self.infer(responses, responses[:, 0], stage)
+            if probabilities.shape != (1, len(card.labels)):
+                raise ValueError("its labels are not those of its graph")

@@ -19,6 +19,8 @@ class Example:
     """It comes from the validation block of a label's only record."""
     source: str = ""
     """The same for a recording and for a copy of it that was cut short."""
+    sitting: str | None = None
+    """The occasion, where the recording shows it."""
 
 
 Store = tuple[Example, ...]

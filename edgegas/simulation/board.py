@@ -103,9 +103,11 @@ class VirtualBoard:
             self.write(bytes(pending))
 
     def has_reader(self) -> bool:
-        poller = select.poll()
-        poller.register(self._master, select.POLLHUP)
-        return not poller.poll(0)
+        """With the other end closed, a read fails on Linux and finds the end on macOS."""
+        try:
+            return bool(os.read(self._master, 1024))
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
 
 
 def lines(

@@ -75,8 +75,8 @@ def build(examples: Sequence[Example], card: Card, choose_window: bool = False) 
         signal = replace(signal, stages=signal.stages[kept])
 
     card = replace(card, signal=signal, stages=tuple(stage.entry for stage in stages))
-    card = framing.with_guards(card, examples)
     latest = {index: vote for stage in stages for index, vote in stage.held_out.items()}
+    card = framing.with_guards(card, examples, np.array([vote.max() for vote in latest.values()]))
     held_out = tuple((examples[index], labels[vote.argmax()]) for index, vote in latest.items())
     return Built(card, store_of(examples, signal), held_out, stages)
 

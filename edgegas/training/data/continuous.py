@@ -1,5 +1,6 @@
 """Training in continuous framing. `framing.Framing` describes each member."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -7,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from edgegas.arrays import Floats
-from edgegas.model.card import Card, KnownLevels
+from edgegas.model.card import Card, Certainty, KnownLevels
 from edgegas.model.levels import label_levels
 from edgegas.model.store import Example
 from edgegas.samples.origin import Expected
@@ -33,6 +34,10 @@ times what nearly all of training did in its later half."""
 _LEVEL_MARGIN = 0.1
 _RANGE_MARGIN = 1 / 20
 """A window may lie outside training's levels by 10%, and by this share of their range."""
+_DOUBTED_SHARE = 0.2
+_MOST_DEMANDED = 0.9
+"""Folds that cannot hold out a sitting make probabilities too bold for another day. A first name
+then needs as much as all but this share of held-out windows had, up to this probability."""
 _QUIETER = 5
 """A window this many times quieter than every gas was is no gas."""
 
@@ -56,7 +61,7 @@ _DYNAMIC_MIXES: tuple[Mix, ...] = (
     {"MsDL+Corr": 0.1, "movement": 1, "shape": 1, "levels": 1},
     {"MsDL+Corr": 0.1, "movement": 1, "shape": 0.3, "fine levels": 1.5},
 )
-_PENALTIES = (0.3, 0.03, 3.0)
+_PENALTIES = (3.0, 0.3, 0.03)
 """Smooth by default, since another day's levels are never quite the same."""
 
 
@@ -123,19 +128,35 @@ class Continuous:
         """One is kept, as the length of every window. The shortest answers soonest."""
         return [slice(stage, stage + 1) for stage in reversed(range(count))]
 
-    def offer(self, signal: SignalSettings, length: int) -> Offer:
-        if length < SHORTEST_WINDOW:
-            return Offer(_LEVELS, _LEVEL_MIXES, _PENALTIES)
-        return Offer({**_LEVELS, **_DYNAMICS}, (*_LEVEL_MIXES, *_DYNAMIC_MIXES), _PENALTIES)
+    def offer(self, examples: Sequence[Example], signal: SignalSettings, length: int) -> Offer:
+        families, mixes = _LEVELS, _LEVEL_MIXES
+        if length >= SHORTEST_WINDOW:
+            families, mixes = {**_LEVELS, **_DYNAMICS}, (*_LEVEL_MIXES, *_DYNAMIC_MIXES)
+        if all(example.sitting for example in examples) and max(_sitting_counts(examples)) == 1:
+            # Folds within a sitting would reward whatever best remembers the sitting.
+            smooth = tuple(mix for mix in mixes if "fine levels" not in mix)
+            return Offer(families, smooth, _PENALTIES[:1], tunes_ensemble=False)
+        return Offer(families, mixes, _PENALTIES, trial_penalty=_PENALTIES[1])
 
-    def with_guards(self, card: Card, examples: Sequence[Example]) -> Card:
+    def with_guards(self, card: Card, examples: Sequence[Example], confidences: Floats) -> Card:
         # Clean air that was taught has a label to go to, and a short window's spread is chance.
         asks_for_life = not card.clean_label and card.signal.window >= SHORTEST_WINDOW
         known = _known_levels(examples, asks_for_life)
-        return replace(card, known_levels=known, label_levels=label_levels(examples, card.labels))
+        card = replace(card, known_levels=known, label_levels=label_levels(examples, card.labels))
+        if not (card.steadies and confidences.size) or min(_sitting_counts(examples)) > 1:
+            return card
+        least = min(float(np.quantile(confidences, _DOUBTED_SHARE)), _MOST_DEMANDED)
+        least = max(least, card.certainty.after_recovery)
+        return replace(card, certainty=Certainty(least, least, card.certainty.margin))
 
     def lead_in(self, signal: SignalSettings) -> int:
         return 0
+
+
+def _sitting_counts(examples: Sequence[Example]) -> list[int]:
+    """By label. A batch whose recordings do not show their sittings counts as one."""
+    sittings = {(example.label, example.batch, example.sitting) for example in examples}
+    return list(Counter(label for label, _, _ in sittings).values())
 
 
 def _settled_move(curves: Sequence[Floats], signal: SignalSettings) -> float:

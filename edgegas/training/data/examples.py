@@ -74,6 +74,7 @@ def cut_examples(
                     batch,
                     item.validation,
                     source,
+                    item.take if takes[item.label] == 1 else item.sitting,
                 )
                 for window in block
             )

@@ -117,14 +117,14 @@ class Exposures:
         lengths = {max(int(window * share), signal.lead + _LEAST_RESPONSE) for share in _STAGES}
         return tuple(sorted({min(length, window) for length in lengths}))
 
-    def offer(self, signal: SignalSettings, length: int) -> Offer:
+    def offer(self, examples: Sequence[Example], signal: SignalSettings, length: int) -> Offer:
         return _ONE_SENSOR if len(signal.channels) == 1 else _ARRAY
 
     def stage_choices(self, count: int) -> list[slice]:
         """At least two are kept, which leaves room for an early answer."""
         return [slice(0, end) for end in range(2, count + 1)]
 
-    def with_guards(self, card: Card, examples: Sequence[Example]) -> Card:
+    def with_guards(self, card: Card, examples: Sequence[Example], confidences: Floats) -> Card:
         windows = [example.response[: card.signal.window] for example in examples]
         return replace(card, learned_recovery=mostly_recover(windows))
 

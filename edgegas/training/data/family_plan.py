@@ -27,3 +27,7 @@ class Offer:
     """The first is the default, and the others are tried against it."""
     penalties: tuple[float, ...]
     """Of the ridge, likewise."""
+    trial_penalty: float | None = None
+    """The mixes are tried with this, where the default is too smooth to show what they can do."""
+    tunes_ensemble: bool = True
+    """Otherwise the ensemble, which follows its training windows closely, keeps a small share."""

@@ -61,11 +61,14 @@ class Framing(Protocol):
     def stage_choices(self, count: int) -> list[slice]:
         """The runs of those stages that a model may keep. The last is the default."""
 
-    def offer(self, signal: SignalSettings, length: int) -> Offer:
-        """The feature families for windows of this length."""
+    def offer(self, examples: Sequence[Example], signal: SignalSettings, length: int) -> Offer:
+        """The feature families, and the settings to try, for windows of this length."""
 
-    def with_guards(self, card: Card, examples: Sequence[Example]) -> Card:
-        """Adds what the judge needs to know of the examples, beyond their features."""
+    def with_guards(self, card: Card, examples: Sequence[Example], confidences: Floats) -> Card:
+        """Adds what the judge needs to know of the examples, beyond their features.
+
+        `confidences` are the highest probabilities of the held-out examples.
+        """
 
     def lead_in(self, signal: SignalSettings) -> int:
         """How many samples at the start of a recording are known to be clean air."""

@@ -61,14 +61,6 @@ class Graph:
         sums = self("Add", products, self("ReduceSumSquare", points, [1]))
         return self("Max", sums, 0.0, name="squared_distances")
 
-    def splice(self, part: onnx.ModelProto, given: str, wanted: str) -> str:
-        """Adds another model's graph, feeds it `given`, and returns its output `wanted`."""
-        prefix = f"{self.scope}/"
-        graph = onnx.compose.add_prefix(part, prefix).graph
-        self.nodes += [helper.make_node("Identity", [given], [graph.input[0].name]), *graph.node]
-        self.constants += graph.initializer
-        return prefix + wanted
-
     def to_proto(self, probabilities: str, novelty: str) -> onnx.GraphProto:
         outputs = [
             helper.make_tensor_value_info(probabilities, DOUBLE, ["windows", "labels"]),

@@ -7,7 +7,8 @@ import numpy as np
 import onnx
 
 from edgegas.training.export.ensemble import ensemble_graph
-from edgegas.training.export.graph import FLOAT, OPSETS, Graph
+from edgegas.training.export.estimator import estimator_vote
+from edgegas.training.export.graph import FLOAT, Graph
 from edgegas.training.fit.calibration import FLOOR
 from edgegas.training.fit.fitted import FittedStage
 from edgegas.training.fit.projection import Projection
@@ -75,7 +76,7 @@ def _classifier_vote(
         return g("Softmax", g("Add", scores, g.constant(stage.intercept, "intercept")), name="vote")
     if stage.estimator is not None:
         inputs = g("Cast", points, to=FLOAT) if stage.estimator_reads_embedding else scaled
-        return g.double(g.splice(_converted(stage), inputs, "probabilities"))
+        return estimator_vote(g, stage.estimator, inputs)
     return None
 
 
@@ -86,13 +87,3 @@ def _novelty(g: Graph, stage: FittedStage, points: str, probabilities: str) -> s
     distances = g.squared_distances(points, stage.known, "known_windows")
     distances = g("Add", distances, g("Mul", g.double(is_other_gas), _FAR))
     return g("Sqrt", g("ReduceMin", distances, [1], keepdims=0), name="nearest")
-
-
-def _converted(stage: FittedStage) -> onnx.ModelProto:
-    from skl2onnx import to_onnx
-
-    example = np.zeros((1, stage.estimator.n_features_in_), np.float32)
-    converted: onnx.ModelProto = to_onnx(
-        stage.estimator, example, target_opset=OPSETS, options={"zipmap": False}
-    )
-    return converted

@@ -69,10 +69,13 @@ def tune(offer: Offer, grams: Sequence[Floats], rows: Rows) -> Ridge:
         return best if best != default and loss(best) < _CLEARLY_BETTER * loss(default) else default
 
     ridge = Ridge.default(offer)
-    if len(np.unique(rows.batches)) > 1 and len(offer.mixes) > 1:
+    if len(offer.mixes) == len(offer.penalties) == 1:
+        return ridge
+    if len(np.unique(rows.batches)) > 1:
         ridge = best_of(ridge, [replace(ridge, recency=recency) for recency in _RECENCIES])
-    ridge = best_of(ridge, [replace(ridge, mix=_weights(mix, offer)) for mix in offer.mixes[1:]])
-    return best_of(ridge, [replace(ridge, penalty=penalty) for penalty in offer.penalties[1:]])
+    trial = replace(ridge, penalty=offer.trial_penalty or ridge.penalty)
+    ridge = best_of(ridge, [replace(trial, mix=_weights(mix, offer)) for mix in offer.mixes])
+    return best_of(ridge, [replace(ridge, penalty=penalty) for penalty in offer.penalties])
 
 
 def _weights(mix: Mix, offer: Offer) -> tuple[float, ...]:

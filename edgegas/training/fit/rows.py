@@ -8,7 +8,7 @@ import numpy as np
 from edgegas.arrays import Floats, Ints, Mask
 from edgegas.estimators.folds import ALWAYS_TRAINED, assign_folds
 from edgegas.model.store import Example
-from edgegas.training.data.augment import RESCALINGS, Variation
+from edgegas.training.data.augment import RESCALINGS, Variation, drifted
 
 _MOST_ROWS = 1000
 """Copies are thinned out beyond this, since training time grows with its cube."""
@@ -32,6 +32,7 @@ class Rows:
     """The index of the example that each row came from."""
     is_copy: Mask
     is_rescaled: Mask
+    is_drifted: Mask
     is_validation: Mask
 
     def only(self, kept: Mask | Ints) -> "Rows":
@@ -114,6 +115,7 @@ def rows_of(
         examples=np.array(indices),
         is_copy=np.array([kind is not None for kind in kinds]),
         is_rescaled=np.array([kind in RESCALINGS for kind in kinds]),
+        is_drifted=np.array([kind is drifted for kind in kinds]),
         is_validation=is_validation,
     )
     return np.array(responses), rows

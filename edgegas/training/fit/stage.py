@@ -42,7 +42,7 @@ class StageFit:
 def fit_stage(examples: Sequence[Example], card: Card, length: int) -> StageFit:
     recipe = RECIPES[card.recipe.name]
     framing = FRAMINGS[card.signal.framing]
-    offer = recipe.offer or framing.offer(card.signal, length)
+    offer = recipe.offer or framing.offer(examples, card.signal, length)
     responses, rows = rows_of(
         examples, card.labels, length, framing.variations if recipe.augments else ()
     )
@@ -60,7 +60,8 @@ def fit_stage(examples: Sequence[Example], card: Card, length: int) -> StageFit:
     voters = Voters(rows, card.recipe, ridge.recency)
     held_out = cross_validate(voters, ridge, gram, scaled.features)
     votes = (held_out.classifier_vote, held_out.ensemble_vote)
-    fusion = fuse(*votes, voters.ensemble_shares, rows, recipe.calibrates)
+    ensemble_shares = voters.ensemble_shares if offer.tunes_ensemble else voters.ensemble_shares[:1]
+    fusion = fuse(*votes, ensemble_shares, rows, recipe.calibrates)
     fitted, points = _final_fit(scaled, gram, ridge, held_out.ridge_factor, voters, fusion)
     del scaled
 

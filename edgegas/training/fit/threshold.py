@@ -34,6 +34,10 @@ def novelty_limits(
 
     threshold = _threshold(held_out[is_known], least_accepted)
     usual = float(np.median(held_out[is_known]))
+    # A quiet sensor's windows lie so close together that a room's warmth would look new.
+    drifted = held_out[rows.is_drifted & rows.is_held_out & np.isfinite(held_out)]
+    if len(drifted) >= 2:
+        threshold = max(threshold, _threshold(drifted, least_accepted))
     newest = held_out[is_known & rows.is_newest]
     if len(newest) >= 2:
         reach = np.inf if len(newest) >= _ENOUGH_NEW_ROWS else _REACH_OF_FEW * threshold

@@ -10,6 +10,7 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from edgegas.model.card import Card
 from edgegas.training.report import plots
 from edgegas.training.report.advice import advice
+from edgegas.training.report.channels import study_channels
 from edgegas.training.report.scoring import Score
 
 _MISSED = ""
@@ -40,6 +41,7 @@ def score_report(title: str, score: Score, card: Card, notes: Sequence[str]) -> 
         card=card,
         notes=notes,
         advice=advice(score),
+        study=study_channels(score, card),
         confusions={label: matrix[card.labels.index(label)].tolist() for label in score.labels},
         metrics=zip(score.labels, *metrics, strict=True),
         misjudged=misjudged,

@@ -23,6 +23,8 @@ _STYLE: dict[Any, Any] = {
     "font.size": 9,
 }
 _CURVES_PER_LABEL = 40
+_LABELS_WITH_COLOURS = 10
+"""After that, the colours repeat."""
 
 
 def _data_url(figure: Figure) -> str:
@@ -66,6 +68,45 @@ def response_curves(score: Score, card: Card) -> str:
         panels[0].set_ylim(bottom=max(panels[0].get_ylim()[0], -panels[0].get_ylim()[1] / 5))
     figure.supxlabel("seconds" if signal.rate_hz else "samples")
     figure.supylabel("response (0.1 is about 10%)")
+    return _data_url(figure)
+
+
+@rc_context(_STYLE)
+def channel_curves(score: Score, card: Card) -> str:
+    """For each channel, each label's median response, or its readings if the smell stays."""
+    signal = card.signal
+    rows = -(-len(signal.channels) // 4)
+    figure = _figure(1.8 * rows + 0.8)
+    panels = figure.subplots(rows, min(4, len(signal.channels)), squeeze=False).ravel()
+    items = {outcome.item.name: outcome.item for outcome in score.outcomes}.values()
+    for label in score.labels[:_LABELS_WITH_COLOURS]:
+        chosen = [item for item in items if item.label == label][:_CURVES_PER_LABEL]
+        windows = [w for item in chosen for w in final_windows(item.recording, signal)]
+        whole = [w for w in windows if len(w.response) == signal.window]
+        if not whole:
+            continue
+        if score.has_onsets:
+            x = (np.arange(signal.window) - signal.lead) / signal.samples_per_s
+            curves = np.median([window.response for window in whole], axis=0)
+        else:
+            x = np.linspace(0, 100, len(whole))
+            curves = np.array([window.reference for window in whole])
+        for panel, channel, curve in zip(panels, signal.channels, curves.T, strict=False):
+            y = curve if score.has_onsets else channel.reading(curve)
+            panel.plot(x, y, lw=1, label=label[:20])
+            panel.set_title(channel.name[:30])
+    for panel in panels[len(signal.channels) :]:
+        panel.set_visible(False)
+    lines = panels[0].get_lines()
+    figure.legend(
+        lines,
+        [str(line.get_label()) for line in lines],
+        loc="outside upper center",
+        ncols=5,
+        frameon=False,
+    )
+    figure.supxlabel("seconds" if score.has_onsets else "% of the way through a label's recordings")
+    figure.supylabel("response" if score.has_onsets else "reading")
     return _data_url(figure)
 
 

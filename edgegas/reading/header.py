@@ -88,9 +88,7 @@ def _names_the_columns(row: Row, shape: Shape, example: Row, delimiter: str) -> 
     titles = [title for column in shape if (title := row[column].strip())]
     if len(titles) < max(len(shape) / 2, min(len(shape), 2)):
         return False
-    if not all(
-        title.isprintable() and (cells.kind(title) == "text" or title == "#") for title in titles
-    ):
+    if not all(map(_is_a_name, titles)):
         return False
     if _SETTING.search(titles[0]):
         return False
@@ -99,6 +97,12 @@ def _names_the_columns(row: Row, shape: Shape, example: Row, delimiter: str) -> 
     is_sentence = is_spaced_otherwise and any(" " in title for title in titles)
     is_doubtful = is_sentence or any(_CHATTER.search(title) for title in titles)
     return not is_doubtful or any(map(names.is_known, titles))
+
+
+def _is_a_name(title: str) -> bool:
+    """A unit may have lost a character or two to decoding. Boot noise has lost many."""
+    is_legible = title.isprintable() and title.count("\ufffd") <= min(2, len(title) / 3)
+    return is_legible and (cells.kind(title) == "text" or title == "#")
 
 
 def _names(above: Row, row: Row) -> list[str]:

@@ -98,10 +98,11 @@ def _named(
         for name in names.split_list(keys, options.sought)
         for i in names.matches(keys, name)
     }
-    common = {
+    # A gas sensor may report less often than its neighbours. Any other rare name is chatter.
+    common = sought | {
         key
         for key, count in counts.items()
-        if key in sought or (count > most / 4 and count >= min(most, 2))
+        if count >= min(most, 2) and count > most / (4 if names.is_(names.GAS, key) else 2)
     }
     if parse is records.spaced_cells and not _take_turns(latest, common):
         return None
@@ -147,6 +148,8 @@ def _delimited(
         return None
     shape, count = counts.most_common(1)[0]
     data = [row for row, its_shape in zip(rows, shapes, strict=True) if its_shape == shape]
+    if all(row == data[0] for row in data) and "text" in map(cells.kind, data[0]):
+        count = 1  # one message, as a board in a boot loop repeats it
     width = Counter(map(len, data)).most_common(1)[0][0]
     found = header.find(lines, delimiter, shape, data[0], options.sought)
 

@@ -22,6 +22,7 @@ from edgegas.samples.frames import Block
 _CYCLE_CHECK_SAMPLES = 48
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\ufffd]")
 _MOST_WAITING_ROWS = 5000
+_NAMES_OF_A_HEADER = 3
 
 
 class LineCutter:
@@ -54,7 +55,7 @@ class LineCutter:
         if lines and self._may_be_torn:
             self._may_be_torn = False
             # The port may have opened in mid-line. A header or a checksum is safe to keep.
-            if _holds_a_number(lines[0]) and not protocol.fields(lines[0]):
+            if _could_be_a_row(lines[0]) and not protocol.fields(lines[0]):
                 del lines[0]
         lines = [line for line in lines if line]
         self.last_line = lines[-1] if lines else self.last_line
@@ -148,6 +149,12 @@ class StreamDecoder:
         return self._maker.blocks(replace(frames, stamps=frames.stamps - self._origin_s))
 
 
-def _holds_a_number(line: str) -> bool:
+def _could_be_a_row(line: str) -> bool:
+    """A header has names first, though a note beside it may hold a number."""
     words = re.split(r"[\s,;|{}]+", line)
-    return bool(records.labelled_cells(line)) or any(cells.kind(word) == "number" for word in words)
+    is_header = (
+        all(word.isidentifier() for word in words[:_NAMES_OF_A_HEADER])
+        and len(words) > _NAMES_OF_A_HEADER
+    )
+    has_number = records.labelled_cells(line) or "number" in map(cells.kind, words)
+    return bool(has_number) and not is_header

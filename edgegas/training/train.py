@@ -194,6 +194,11 @@ def _train_on_early_blocks(
     progress("Training", 0, 1)
     (split,), method = held_out_splits(items, fold_count=1, cut_records=True)
     built, without_window = trainer.fit(split.train)
+    if lost := sorted({item.label for item in items} - set(built.card.labels)):
+        raise EdgegasError(
+            f"{lost[0]} has too few samples to learn from; record more of it, or "
+            "leave it out with --skip-labels."
+        )
     if not trainer.plan.folds:
         return built, without_window, None
     outcomes = outcomes_of(built.to_model(), split.test)

@@ -61,7 +61,9 @@ _DYNAMIC_MIXES: tuple[Mix, ...] = (
     {"MsDL+Corr": 0.1, "movement": 1, "shape": 1, "levels": 1},
     {"MsDL+Corr": 0.1, "movement": 1, "shape": 0.3, "fine levels": 1.5},
 )
-_PENALTIES = (3.0, 0.3, 0.03)
+_SITTINGS_FOR_FINE_LEVELS = 3
+"""Of each label. With fewer, a family that sees such small differences wins by luck."""
+_PENALTIES = (1.0, 0.3, 0.03)
 """Smooth by default, since another day's levels are never quite the same."""
 
 
@@ -132,10 +134,13 @@ class Continuous:
         families, mixes = _LEVELS, _LEVEL_MIXES
         if length >= SHORTEST_WINDOW:
             families, mixes = {**_LEVELS, **_DYNAMICS}, (*_LEVEL_MIXES, *_DYNAMIC_MIXES)
-        if all(example.sitting for example in examples) and max(_sitting_counts(examples)) == 1:
+        counts = _sitting_counts(examples)
+        shows_sittings = all(example.sitting for example in examples)
+        if shows_sittings and min(counts) < _SITTINGS_FOR_FINE_LEVELS:
+            mixes = tuple(mix for mix in mixes if "fine levels" not in mix)
+        if shows_sittings and max(counts) == 1:
             # Folds within a sitting would reward whatever best remembers the sitting.
-            smooth = tuple(mix for mix in mixes if "fine levels" not in mix)
-            return Offer(families, smooth, _PENALTIES[:1], tunes_ensemble=False)
+            return Offer(families, mixes, _PENALTIES[:1], tunes_ensemble=False)
         return Offer(families, mixes, _PENALTIES, trial_penalty=_PENALTIES[1])
 
     def with_guards(self, card: Card, examples: Sequence[Example], confidences: Floats) -> Card:

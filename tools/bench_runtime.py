@@ -1,11 +1,12 @@
 """What `run` costs, on a simulated board behind a pseudo-terminal. Linux only.
 
-python tools/bench_runtime.py
+python tools/bench_runtime.py [SENSORS]
 """
 
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -15,7 +16,7 @@ from common import EDGEGAS, edgegas
 
 from edgegas.samples.frames import Block, Recording
 from edgegas.simulation.board import VirtualBoard, lines
-from edgegas.simulation.sensor import Sensor, channels_of, write_recording
+from edgegas.simulation.sensor import SensorArray, channels_of, write_recording
 
 RATE_HZ, GASES = 100, ("acetone", "ethanol", "methane")
 
@@ -46,17 +47,18 @@ def finals(process):
     )
 
 
-def main(folder):
+def main(folder, width):
     for n in range(30):
         write_recording(
             folder / "data" / GASES[n % 3] / f"{n}.csv",
-            Sensor(RATE_HZ, n).exposure(GASES[n % 3]),
+            SensorArray(width, RATE_HZ, n).exposure(GASES[n % 3]),
             RATE_HZ,
         )
     model = folder / "model.onnx"
     edgegas("train", folder / "data", "-o", model, "--folds", 0, "--window", "60s")
+    print(f"the model takes {model.stat().st_size / 1e6:.1f} MB")
 
-    values = Sensor(RATE_HZ, 99).exposure("ethanol", after_s=30)
+    values = SensorArray(width, RATE_HZ, 99).exposure("ethanol", after_s=30)
     times_s = np.arange(len(values)) / RATE_HZ
     with VirtualBoard() as board:
         started = time.monotonic()
@@ -66,7 +68,7 @@ def main(folder):
         print(f"ready, with the port open, in {time.monotonic() - started:.2f} s")
         board.wait_for_reader()
         before_s = cpu_s(process)
-        board.play(Recording("", (Block(values[:, None], times_s, channels_of(1)),)))
+        board.play(Recording("", (Block(values, times_s, channels_of(width)),)))
         print(
             f"at {RATE_HZ} Hz, with --log: "
             f"{(cpu_s(process) - before_s) / times_s[-1]:.2%} of a core"
@@ -77,10 +79,11 @@ def main(folder):
         )
     print(f"{finals(process)} final verdict for 1 exposure")
 
-    sensor = Sensor(RATE_HZ, 98)
-    values = np.hstack([sensor.exposure(gas, after_s=300) for gas in GASES * 4])
+    sensor = SensorArray(width, RATE_HZ, 98)
+    values = np.vstack([sensor.exposure(gas, after_s=300) for gas in GASES * 4])
     flood = b"".join(
-        line for _, line in lines(np.arange(len(values)) / RATE_HZ, values, RATE_HZ, channels_of(1))
+        line
+        for _, line in lines(np.arange(len(values)) / RATE_HZ, values, RATE_HZ, channels_of(width))
     )
     with VirtualBoard() as board:
         process = start(model, board)
@@ -94,4 +97,4 @@ def main(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 1)

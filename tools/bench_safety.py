@@ -51,7 +51,7 @@ def streams(folder):
 
 
 def leaks(folder):
-    """Simulated. The limit is about 1.7 times clean air for these models."""
+    """Simulated. The limit is about 1.46 times clean air for these models."""
     for name, transform in {"rising": lambda v: v, "falling": lambda v: 1e7 / v}.items():
         model = simulated(folder, transform, name)
         for per_minute in (0.001, 0.002, 0.005, 0.01):

@@ -36,8 +36,8 @@ _RANGE_MARGIN = 1 / 20
 """A window may lie outside training's levels by 10%, and by this share of their range."""
 _DOUBTED_SHARE = 0.2
 _MOST_DEMANDED = 0.9
-"""Folds that cannot hold out a sitting make probabilities too bold for another day. A first name
-then needs as much as all but this share of held-out windows had, up to this probability."""
+"""Without enough sittings, probabilities are too bold for another day. A first name then needs
+as much as all but this share of held-out windows had, up to this probability."""
 _QUIETER = 5
 """A window this many times quieter than every gas was is no gas."""
 
@@ -61,9 +61,9 @@ _DYNAMIC_MIXES: tuple[Mix, ...] = (
     {"MsDL+Corr": 0.1, "movement": 1, "shape": 1, "levels": 1},
     {"MsDL+Corr": 0.1, "movement": 1, "shape": 0.3, "fine levels": 1.5},
 )
-_SITTINGS_FOR_FINE_LEVELS = 3
-"""Of each label. With fewer, a family that sees such small differences wins by luck."""
-_PENALTIES = (1.0, 0.3, 0.03)
+_ENOUGH_SITTINGS = 3
+"""Of each label. With fewer, folds say little of another day, and fine levels win by luck."""
+_PENALTIES = (3.0, 0.3, 0.03)
 """Smooth by default, since another day's levels are never quite the same."""
 
 
@@ -136,7 +136,7 @@ class Continuous:
             families, mixes = {**_LEVELS, **_DYNAMICS}, (*_LEVEL_MIXES, *_DYNAMIC_MIXES)
         counts = _sitting_counts(examples)
         shows_sittings = all(example.sitting for example in examples)
-        if shows_sittings and min(counts) < _SITTINGS_FOR_FINE_LEVELS:
+        if shows_sittings and min(counts) < _ENOUGH_SITTINGS:
             mixes = tuple(mix for mix in mixes if "fine levels" not in mix)
         if shows_sittings and max(counts) == 1:
             # Folds within a sitting would reward whatever best remembers the sitting.
@@ -148,7 +148,10 @@ class Continuous:
         asks_for_life = not card.clean_label and card.signal.window >= SHORTEST_WINDOW
         known = _known_levels(examples, asks_for_life)
         card = replace(card, known_levels=known, label_levels=label_levels(examples, card.labels))
-        if not (card.steadies and confidences.size) or min(_sitting_counts(examples)) > 1:
+        if (
+            not (card.steadies and confidences.size)
+            or min(_sitting_counts(examples)) >= _ENOUGH_SITTINGS
+        ):
             return card
         least = min(float(np.quantile(confidences, _DOUBTED_SHARE)), _MOST_DEMANDED)
         least = max(least, card.certainty.after_recovery)

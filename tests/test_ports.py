@@ -4,6 +4,7 @@ import os
 from types import SimpleNamespace
 
 import pytest
+import serial
 from support import edgegas, running
 
 from edgegas import EdgegasError
@@ -42,3 +43,14 @@ def test_ports_says_who_holds_a_board(plug, trained):
         with running(trained, board.port) as run:
             board.wait_for_reader()
             assert f"in use by process {run.process.pid}" in edgegas("ports").out
+
+
+def test_a_port_that_windows_denies_is_reported_as_in_use(monkeypatch):
+    def deny(*_, **__):
+        denial = PermissionError(13, "Access is denied.", None, 5)
+        raise serial.SerialException(f"could not open port 'COM3': {denial!r}")
+
+    monkeypatch.setattr(ports, "obstacle", lambda port: None)
+    monkeypatch.setattr(serial, "Serial", deny)
+    with pytest.raises(ports.PortBusyError, match="in use"):
+        ports.open_port("COM3", 115_200, 0.1)

@@ -33,7 +33,11 @@ def read_ranges(path: Path) -> list[LabelRange]:
             "label": ("smell", "gas", "name"),
         },
     )
-    return [LabelRange(line, row["start"], row["end"], row["label"]) for line, row in rows]
+    return [
+        LabelRange(line, row["start"], row["end"], row["label"])
+        for line, row in rows
+        if row["label"]
+    ]
 
 
 def labelled_by(ranges: list[LabelRange], log: Recording, path: Path) -> Recording:

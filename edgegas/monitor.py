@@ -158,11 +158,12 @@ class Monitor:
             return [judgement.verdict]
         verdict = self._steady.steadied(judgement.verdict)
         is_only_a_state = self._steady.is_clean(verdict) and not self._clean_verdicts
-        return [
-            *self._steady.state_from(verdict),
-            *([] if is_only_a_state else [verdict]),
-            *self._drift.add(window, judgement.strangeness, self.model.card.signal),
-        ]
+        events: list[Event] = [*self._steady.state_from(verdict)]
+        if not is_only_a_state:
+            events.append(verdict)
+        if self._steady.counts_for_drift(window):
+            events += self._drift.add(window, judgement.strangeness, self.model.card.signal)
+        return events
 
     def _take_over(self, model: Model) -> Event:
         self.model = model

@@ -9,6 +9,7 @@ from support import EDGEGAS, GASES, RATE_HZ, conditions, edgegas, gases, sh, spo
 from edgegas import Monitor
 from edgegas.board import protocol
 from edgegas.events import State
+from edgegas.reading.files import read_file
 from edgegas.reading.options import ReadOptions
 from edgegas.reading.stream import StreamDecoder
 from edgegas.samples.channels import Channel, Channels
@@ -132,3 +133,13 @@ def test_a_board_with_one_sensor_is_refused_by_a_model_of_three(array):
     data = spoken(exposure("ethanol", 60)[:, 0]).decode()
     with pytest.raises(AssertionError, match="mq135"):
         sh(*EDGEGAS, "run", array, "--port", "-", input=data)
+
+
+def test_a_later_header_moves_the_columns_or_is_refused(tmp_path):
+    columns = named(exposure("ethanol", 60))
+    first = write(tmp_path / "a.csv", columns).read_text()
+    turned = write(tmp_path / "a.csv", dict(reversed(columns.items()))).read_text()
+    (tmp_path / "a.csv").write_text(first + turned)
+    np.testing.assert_array_equal(*np.split(read_file(tmp_path / "a.csv").values, 2))
+    (tmp_path / "a.csv").write_text(first + turned.replace("mq135", "mq7"))
+    edgegas("inspect", tmp_path / "a.csv").failed("columns change", "mq7")

@@ -122,3 +122,8 @@ def test_a_label_with_a_single_row_is_refused_by_name(tmp_path):
     (tmp_path / "log.csv").write_text("\n".join(["time_s,gas,label", *rows]))
     options = ["--label-column", "label", "-o", tmp_path / "m.onnx"]
     edgegas("train", tmp_path / "log.csv", *options).failed("tea")
+
+
+def test_a_control_character_after_a_number_is_only_space(tmp_path):
+    (tmp_path / "a.csv").write_text("".join(f"{500 + n * n % 13}\x1d\n" for n in range(30)))
+    assert len(read_file(tmp_path / "a.csv")) == 30

@@ -113,3 +113,8 @@ def test_a_kits_file_that_a_power_cut_tore_gives_its_whole_scans(shared, tmp_pat
     for torn, sensor in zip(read_recordings(path), whole, strict=True):
         assert 0 < len(torn) < len(sensor)
         np.testing.assert_array_equal(torn.values, sensor.values[: len(torn)])
+
+
+def test_a_log_of_invalid_rows_is_refused_for_that(tmp_path):
+    rows = [row.replace("b0", "a0") for row in scan_rows("air", 12)]
+    edgegas("inspect", write(tmp_path / "a.log", rows)).failed("invalid")

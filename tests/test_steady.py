@@ -7,6 +7,7 @@ import pytest
 from support import EDGEGAS, Process, conditions, edgegas, eventually, gases
 
 from edgegas import Monitor
+from edgegas.events import Drift
 
 LEVELS = {"air": [0, 0, 0], "coffee": [0.9, 0.3, 0.5], "tea": [0.3, 0.8, 0.4]}
 
@@ -91,6 +92,22 @@ def test_a_batch_of_clean_air_wins_back_a_shifted_sensor(jars, tmp_path):
     assert gases(Monitor(tmp_path / "m.onnx").feed(tea))[-1] == "tea"
 
 
+def test_a_few_windows_of_a_strange_smell_are_no_drift(jars):
+    frames = np.vstack([steady(LEVELS["air"], 600, 54), steady([1.5, 0, 1.5], 120, 55)])
+    drifts = [event for event in Monitor(jars).feed(frames) if isinstance(event, Drift)]
+    assert drifts
+    assert not any(drift.batch_due for drift in drifts)
+
+
+def test_a_model_that_learned_nothing_says_so_and_gives_no_all_clear(tmp_path):
+    """The paper's features do not see the level."""
+    options = ["-o", tmp_path / "m.onnx", "--clean-label", "air", "--recipe", "paper"]
+    result = edgegas("train", sittings(tmp_path / "data", 3), *options).succeeded()
+    assert "no better than chance" in result.out
+    events = Monitor(tmp_path / "m.onnx").feed(steady(LEVELS["tea"], 1500, 56))
+    assert ("clean_air", None) not in conditions(events)
+
+
 def test_a_warm_up_is_not_named_on_its_way_through_a_smell(jars):
     ramp = np.exp(-np.arange(900) / 100)[:, None] * np.array(LEVELS["coffee"]) * 1.3
     events = Monitor(jars).feed(steady(ramp, 900, 53))
@@ -150,4 +167,4 @@ def test_record_keeps_every_channel_of_each_jar_in_a_folder_for_the_day(tmp_path
     assert [file.parts[-3] for file in files] == ["coffee", "coffee", "tea", "tea"]
     (facts,) = edgegas("inspect", files[0], "--json").objects
     assert len(facts["channels"]) == 3
-    assert facts["duration_s"] == pytest.approx(60, rel=0.5)
+    assert facts["duration_s"] >= 59

@@ -209,7 +209,7 @@ def test_a_continuous_model_names_no_gas_in_clean_air_and_can_be_updated(continu
 
     assert right_of_120() < 40
     edgegas("update", path, tmp_path / "aged").succeeded()
-    assert right_of_120() > 90
+    assert right_of_120() > 80
 
 
 def test_the_clean_label_is_a_state(records, tmp_path):

@@ -54,7 +54,22 @@ def _summary(events: list[Event], counts_samples: bool) -> list[str]:
             else f"onset at {verdict.onset_s:g} s"
         )
 
-    finals = [event for event in events if isinstance(event, Verdict) and event.final]
+    finals = _finals_after_warm_up(events)
     states = [describe(event) for event in events if isinstance(event, State)]
     lines = [f"{describe(verdict)}, {when(verdict)}" for verdict in finals]
     return lines or [f"no exposure found; it ends as {states[-1] if states else 'it began'}"]
+
+
+def _finals_after_warm_up(events: list[Event]) -> list[Verdict]:
+    """A continuous model judges the windows of a warm-up too, and never names them."""
+    finals, is_warming = [], False
+    for event in events:
+        if isinstance(event, State):
+            is_warming = event.state == "warming_up"
+        elif (
+            isinstance(event, Verdict)
+            and event.final
+            and not (is_warming and event.onset_s is None)
+        ):
+            finals.append(event)
+    return finals

@@ -93,7 +93,7 @@ def main(args: Namespace) -> None:
         return
     length = f"{signal.window:,} sample{'s' if signal.window > 1 else ''}"
     if signal.rate_hz:
-        length += f" ({signal.window_s:.0f} s at {signal.rate_hz:g} Hz)"
+        length += f" ({round(signal.window_s, 1):g} s at {signal.rate_hz:g} Hz)"
     show(f"Wrote {args.output}: {signal.framing} framing, with a window of {length}.")
     if windows:
         show(f"Windows: {counted(windows.items())}.")

@@ -11,6 +11,9 @@ _ALLOWANCE = 2.0
 """Odds up to this against the standing name are a border's noise, and add nothing."""
 _TO_CHANGE = 1.5 * math.log(_MOST_ODDS / _ALLOWANCE)
 """Two decisive windows change the name, or more that are less so."""
+_DOUBTFUL_ODDS = 9.0
+"""A window with these odds against the standing name does not repeat it. It changes the name
+if evidence had begun to build, and otherwise withholds it."""
 _ODD_WINDOWS = 1
 """This many unfamiliar windows that still lean to the standing name do not take it away."""
 
@@ -42,13 +45,15 @@ class Evidence:
             gas: min(max(p, 1e-6) / standing, _MOST_ODDS)
             for gas, p in verdict.probabilities.items()
         }
+        was_waning = any(self._against.values())
         self._against = {
             gas: max(self._against.get(gas, 0) + math.log(each / _ALLOWANCE), 0)
             for gas, each in odds.items()
         }
-        if max(self._against.values()) >= _TO_CHANGE:
+        is_doubtful = max(odds.values()) >= _DOUBTFUL_ODDS
+        if max(self._against.values()) >= _TO_CHANGE or (is_doubtful and was_waning):
             return self._adopt(verdict)
-        if max(odds.values()) == _MOST_ODDS:  # too soon to change, and too doubtful to repeat
+        if is_doubtful:  # too soon to change, and too doubtful to repeat
             return replace(verdict, gas=None, reason="ambiguous")
         return replace(verdict, gas=self._name, reason=None)
 

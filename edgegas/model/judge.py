@@ -25,6 +25,8 @@ _PROVISIONAL_PROBABILITY = 0.85
 _PROVISIONAL_STRANGENESS = 0.25
 """Early in an exposure an untrained gas looks like a known one, so only a typical start counts."""
 _INCOMPLETE_PROBABILITY = 0.8
+_CLEAN_PROBABILITY = 0.6
+"""An all-clear must outweigh all of the gases together, whatever the recipe."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,9 @@ def judge(model: Model, window: Window) -> Judgement:
     doubt: Doubt | None = None
     if strangeness is None or not strangeness <= 1:
         doubt = "unfamiliar"
-    elif _is_ambiguous(probabilities, window, card.certainty):
+    elif _is_ambiguous(probabilities, window, card.certainty) or _is_weakly_clean(
+        card, probabilities
+    ):
         doubt = "ambiguous"
     elif _is_incomplete(card, number, window):
         doubt = _doubt_of_incomplete(model, number, window, probabilities, strangeness)
@@ -74,6 +78,11 @@ def _is_ambiguous(probabilities: Floats, window: Window, certainty: Certainty) -
     runner_up, best = np.sort(probabilities)[-2:]
     least = certainty.before_recovery if window.remaining > STILL_ON else certainty.after_recovery
     return bool(best < least or best - runner_up < certainty.margin)
+
+
+def _is_weakly_clean(card: Card, probabilities: Floats) -> bool:
+    is_clean = card.labels[probabilities.argmax()] == card.clean_label
+    return is_clean and bool(probabilities.max() < _CLEAN_PROBABILITY)
 
 
 def _is_incomplete(card: Card, number: int, window: Window) -> bool:

@@ -1,5 +1,6 @@
 """What a continuous model carries from one window to the next."""
 
+import math
 from collections import deque
 from dataclasses import replace
 
@@ -15,6 +16,8 @@ from edgegas.signal.framing import Window
 _ZEROING_S = 30
 _MOST_ZEROING_WINDOWS = 200
 """A re-zero goes by the windows of the last half minute."""
+_DRIFT_EVERY_S = 30
+"""With shorter windows, a few seconds of a strange smell would pass for drift."""
 
 
 class SteadySmell:
@@ -51,6 +54,10 @@ class SteadySmell:
 
     def steadied(self, verdict: Verdict) -> Verdict:
         return self._evidence.steadied(verdict) if self._card.steadies else verdict
+
+    def counts_for_drift(self, window: Window) -> bool:
+        stride = math.ceil(_DRIFT_EVERY_S / self._card.signal.window_s)
+        return not self._card.steadies or window.number % stride == 0
 
     def is_clean(self, verdict: Verdict) -> bool:
         return verdict.gas is not None and verdict.gas == self._card.clean_label

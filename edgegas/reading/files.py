@@ -54,6 +54,8 @@ def read_recordings(source: str | Path, options: ReadOptions | None = None) -> l
         reader.require_answers()
         if not np.isfinite(samples.values).any():
             why = "no row passes --where" if options.where else "its column holds no numbers"
+            if reader.columns.validity and not options.where:
+                why = "the sensor marked every row as invalid, or its heater as unstable"
             raise EdgegasError(f"it has no usable samples, because {why}.")
         if kit_file and options.label_column == kit.TAG_COLUMN:
             names = kit_file.label_names()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from edgegas.board import protocol
+from edgegas.errors import EdgegasError
 from edgegas.reading import cells
 from edgegas.reading.records import Cells, Parser
 
@@ -42,6 +43,8 @@ class Delimited:
     names: list[str]
     filled: int
     """How many cells a row needs, counting to its last number."""
+    _places: list[int] | None = None
+    """Where each of `names` now stands, if a later header has moved them."""
 
     @property
     def description(self) -> str:
@@ -55,10 +58,31 @@ class Delimited:
     def rows(self, lines: Sequence[str], skipped: Counter[str]) -> Rows:
         width = len(self.names)
         rows = split(lines, self.delimiter)
+        if width > 1 and all(self.names) and (self._places or self._may_hold_a_header(lines)):
+            rows = [self._in_first_order(row) for row in rows]
         if set(map(len, rows)) <= {width}:
             return Rows(rows, range(len(rows)))
         fitting = [i for i, row in enumerate(rows) if self._fits(row, skipped)]
         return Rows([(rows[i] + [""] * width)[:width] for i in fitting], fitting)
+
+    def _may_hold_a_header(self, lines: Sequence[str]) -> bool:
+        text = "".join(lines)
+        return sum(name in text for name in self.names) > 1
+
+    def _in_first_order(self, row: Row) -> Row:
+        """A board that was flashed anew may print its columns in another order, or others."""
+        if len(row) != len(self.names):
+            return row
+        titles = [cell.strip() for cell in row]
+        shared = set(titles) & set(self.names)
+        if len(shared) == len(self.names):
+            self._places = [titles.index(name) for name in self.names]
+        elif len(shared) > 1 and all(title.isidentifier() for title in titles):
+            raise EdgegasError(
+                f"its columns change from {', '.join(self.names)} to {', '.join(titles)}; "
+                "read each part by itself."
+            )
+        return [row[place] for place in self._places] if self._places else row
 
     def _fits(self, row: Row, skipped: Counter[str]) -> bool:
         """Empty cells and notes may trail a row. Too few or too many numbers mean damage."""
@@ -161,6 +185,15 @@ class Checked:
                 self._sequence = sequence
                 rows.append(words[2 : 2 + width])
                 numbers.append(number)
+            elif words and words[0] == "EG1":
+                self._require_same_channels(protocol.Hello.parse(words[1:]))
             elif not words and line.strip():
                 skipped["corrupt" if protocol.looks_framed(line) else "text"] += 1
         return Rows(rows, numbers)
+
+    def _require_same_channels(self, hello: protocol.Hello) -> None:
+        if hello.names != self.hello.names:
+            raise EdgegasError(
+                f"its channels change from {', '.join(self.hello.names)} to "
+                f"{', '.join(hello.names)}; read each part by itself."
+            )

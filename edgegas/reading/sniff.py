@@ -156,7 +156,7 @@ def _delimited(
     # A wrong delimiter leaves cells that are neither numbers nor moments.
     filled = sum(cells.kind(cell) != "missing" for cell in data[0])
     score = count * len(shape) / filled + 0.25 * bool(found.names)
-    if width == 1 and _counts_up([row[0].partition(",")[0] for row in data]):
+    if width == 1 and _counts_up([row[0].partition(",")[0].strip() for row in data]):
         score -= 0.5  # "3,512" under a title is a time and a value, not 3.512
     width = max(width, len(found.names))
     layout = layouts.Delimited(delimiter, (found.names + [""] * width)[:width], shape[-1] + 1)
@@ -164,5 +164,5 @@ def _delimited(
 
 
 def _counts_up(texts: Sequence[str]) -> bool:
-    values = [int(text) if text.strip().isdecimal() and len(text) < 20 else -1 for text in texts]
+    values = [int(text) if text.isdecimal() and len(text) < 20 else -1 for text in texts]
     return len(values) > 1 and all(0 <= a < b for a, b in pairwise(values))

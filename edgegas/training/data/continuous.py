@@ -56,9 +56,10 @@ _LEVEL_MIXES: tuple[Mix, ...] = (
     {"levels": 1, "linear levels": 1},
     {"fine levels": 1},
 )
+_LEVELS_AND_DYNAMICS: Mix = {"MsDL+Corr": 0.1, "movement": 1, "shape": 1, "levels": 1}
 _DYNAMIC_MIXES: tuple[Mix, ...] = (
     {"MsDL+Corr": 0.1, "movement": 1, "shape": 1},
-    {"MsDL+Corr": 0.1, "movement": 1, "shape": 1, "levels": 1},
+    _LEVELS_AND_DYNAMICS,
     {"MsDL+Corr": 0.1, "movement": 1, "shape": 0.3, "fine levels": 1.5},
 )
 _ENOUGH_SITTINGS = 3
@@ -140,7 +141,9 @@ class Continuous:
             mixes = tuple(mix for mix in mixes if "fine levels" not in mix)
         if shows_sittings and max(counts) == 1:
             # Folds within a sitting would reward whatever best remembers the sitting.
-            return Offer(families, mixes, _PENALTIES[:1], tunes_ensemble=False)
+            # Dynamics depend less on the day, so they are in the default where there are any.
+            first = (_LEVELS_AND_DYNAMICS,) if length >= SHORTEST_WINDOW else ()
+            return Offer(families, (*first, *mixes), _PENALTIES[:1], tunes_ensemble=False)
         return Offer(families, mixes, _PENALTIES, trial_penalty=_PENALTIES[1])
 
     def with_guards(self, card: Card, examples: Sequence[Example], confidences: Floats) -> Card:

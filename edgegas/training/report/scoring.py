@@ -15,6 +15,9 @@ from edgegas.training.data.splits import Split, labels_with_one_sitting
 from edgegas.training.report.accuracy import Estimate, estimate_accuracy
 from edgegas.training.report.control import ambient_control, clean_air_control
 
+_LIKE_CHANCE = 1.2
+"""Times chance. Luck gives this much to a model that has learned nothing."""
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -84,6 +87,8 @@ class Score:
     @property
     def warnings(self) -> list[str]:
         warnings = []
+        if len(self.labels) > 1 and self.accuracy.value <= _LIKE_CHANCE * self.chance:
+            warnings.append("This model does no better than chance, so do not rely on its names.")
         if self.one_sitting:
             which = (
                 "each label"

@@ -30,7 +30,7 @@ def score_report(title: str, score: Score, card: Card, notes: Sequence[str]) -> 
     guesses = [outcome.likeliest or _MISSED for outcome in score.outcomes]
     matrix = confusion_matrix(truth, guesses, labels=[*card.labels, _MISSED])
     metrics = precision_recall_fscore_support(
-        truth, guesses, labels=score.labels, zero_division=math.nan
+        truth, guesses, labels=score.labels, average=None, zero_division=math.nan
     )
     misjudged = [outcome for outcome in score.outcomes if outcome.named != outcome.item.label]
     misjudged += [outcome for outcome in score.unknown if outcome.named]

@@ -32,7 +32,7 @@ def test_most_known_exposures_are_still_named_before_the_last_stage(model):
 
 def test_an_exposure_that_is_cut_off_in_its_first_stage_is_not_named(model):
     (verdict,) = finals(watch(model, Sensor(seed=1).exposure("ethanol")[:150]))
-    assert (verdict.gas, verdict.reason) == (None, "too_short")
+    assert (verdict.gas, verdict.reason) == (None, "ambiguous")
 
 
 def test_a_real_leak_of_another_strength_is_seldom_misnamed(shared, voc6_folds):

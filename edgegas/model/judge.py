@@ -99,7 +99,7 @@ def _doubt_of_incomplete(
     model: Model, number: int, window: Window, probabilities: Floats, strangeness: float
 ) -> Doubt | None:
     if number == 0:
-        return "too_short" if window.final else "ambiguous"
+        return "ambiguous"
     if window.final:
         is_certain = probabilities.max() >= _INCOMPLETE_PROBABILITY
     else:

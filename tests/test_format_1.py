@@ -40,9 +40,9 @@ def test_a_model_gives_the_events_that_it_gave(readings, monkeypatch):
     for now, then in zip(without_drift(events), without_drift(released), strict=True):
         if then["event"] == "verdict":
             then["probabilities"] = pytest.approx(then["probabilities"], abs=TOLERANCE)
-            if (then["source"], then["time_s"]) == CUT_OFF_IN_ITS_FIRST_STAGE:
-                then |= {"gas": None, "reason": "ambiguous"}
-            elif not then["final"] and then["gas"] and not now["gas"]:
+            if (then["source"], then["time_s"]) == CUT_OFF_IN_ITS_FIRST_STAGE or (
+                not then["final"] and then["gas"] and not now["gas"]
+            ):
                 then |= {"gas": None, "reason": "ambiguous"}
         assert {field: now[field] for field in then} == then
 

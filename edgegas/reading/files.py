@@ -29,6 +29,8 @@ SUFFIXES |= {documents.JSON, kit.RAW_DATA, *documents.WORKBOOKS}
 _HEAD_LINES = 5_000
 """The data must have begun by then."""
 _CHUNK_LINES = 5_000
+_PIECE_CHARACTERS = 100_000
+"""Splitting a long piece is several times as quick as reading its lines one by one."""
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _MOST_SENSORS = 64
 
@@ -112,7 +114,8 @@ def text_lines(path: Path) -> Iterator[str]:
         "encoding"
     ]
     text = io.TextIOWrapper(io.BytesIO(data), encoding or "utf-8", errors="replace")
-    return (line.rstrip("\n") for line in text)
+    pieces = iter(lambda: text.read(_PIECE_CHARACTERS) + text.readline(), "")
+    return chain.from_iterable(piece.removesuffix("\n").split("\n") for piece in pieces)
 
 
 def _chunks(lines: Iterator[str], size: int = _CHUNK_LINES) -> Iterator[list[str]]:

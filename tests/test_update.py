@@ -165,3 +165,12 @@ def test_a_file_from_a_stalled_copy_ends_up_in_the_model_once_and_whole(nose, tm
         assert len({len(example.response) for example in store}) == 1
         stalled.write_text(whole)
     assert len(store) == 24 + 6
+
+
+def test_a_whole_recording_whose_onset_came_late_is_not_taken_for_a_stalled_copy(nose, tmp_path):
+    for n in range(6):
+        lead_s = 60 if n == 0 else 15
+        values = Sensor(seed=80 + n).exposure(GASES[n % 3], lead_s, after_s=60)[:500]
+        write_recording(tmp_path / "batch" / GASES[n % 3] / f"{n}.csv", values, RATE_HZ)
+    result = edgegas("update", nose, tmp_path / "batch").succeeded()
+    assert "Left out" not in result.err + result.out

@@ -58,10 +58,7 @@ def cut_batch(items: Sequence[Labelled], card: Card, name: str) -> Fresh:
             "in training; check the column and its unit."
         )
 
-    # Where most recordings outlast the window, one that does not was probably cut off.
-    whole = {example.source for example in examples if len(example.response) >= signal.window}
-    short = {example.source for example in examples} - whole
-    cut_off = short if len(short) < len(whole) else set()
+    cut_off = _cut_off(items, examples, signal.window)
     notes = unused_notes(cut.without_window, framing)
     notes += [
         f"Left out {item.name}: it ends before its window does. Is it still being copied?"
@@ -73,3 +70,17 @@ def cut_batch(items: Sequence[Labelled], card: Card, name: str) -> Fresh:
         [example for example in examples if example.source not in cut_off],
         notes,
     )
+
+
+def _cut_off(items: Sequence[Labelled], examples: Sequence[Example], window: int) -> set[str]:
+    """Where most recordings outlast the window, one that does not may be an unfinished copy.
+
+    If it is as long as one that does, its onset only came late.
+    """
+    whole = {example.source for example in examples if len(example.response) >= window}
+    short = {example.source for example in examples} - whole
+    if len(short) >= len(whole):
+        return set()
+    lengths = {item.source: len(item.recording) for item in items}
+    shortest_whole = min(lengths[source] for source in whole)
+    return {source for source in short if lengths[source] < shortest_whole}

@@ -56,6 +56,8 @@ def test_an_install_runs_without_extras_and_trains_with_them(
         assert refused.wait() == 1
         assert "[train]" in refused.err[0]
 
+    if source != "wheel":  # the others are built into the same wheel
+        return
     sh(*install, f"edgegas[train] @ {sources[source]}")
     assert "Balanced accuracy" in sh(*train, cwd=tmp_path)
     assert ": acetone (" in sh(edgegas, "predict", "m.onnx", recording, cwd=tmp_path)

@@ -1,4 +1,4 @@
-"""Tells in real time which gas a single metal-oxide sensor is smelling."""
+"""Tells in real time which gas a cheap metal-oxide sensor is smelling."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

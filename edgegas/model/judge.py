@@ -57,7 +57,7 @@ def judge(model: Model, window: Window) -> Judgement:
     elif _is_incomplete(card, number, window):
         doubt = _doubt_of_incomplete(model, number, window, probabilities, strangeness)
     if strangeness is not None and card.label_levels:
-        # The level never picks a gas, but its drift shows well before the names go wrong.
+        # A label's level drifts well before its name goes wrong.
         strangeness = max(
             strangeness, card.label_levels[probabilities.argmax()].distance(window.reference)
         )

@@ -1,11 +1,14 @@
 """What a monitor reports. Times are seconds from the first sample."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any, ClassVar, Literal
 
 StateName = Literal["warming_up", "clean_air", "exposed", "recovering", "fault", "disconnected"]
 Doubt = Literal["unfamiliar", "ambiguous", "too_short"]
+NoAmount = Literal[
+    "no_gas", "not_calibrated", "too_weak", "too_strong", "unlike_calibration", "drifted"
+]
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,16 @@ class State(Event):
 
 
 @dataclass(frozen=True)
+class Amount:
+    """An estimate, with an interval that holds the truth nine times in ten."""
+
+    value: float
+    low: float
+    high: float
+    unit: str
+
+
+@dataclass(frozen=True)
 class Verdict(Event):
     event = "verdict"
     onset_s: float | None
@@ -42,6 +55,12 @@ class Verdict(Event):
     gas: str | None
     reason: Doubt | None
     probabilities: Mapping[str, float]
+    amount: Amount | None = None
+    amount_reason: NoAmount | None = None
+    """Why there is no amount. A model that has no calibration gives no reason."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "amount": self.amount and asdict(self.amount)}
 
     @property
     def likeliest(self) -> str:

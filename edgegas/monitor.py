@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edgegas.errors import EdgegasError, naming
-from edgegas.events import Event, ModelSwapped
+from edgegas.events import Event, ModelSwapped, Verdict
+from edgegas.model.amounts import with_amount
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
-from edgegas.model.judge import STILL_ON, judge
+from edgegas.model.judge import STILL_ON, Judgement, judge
 from edgegas.model.steady import SteadySmell
 from edgegas.samples.frames import Block, Recording
 from edgegas.signal.clean_air import CleanAir
@@ -148,22 +149,26 @@ class Monitor:
     def _judge_exposure(self, window: Window) -> list[Event]:
         judgement = judge(self.model, window)
         self._is_in_named_gas = window.remaining > STILL_ON and judgement.verdict.gas is not None
+        verdict = self._with_amount(judgement.verdict, judgement)
         signal = self.model.card.signal
         drift = self._drift.add(window, judgement.strangeness, signal) if window.final else []
-        return [judgement.verdict, *drift]
+        return [verdict, *drift]
 
     def _judge_steady(self, window: Window) -> list[Event]:
         judgement = judge(self.model, self._steady.shifted(window))
         if not window.trusted:  # the state is still `warming_up`
-            return [judgement.verdict]
+            return [self._with_amount(judgement.verdict, judgement)]
         verdict = self._steady.steadied(judgement.verdict)
         is_only_a_state = self._steady.is_clean(verdict) and not self._clean_verdicts
         events: list[Event] = [*self._steady.state_from(verdict)]
         if not is_only_a_state:
-            events.append(verdict)
+            events.append(self._with_amount(verdict, judgement))
         if self._steady.counts_for_drift(window):
             events += self._drift.add(window, judgement.strangeness, self.model.card.signal)
         return events
+
+    def _with_amount(self, verdict: Verdict, judgement: Judgement) -> Verdict:
+        return with_amount(verdict, judgement, self.model, self._drift.latest)
 
     def _take_over(self, model: Model) -> Event:
         self.model = model

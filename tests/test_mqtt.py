@@ -6,6 +6,7 @@ import re
 import signal
 import socket
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import groupby
 
 import pytest
@@ -161,9 +162,10 @@ def test_tls_and_a_password_that_is_never_shown(trained, tmp_path, port):
     assert "s3cret" not in refusal.err
 
 
-def test_any_label_is_only_ever_data():
+def test_any_label_is_only_ever_data(model):
     labels = ("None", "clean air", "a/+/#", "{{ 7 * 7 }}", "x" * 300)
-    configs = dict(discovery("lab", labels, Channels(tuple(map(Channel, labels[2:4])))))
+    expected = replace(model.card.expected, channels=Channels(tuple(map(Channel, labels[2:4]))))
+    configs = dict(discovery("lab", replace(model.card, labels=labels, expected=expected)))
     options = configs["homeassistant/sensor/lab/gas/config"].pop("options")
     assert configs["homeassistant/sensor/lab/leaning/config"].pop("options") == options[2:]
     assert len(set(options)) == len(labels) + 2

@@ -164,6 +164,7 @@ def add_data_set(parser: ArgumentParser) -> None:
     )
     add = parser.add_argument_group("labels").add_argument
     add("--label-column", metavar="NAME|N", help="take labels from this column")
+    add("--amount-column", metavar="NAME|N", help="take each run's amount from this column")
     add(
         "--label-per-column",
         action="store_true",
@@ -208,6 +209,7 @@ def read_options(args: Namespace) -> ReadOptions:
         modulated=args.modulated,
         circuit=Circuit(args.load_ohms, **given) if args.load_ohms else None,
         label_column=getattr(args, "label_column", None),
+        amount_column=getattr(args, "amount_column", None),
         describes_board=getattr(args, "options_describe_the_board", False),
     )
 

@@ -44,8 +44,7 @@ def main(args: Namespace) -> None:
         title = f"{args.model.name} on {args.data.resolve().name}"
         write_atomically(args.report, score_report(title, score, card, data.notes))
     if args.json:
-        show_json(
-            {"event": "evaluated", "model": str(args.model), "trained_on": seen, **score.summary()}
-        )
+        scores = {**score.summary(), **score.amounts_summary()}
+        show_json({"event": "evaluated", "model": str(args.model), "trained_on": seen, **scores})
     else:
         show_score(score)

@@ -6,6 +6,8 @@ from typing import Any
 from edgegas.cli.output import counted, listed
 from edgegas.model.card import Card
 
+_OF_AMOUNTS = ("lowest", "highest", "error", "strength_error", "drift")
+
 
 def facts(card: Card) -> dict[str, Any]:
     return {
@@ -25,6 +27,13 @@ def facts(card: Card) -> dict[str, Any]:
             }
             for length, stage in zip(card.signal.stages, card.stages, strict=True)
         ],
+        "amounts": {
+            gas: {
+                "unit": card.amount_units[gas],
+                **{key: getattr(each, key) for key in _OF_AMOUNTS},
+            }
+            for gas, each in card.calibrations.items()
+        },
         "score": card.score,
         "batches": [
             {k: v for k, v in asdict(b).items() if k != "fingerprints"} for b in card.batches
@@ -42,7 +51,13 @@ def lines(card: Card) -> list[str]:
         f"  recipe   {recipe.name}, {recipe.classifier}; {recipe.dimensions}D ensemble, "
         f"pre-aging {recipe.pre_aging}",
     ]
-    if score:
+    for gas, each in card.calibrations.items():
+        fate = (
+            "withheld, since the sensor drifted" if each.drift >= 1 else f"off by {each.error:.0%}"
+        )
+        unit = card.amount_units[gas]
+        text.append(f"  amounts  {gas}, {each.lowest:.3g} to {each.highest:.3g} {unit}: {fate}")
+    if score and len(card.labels) > 1:
         text.append(
             f"  score    {score['balanced_accuracy']:.0%} ({score['low']:.0%} to "
             f"{score['high']:.0%}) "

@@ -47,6 +47,7 @@ def show_score(score: "Score") -> None:
             f"  Of {len(score.unknown)} {score.unit} of gases new to the model, "
             f"{held_back} got no gas."
         )
+    show(*map(str, score.amounts))
     show(*(f"Warning: {warning}" for warning in score.warnings))
 
 

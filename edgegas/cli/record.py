@@ -4,6 +4,7 @@ import threading
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict
 from datetime import date
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from edgegas.cli import arguments
 from edgegas.cli.output import say, show, show_json
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.reading.live import BoardReader
+from edgegas.recording.amounts import require_own_table, wanted_amounts
 from edgegas.recording.cues import Cue, Guide
 from edgegas.recording.jars import JarRecorder
 from edgegas.recording.recorder import Recorder
@@ -47,6 +49,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the data set; what is there already counts as done",
     )
     add("--labels", type=labels, required=True, metavar="A,B,C", help="the gases")
+    add(
+        "--amounts",
+        action="append",
+        default=[],
+        metavar="GAS=10,50,100ppm",
+        help="known amounts to present in turn; repeat it for other gases",
+    )
     add(
         "--repeats",
         type=arguments.whole,
@@ -112,12 +121,18 @@ def main(args: Namespace) -> None:
 
 
 def _recorder(args: Namespace, prompts: bool) -> Guide:
+    amounts = wanted_amounts(args.amounts, args.labels)
+    if amounts:
+        require_own_table(args.folder)
+    # By default, every amount is presented at least once in a sitting, or twice as puffs.
+    strengths = max(map(len, amounts.values()), default=0)
     if args.steady:
-        day = date.today().isoformat()
-        stays = remaining_stays(args.folder, day, args.labels, args.repeats or _STAYS, args.steady)
+        day, repeats = date.today().isoformat(), args.repeats or max(_STAYS, strengths)
+        stays = remaining_stays(args.folder, day, args.labels, repeats, args.steady, amounts)
         return JarRecorder(args.folder, day, stays, prompts)
     timing = Timing(args.lead, args.exposure, args.recovery)
-    takes = remaining_takes(args.folder, args.labels, args.repeats or _EXPOSURES, timing)
+    repeats = args.repeats or max(_EXPOSURES, 2 * strengths)
+    takes = remaining_takes(args.folder, args.labels, repeats, timing, amounts)
     return Recorder(args.folder, takes, timing, prompts)
 
 
@@ -159,7 +174,12 @@ def _as_text(cue: Cue) -> None:
 
 def _as_json(cue: Cue) -> None:
     show_json(
-        {"event": "cue", "step": cue.step, **(vars(cue.take) if cue.take else {}), "text": cue.text}
+        {
+            "event": "cue",
+            "step": cue.step,
+            **(asdict(cue.take) if cue.take else {}),
+            "text": cue.text,
+        }
     )
 
 

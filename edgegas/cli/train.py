@@ -89,7 +89,11 @@ def main(args: Namespace) -> None:
             "stages": signal.stages,
             "windows": windows,
         }
-        show_json({"event": "trained", "model": str(args.output), **about, **trained.card.score})
+        scores = {
+            **trained.card.score,
+            **(trained.score.amounts_summary() if trained.score else {}),
+        }
+        show_json({"event": "trained", "model": str(args.output), **about, **scores})
         return
     length = f"{signal.window:,} sample{'s' if signal.window > 1 else ''}"
     if signal.rate_hz:

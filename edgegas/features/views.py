@@ -93,6 +93,19 @@ def _levels(windows: Windows) -> Floats:
     return np.asarray(windows.references + windows.series.mean(axis=2))
 
 
+def sizes(windows: Windows) -> Floats:
+    """What an amount is told from: time by channel, flattened. It keeps the response's real size.
+
+    An amount is about a power of the response, so each mean is compressed like a logarithm.
+    """
+    if windows.signal.framing == "continuous":
+        return _levels(windows)
+    edges = np.arange(_PATTERN_BINS) * windows.series.shape[2] // _PATTERN_BINS
+    steps = np.array([channel.least_step for channel in windows.signal.channels])
+    means = _bin_means(windows.mended, edges).transpose(0, 2, 1)
+    return np.asarray(np.arcsinh(means / steps).reshape(len(means), -1))
+
+
 def _bin_means(series: Floats, edges: Ints) -> Floats:
     return np.asarray(
         np.add.reduceat(series, edges, axis=2) / np.diff(edges, append=series.shape[2])

@@ -1,4 +1,4 @@
-"""Everything in a model file but its graph and its store. These classes define each field."""
+"""Everything in a model file but its graph and its store. docs/model-format.md specifies it."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
@@ -50,6 +50,28 @@ class KnownLevels:
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """What is known of one gas's regression at one stage. The regression is in the graph."""
+
+    lowest: float
+    highest: float
+    """Of the amounts that it was calibrated with."""
+    spread: Annotated[float, Meta(ge=0, le=100)]
+    """Half of the 90% interval, in the logarithm of the amount."""
+    positions: tuple[float, float]
+    """The least and the greatest that the calibration's responses had."""
+    usual_misfit: Annotated[float, Meta(gt=0)]
+    clean_air: tuple[tuple[float, float], ...]
+    """For exposures, each channel's lowest and highest baseline."""
+    drift: float
+    """What the batches since its last amounts have shown. At 1, it no longer holds."""
+    error: float
+    """The median share by which held-out recordings were off."""
+    strength_error: float | None
+    """The same with a whole strength held out, where there are three or more."""
+
+
+@dataclass(frozen=True)
 class Stage:
     families: tuple[Family, ...]
     novelty_threshold: float
@@ -60,6 +82,8 @@ class Stage:
     """Each part's share of a verdict: the classifier and the ensemble's members."""
     family_weights: dict[str, float] = field(default_factory=dict)
     """For people to read; the graph has them built in."""
+    calibrations: dict[str, Calibration] = field(default_factory=dict)
+    """By gas."""
 
     def __post_init__(self) -> None:
         if not self.usual_novelty < self.novelty_threshold:
@@ -75,11 +99,13 @@ class Batch:
     fingerprints: tuple[str, ...]
     accuracy_before: float | None = None
     accuracy_after: float | None = None
+    drift: float = 0.0
+    """How unlike it was to the model that it was added to, on the drift indicator's scale."""
 
 
 @dataclass(frozen=True)
 class Card:
-    labels: Annotated[tuple[str, ...], Meta(min_length=2)]
+    labels: Annotated[tuple[str, ...], Meta(min_length=1)]
     clean_label: str | None
     recipe: Choices
     signal: SignalSettings
@@ -94,9 +120,16 @@ class Card:
     """Evidence builds over windows, in continuous framing."""
     learned_recovery: bool = False
     """Most training windows reached into the recovery."""
+    amount_units: dict[str, str] = field(default_factory=dict)
+    """For each gas that has been given amounts."""
     batches: tuple[Batch, ...] = ()
     score: dict[str, float | int | str] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
+
+    @property
+    def calibrations(self) -> dict[str, Calibration]:
+        """By gas, that of the last stage which has one."""
+        return {gas: each for stage in self.stages for gas, each in stage.calibrations.items()}
 
     def require_consistent(self) -> None:
         """Of a finished card. Each field's own type was checked as it was decoded."""
@@ -109,6 +142,7 @@ class Card:
             "lead": signal.lead < signal.window,
             "labels": self.clean_label in (None, *self.labels),
             "levels": len(self.label_levels) in (0, len(self.labels)),
+            "amounts": all(set(s.calibrations) <= set(self.amount_units) for s in self.stages),
             "channels": widths | {len(self.expected.channels.gas)} == {len(signal.channels)},
         }
         if wrong := [part for part, holds in facts.items() if not holds]:

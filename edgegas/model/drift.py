@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import median
 
 from edgegas.events import Drift
@@ -23,10 +23,17 @@ _PERSISTENT = 8
 """Of the last eleven. Fewer unfamiliar windows are likelier to be smells that were not taught."""
 
 
+def drift_of_batch(strangeness: Sequence[float]) -> float:
+    """On the indicator's scale, for windows that are known to be of the model's gases."""
+    usual = min(median(strangeness), _MOST_STRANGENESS) if strangeness else 0
+    return max(usual / _DUE_STRANGENESS, 0)
+
+
 class DriftIndicator:
     def __init__(self, strangeness: Iterable[float] = ()) -> None:
         self.strangeness = deque(strangeness, _RECENT_WITHOUT_ONSETS)
         self._verdicts = len(self.strangeness)
+        self.latest = self._over(_RECENT, has_moved=False)
 
     def add(self, window: Window, strangeness: float | None, signal: SignalSettings) -> list[Drift]:
         """Takes a final window. Its strangeness is None if it says nothing of drift."""
@@ -43,6 +50,7 @@ class DriftIndicator:
         drift = self._over(_RECENT, has_moved)
         if not has_onset:
             drift = max(drift, self._over(_RECENT_WITHOUT_ONSETS, has_moved))
+        self.latest = drift
         return [Drift(round(window.time_s, 3), round(drift, 2), batch_due=drift >= 1)]
 
     def _over(self, count: int, has_moved: bool) -> float:

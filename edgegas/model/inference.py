@@ -1,4 +1,4 @@
-"""A model in memory: windows to probabilities and novelty."""
+"""A model in memory: windows to probabilities, novelty and amounts."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
 from edgegas.features import families
-from edgegas.features.views import Windows
+from edgegas.features.views import Windows, sizes
 from edgegas.model.file import CARD_KEY, ModelFile
 
 _FATAL_ERRORS_ONLY = 4
@@ -35,6 +35,7 @@ class Model:
         self.digest = file.digest
         try:
             self._session = open_session(file.graph)
+            self._widths = {i.name: i.shape[1] for i in self._session.get_inputs() if i.shape}
             card_json = self._session.get_modelmeta().custom_metadata_map[CARD_KEY]
             self.card, self.store = file.contents(card_json, with_store)
             self._rehearse()
@@ -51,15 +52,26 @@ class Model:
 
     def infer(self, responses: Floats, references: Floats, stage: int) -> tuple[Floats, Floats]:
         """Probabilities and novelty, for responses that are at least as long as the stage."""
-        card = self.card
-        windows = Windows(responses[:, : card.signal.stages[stage]], references, card.signal)
-        blocks = families.features(windows, card.stages[stage].families, card.reservoir)
-        inputs = {
-            "features": np.hstack(blocks, dtype=np.float64),
-            "stage": np.array(stage, np.int64),
-        }
-        probabilities, novelty = self._session.run(["probabilities", "novelty"], inputs)
+        windows = self._windows(responses, references, stage)
+        blocks = families.features(windows, self.card.stages[stage].families, self.card.reservoir)
+        probabilities, novelty, *_ = self._run(stage, features=np.hstack(blocks, dtype=np.float64))
         return probabilities, novelty
+
+    def estimate(self, responses: Floats, references: Floats, stage: int) -> Floats:
+        """By window and label: the logarithm of the amount, the position, and the misfit."""
+        return self._run(stage, sizes=sizes(self._windows(responses, references, stage)))[2]
+
+    def _windows(self, responses: Floats, references: Floats, stage: int) -> Windows:
+        signal = self.card.signal
+        return Windows(responses[:, : signal.stages[stage]], references, signal)
+
+    def _run(self, stage: int, **given: Floats) -> list[Floats]:
+        """Names and amounts share no input, so the half that is not wanted is given zeros."""
+        count = len(next(iter(given.values())))
+        inputs = {name: np.zeros((count, width)) for name, width in self._widths.items()}
+        return list(
+            self._session.run(None, {**inputs, **given, "stage": np.array(stage, np.int64)})
+        )
 
     def _rehearse(self) -> None:
         """A card that does not fit its graph must fail now, and not at the first exposure."""
@@ -71,3 +83,5 @@ class Model:
             probabilities, _ = self.infer(responses, responses[:, 0], stage)
             if probabilities.shape != (1, len(card.labels)):
                 raise ValueError("its labels are not those of its graph")
+        if card.calibrations:
+            self.estimate(responses, responses[:, 0], 0)

@@ -34,6 +34,9 @@ class Judgement:
     verdict: Verdict
     strangeness: float | None
     """0 for a usual window and 1 at the threshold; None if the window says nothing of drift."""
+    window: Window
+    stage: int
+    """The last one that the window reaches, or -1."""
 
 
 def judge(model: Model, window: Window) -> Judgement:
@@ -41,7 +44,7 @@ def judge(model: Model, window: Window) -> Judgement:
     number = bisect_right(card.signal.stages, len(window.response)) - 1
     if number < 0:
         even = np.full(len(card.labels), 1 / len(card.labels))
-        return Judgement(_verdict(window, card.labels, even, "too_short"), None)
+        return Judgement(_verdict(window, card.labels, even, "too_short"), None, window, number)
 
     (probabilities,), (novelty,) = model.infer(
         window.response[None], window.reference[None], number
@@ -61,7 +64,9 @@ def judge(model: Model, window: Window) -> Judgement:
         strangeness = max(
             strangeness, card.label_levels[probabilities.argmax()].distance(window.reference)
         )
-    return Judgement(_verdict(window, card.labels, probabilities, doubt), strangeness)
+    return Judgement(
+        _verdict(window, card.labels, probabilities, doubt), strangeness, window, number
+    )
 
 
 def _strangeness(card: Card, number: int, window: Window, novelty: float) -> float | None:
@@ -75,7 +80,7 @@ def _strangeness(card: Card, number: int, window: Window, novelty: float) -> flo
 
 
 def _is_ambiguous(probabilities: Floats, window: Window, certainty: Certainty) -> bool:
-    runner_up, best = np.sort(probabilities)[-2:]
+    runner_up, best = np.sort([0, *probabilities])[-2:]
     least = certainty.before_recovery if window.remaining > STILL_ON else certainty.after_recovery
     return bool(best < least or best - runner_up < certainty.margin)
 

@@ -34,9 +34,10 @@ def label_levels(examples: Sequence[Example], labels: Sequence[str]) -> tuple[La
     ranges = []
     for label in labels:
         newest = max(example.batch for example in examples if example.label == label)
-        levels = [e.reference for e in examples if (e.label, e.batch) == (label, newest)]
-        lowest, highest = np.quantile(
-            levels, [(1 - _USUAL_SHARE) / 2, (1 + _USUAL_SHARE) / 2], axis=0
-        )
+        own = [e for e in examples if (e.label, e.batch) == (label, newest)]
+        # Levels that differ because the amounts do are all usual.
+        share = 1 if any(example.amount for example in own) else _USUAL_SHARE
+        levels = [example.reference for example in own]
+        lowest, highest = np.quantile(levels, [(1 - share) / 2, (1 + share) / 2], axis=0)
         ranges.append(LabelLevels(tuple(lowest.tolist()), tuple(highest.tolist())))
     return tuple(ranges)

@@ -21,6 +21,8 @@ class Example:
     """The same for a recording and for a copy of it that was cut short."""
     sitting: str | None = None
     """The occasion, where the recording shows it."""
+    amount: float | None = None
+    """In the unit that the card has for its gas."""
 
 
 Store = tuple[Example, ...]

@@ -30,6 +30,8 @@ class Columns:
     sensor: int | None
     """Of a kit."""
     label: int | None
+    amount: int | None
+    amount_unit: int | None
     series: list[int]
     """They tell which sensor a row belongs to, so each must hold only one value."""
     where: list[tuple[int, str]]
@@ -39,7 +41,8 @@ class Columns:
     @property
     def identifying(self) -> list[int]:
         """The columns that say when and of what a row's readings are."""
-        singles = [column for column in (self.step, self.sensor, self.label) if column is not None]
+        optional = (self.step, self.sensor, self.label, self.amount, self.amount_unit)
+        singles = [column for column in optional if column is not None]
         return [*self.times, *singles, *(column for column, _ in [*self.where, *self.validity])]
 
 
@@ -50,7 +53,9 @@ def choose_columns(head: Head, options: ReadOptions, questions: Questions) -> Co
     label = head.find(options.label_column) if options.label_column else None
     step = _step_column(head, options, filtered)
     sensor = next((i for i in head.named(names.KIT_SENSOR) if i not in filtered), None)
-    taken = {*times, *filtered, label, step, sensor}
+    amount = _amount_column(head, options)
+    amount_unit = None if amount is None else next(iter(head.named(names.UNIT)), None)
+    taken = {*times, *filtered, label, amount, amount_unit, step, sensor}
 
     marked = [head.find(name) for name in names.split_list(head.names, options.ambient_columns)]
     marked = marked or _trained_ambient(head, options.expected)
@@ -73,6 +78,8 @@ def choose_columns(head: Head, options: ReadOptions, questions: Questions) -> Co
         step=step,
         sensor=sensor,
         label=label,
+        amount=amount,
+        amount_unit=amount_unit,
         series=[] if is_kit else [i for i in series if i not in gas],
         where=where,
         validity=bosch.validity_tests(head),
@@ -108,6 +115,12 @@ def _filters(head: Head, options: ReadOptions) -> list[tuple[int, str]]:
         remembered = (text.partition("=")[::2] for text in options.expected.where)
         tests = [(name, value) for name, value in remembered if head.matches(name)]
     return [(head.find(name), value.strip()) for name, value in tests]
+
+
+def _amount_column(head: Head, options: ReadOptions) -> int | None:
+    if options.amount_column:
+        return head.find(options.amount_column)
+    return next(iter(head.named(names.AMOUNT)), None) if options.label_column else None
 
 
 def _step_column(head: Head, options: ReadOptions, filtered: list[int]) -> int | None:

@@ -202,8 +202,10 @@ def _recording(
     if not (options.modulated or is_one_series or longest_pause_s(frames.stamps)):
         require_uncycled(frames.values[:, 0])
     labels = None if reader.columns.label is None else tuple(frames.labels)
+    amounts = None if reader.columns.amount is None else tuple(frames.amounts[:, 0])
+    blocks = tuple(maker.blocks(frames))
     return Recording(
-        source, tuple(maker.blocks(frames)), reader.origin, +skipped, labels, started=started
+        source, blocks, reader.origin, +skipped, labels, started=started, amounts=amounts
     )
 
 

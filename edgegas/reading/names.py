@@ -27,6 +27,8 @@ BOOKKEEPING = re.compile(
     r"seq(uence)?|n|no|nr|row|sample(no|number|id)?|count(er)?|idx|(entry|sensor)?id|date|idac|"
     r"realtimeclock|threshold|amount"
 )
+AMOUNT = re.compile(r"amount")
+UNIT = re.compile(r"(amount)?units?")
 GAS = re.compile(r".*(gas|resist|widerstand).*|(mq|tgs|mics)\d.*|rs")
 _KNOWN = (TIME, STEP, SERIES, AMBIENT, BOOKKEEPING, GAS)
 

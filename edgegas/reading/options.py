@@ -24,6 +24,7 @@ class ReadOptions:
     """The readings are meant to cycle, because the heater does."""
     circuit: Circuit | None = None
     label_column: str | None = None
+    amount_column: str | None = None
     expected: Expected | None = None
     describes_board: bool = False
     """They are for a board's own lines, and not for the recordings that edgegas wrote of them."""

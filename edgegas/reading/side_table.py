@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from edgegas.errors import EdgegasError
@@ -11,13 +12,19 @@ from edgegas.samples import units
 _LARGEST_BYTES = 10_000_000
 
 
-def read_side_table(
-    path: Path, columns: Mapping[str, Sequence[str]]
-) -> list[tuple[int, dict[str, str]]]:
-    """Each row's line number, and its cells under the keys of `columns`, which give other names.
+@dataclass(frozen=True)
+class SideTable:
+    titles: dict[str, str]
+    """Each column's name as it was written. It is empty for an optional one that is absent."""
+    rows: list[tuple[int, dict[str, str]]]
+    """Each row's line number, and its cells."""
 
-    Whatever stands above the header is skipped, and so are empty rows.
-    """
+
+def read_side_table(
+    path: Path, columns: Mapping[str, Sequence[str]], optional: Sequence[str] = ()
+) -> SideTable:
+    """`columns` gives each key's other names. Empty rows, and any above the header, are skipped."""
+    needed = [key for key in columns if key not in optional]
     with files.reading(path):
         if path.stat().st_size > _LARGEST_BYTES:
             raise EdgegasError(
@@ -29,14 +36,20 @@ def read_side_table(
         )
         for number, line in enumerate(lines):
             for delimiter in ",;\t":
-                header = [units.bare(cell) for cell in _cells(line, delimiter)]
+                header = _cells(line, delimiter)
+                bare = list(map(units.bare, header))
                 places = {
-                    key: next((i for i, name in enumerate(header) if name in (key, *others)), -1)
+                    key: next((i for i, name in enumerate(bare) if name in (key, *others)), -1)
                     for key, others in columns.items()
                 }
-                if min(places.values()) >= 0:
-                    return _rows(lines, number + 1, delimiter, places, len(header))
-        raise EdgegasError(f"it needs a header with the columns {', '.join(columns)}.")
+                if all(places[key] >= 0 for key in needed):
+                    rows = _rows(lines, number + 1, delimiter, places, len(header))
+                    return SideTable(_picked(header, places), rows)
+        raise EdgegasError(f"it needs a header with the columns {', '.join(needed)}.")
+
+
+def _picked(cells: list[str], places: dict[str, int]) -> dict[str, str]:
+    return {key: cells[place] if 0 <= place < len(cells) else "" for key, place in places.items()}
 
 
 def _rows(
@@ -50,9 +63,7 @@ def _rows(
                 f"line {number} has more cells than the header; is a decimal comma unquoted?"
             )
         if any(cells):
-            rows.append(
-                (number, {key: (cells + [""] * width)[place] for key, place in places.items()})
-            )
+            rows.append((number, _picked(cells, places)))
     return rows
 
 

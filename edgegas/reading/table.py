@@ -8,8 +8,9 @@ from itertools import compress
 
 import numpy as np
 
-from edgegas.arrays import Floats, Ints, Mask
+from edgegas.arrays import Floats, Ints, Mask, Texts
 from edgegas.reading import cells
+from edgegas.reading.amounts import with_unit
 from edgegas.reading.bosch import Test
 from edgegas.reading.clock import Calendar
 from edgegas.reading.columns import Columns
@@ -34,7 +35,9 @@ class Samples:
     stamps: Floats
     steps: Floats
     sensors: Floats
-    labels: "np.ndarray[tuple[int], np.dtype[np.object_]]"
+    labels: Texts
+    amounts: Texts
+    """It has one column, or none if the table has no amounts."""
     restarts: Mask
 
     def __len__(self) -> int:
@@ -99,6 +102,7 @@ class Table:
             steps=self._index(rows, columns.step),
             sensors=self._index(rows, columns.sensor),
             labels=labels,
+            amounts=self._amounts(rows),
             restarts=np.zeros(len(rows), bool),
         )
 
@@ -125,6 +129,17 @@ class Table:
             values[:, place], is_text[:, place] = cells.numbers(texts, mark, unit)
         values[~(np.abs(values) < _LARGEST)] = np.nan
         return values, is_text
+
+    def _amounts(self, rows: list[Row]) -> Texts:
+        amount, unit = self._columns.amount, self._columns.amount_unit
+        if amount is None:
+            return np.empty((len(rows), 0), object)
+        named_unit = units.any_unit(self._head.names[amount])
+        texts = [
+            with_unit(row[amount], (unit is not None and row[unit].strip()) or named_unit)
+            for row in rows
+        ]
+        return np.array(texts, object).reshape(-1, 1)
 
     def _index(self, rows: list[Row], column: int | None) -> Floats:
         if column is None:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from edgegas.recording.amounts import note_amount
 from edgegas.recording.cues import Cue, Step
 from edgegas.recording.draft import Draft, prepare
 from edgegas.recording.takes import Take
@@ -65,7 +66,7 @@ class JarRecorder:
         if self.step != "ready":
             return []
         return self._enter(
-            "present", f"Put the sensor with the {self.takes[0].label} now, and leave it."
+            "present", f"Put the sensor with the {self.takes[0].sample} now, and leave it."
         )
 
     def interrupt(self, why: str) -> list[Cue]:
@@ -86,12 +87,13 @@ class JarRecorder:
         return [Cue(step, self.takes[0] if self.takes else None, text)]
 
     def _get_ready(self) -> list[Cue]:
-        cues = self._enter("ready", f"Have the {self.takes[0].label} ready, and press Enter.")
+        cues = self._enter("ready", f"Have the {self.takes[0].sample} ready, and press Enter.")
         return cues if self._prompts else self.go()
 
     def _finish(self) -> list[Cue]:
         assert self._draft
         path = self._draft.keep(self._folder / self.takes[0].label / self._day)
+        note_amount(self._folder, path, self.takes[0].amount)
         self._draft = None
         cues = self._enter("remove", "Take the sensor out now.") + self._enter(
             "saved", f"Saved {path}."

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from edgegas.errors import EdgegasError
+from edgegas.recording.amounts import note_amount
 from edgegas.recording.cues import Cue, Step
 from edgegas.recording.draft import Draft, prepare
 from edgegas.recording.quality import FEWEST_SAMPLES, flaw_of_take, is_steady
@@ -127,7 +128,9 @@ class Recorder:
             if self._retakes >= _MOST_RETAKES and not self._prompts:
                 raise EdgegasError(f"{take.label} failed {_MOST_RETAKES} takes in a row: {flaw}.")
             return cues
-        cues = self._enter("saved", f"Saved {self._draft.keep(self._folder / take.label)}.")
+        path = self._draft.keep(self._folder / take.label)
+        note_amount(self._folder, path, take.amount)
+        cues = self._enter("saved", f"Saved {path}.")
         self._draft = None
         self._retakes = 0
         del self.takes[0]

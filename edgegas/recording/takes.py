@@ -1,8 +1,13 @@
 """Which samples are still to be recorded, and in what order."""
 
 import random
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from edgegas.samples.quantity import Quantity
+
+Amounts = Mapping[str, Sequence[Quantity]]
 
 _STRENGTHS = ("medium", "strong", "weak")
 _DURATIONS = (1.0, 0.7, 1.0, 1.3)
@@ -26,26 +31,41 @@ class Take:
     label: str
     strength: str
     exposure_s: float
+    amount: Quantity | None = None
+
+    @property
+    def sample(self) -> str:
+        return f"{self.amount} of {self.label}" if self.amount else self.label
 
 
-def remaining_takes(folder: Path, labels: list[str], repeats: int, timing: Timing) -> list[Take]:
+def remaining_takes(
+    folder: Path, labels: list[str], repeats: int, timing: Timing, amounts: Amounts | None = None
+) -> list[Take]:
     """Rounds of every gas, each in a new order, so that drift cannot stand in for the label."""
-    return [
-        Take(
-            label,
-            _STRENGTHS[n % len(_STRENGTHS)],
-            timing.exposure_s * _DURATIONS[n % len(_DURATIONS)],
-        )
-        for n, label in _rounds({label: folder / label for label in labels}, repeats)
-    ]
+    takes = []
+    for n, label in _rounds({label: folder / label for label in labels}, repeats):
+        amount = _nth((amounts or {}).get(label, ()), n)
+        # A whole cycle of amounts has one duration, so that the duration cannot tell the amount.
+        turn = n // len(amounts[label]) if amounts and amount else n
+        share = _DURATIONS[turn % len(_DURATIONS)]
+        strength = str(amount or _STRENGTHS[n % len(_STRENGTHS)])
+        takes.append(Take(label, strength, timing.exposure_s * share, amount))
+    return takes
 
 
 def remaining_stays(
-    folder: Path, day: str, labels: list[str], repeats: int, stay_s: float
+    folder: Path, day: str, labels: list[str], repeats: int, stay_s: float, amounts: Amounts
 ) -> list[Take]:
     """The same for smells that stay. Only today's recordings count as done."""
     folders = {label: folder / label / day for label in labels}
-    return [Take(label, "steady", stay_s) for _, label in _rounds(folders, repeats)]
+    return [
+        Take(label, "steady", stay_s, _nth(amounts.get(label, ()), n))
+        for n, label in _rounds(folders, repeats)
+    ]
+
+
+def _nth(amounts: Sequence[Quantity], n: int) -> Quantity | None:
+    return amounts[n % len(amounts)] if amounts else None
 
 
 def _rounds(folders: dict[str, Path], repeats: int) -> list[tuple[int, str]]:

@@ -59,6 +59,8 @@ class Recording:
     """The heater profile, where the file names it."""
     started: datetime | None = None
     """Where the file has dates."""
+    amounts: tuple[str, ...] | None = None
+    """For each frame of a labelled log that has them, the amount and its unit as written."""
 
     @property
     def values(self) -> Floats:
@@ -107,7 +109,14 @@ class Recording:
             and self.blocks[0].times_s is not None
         ):
             started += timedelta(seconds=blocks[0].times_s[0] - self.blocks[0].times_s[0])
-        return replace(self, blocks=tuple(blocks), skipped=Counter(), labels=None, started=started)
+        return replace(
+            self,
+            blocks=tuple(blocks),
+            skipped=Counter(),
+            labels=None,
+            amounts=None,
+            started=started,
+        )
 
     def rearranged(self, order: Sequence[int], gas: tuple[Channel, ...]) -> "Recording":
         """Its gas channels at these places, as `gas` names them and in their units."""

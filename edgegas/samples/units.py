@@ -64,6 +64,13 @@ def reading_unit(name: str) -> str | None:
     return found[-1] if found else ("V" if "voltage" in words(name) else None)
 
 
+def any_unit(name: str) -> str:
+    """Of a column of amounts, which may be in any unit: `amount (mg/m³)` or `ethanol_ppm`."""
+    if bracketed := re.search(r"[(\[](.+)[)\]]", name):
+        return bracketed[1].strip()
+    return "%" if name.strip().endswith("%") else reading_unit(name) or ""
+
+
 def require_readable(name: str) -> None:
     """Taking a damaged "kΩ" for no unit would make the readings a thousand times too small."""
     if damaged := _DAMAGED.search(name):

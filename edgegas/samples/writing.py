@@ -6,9 +6,12 @@ import io
 from edgegas.arrays import Floats
 from edgegas.samples import units
 from edgegas.samples.channels import Channel, Channels
+from edgegas.samples.quantity import Quantity
 
 TIME_COLUMN = "time_s"
 AMBIENT_MARK = "ambient "
+AMOUNTS_HEADER = "recording,amount,unit\n"
+_RUN_BY_A_SPREADSHEET = "=+-@"
 
 
 def csv_header(channels: Channels) -> str:
@@ -18,9 +21,7 @@ def csv_header(channels: Channels) -> str:
     names += [
         AMBIENT_MARK + channel.name.removeprefix(AMBIENT_MARK) for channel in channels.ambient
     ]
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow([TIME_COLUMN, *names])
-    return line.getvalue()
+    return _line([TIME_COLUMN, *names])
 
 
 def csv_rows(times_s: Floats, values: Floats) -> str:
@@ -28,8 +29,19 @@ def csv_rows(times_s: Floats, values: Floats) -> str:
     return "".join(f"{time_s:.5f},{','.join(map(repr, frame))}\n" for time_s, frame in rows)
 
 
+def amounts_row(recording: str, amount: Quantity) -> str:
+    path = f"./{recording}" if recording[0] in _RUN_BY_A_SPREADSHEET else recording
+    return _line([path, f"{amount.value:.12g}", amount.unit])
+
+
+def _line(cells: list[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(cells)
+    return line.getvalue()
+
+
 def _title(channel: Channel) -> str:
     title = channel.name
     if channel.unit and units.reading_unit(title) != channel.unit:
         title = f"{units.without_brackets(title)} ({channel.unit})"
-    return "'" + title if title[:1] in "=+-@" else title  # or a spreadsheet would run it
+    return "'" + title if title[:1] in _RUN_BY_A_SPREADSHEET else title

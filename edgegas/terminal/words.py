@@ -21,6 +21,12 @@ _REASONS = {
     "silent": "the board sends nothing",
     "garbled": "no readings in what the board sends",
 }
+_NO_AMOUNT = {
+    "too_weak": "weaker than it was calibrated for",
+    "too_strong": "stronger than it was calibrated for",
+    "unlike_calibration": "it came otherwise than in calibration",
+    "drifted": "the sensor has drifted since calibration",
+}
 _BATCH_DUE = "if these were gases that it knows, record a new batch and run `edgegas update`"
 
 
@@ -29,10 +35,28 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
+def explain(reason: str) -> str:
+    return _REASONS.get(reason, reason)
+
+
+def how_much(verdict: Verdict) -> str | None:
+    """The amount, or why a calibrated gas has none."""
+    if amount := verdict.amount:
+        value, low, high = map(_figures, (amount.value, amount.low, amount.high))
+        return f"about {value} {amount.unit} ({low} to {high})"
+    why = _NO_AMOUNT.get(verdict.amount_reason or "")
+    return why and f"no amount ({why})"
+
+
+def _figures(value: float) -> str:
+    """Two are as many as any interval here can justify."""
+    return f"{float(f'{value:.2g}'):,.10g}"
+
+
 def describe(event: Event) -> str:
     match event:
         case State(state=state, reason=reason, channel=channel):
-            why = f" ({_REASONS.get(reason, reason)})" if reason and reason != state else ""
+            why = f" ({explain(reason)})" if reason and reason != state else ""
             where = f" on {printable(channel)}" if channel else ""
             return state.replace("_", " ") + where + why
         case Verdict(gas=None, reason=reason, final=final):
@@ -40,7 +64,9 @@ def describe(event: Event) -> str:
                 f"{'no gas named' if final else 'not sure yet'} ({_REASONS[reason or 'ambiguous']})"
             )
         case Verdict(gas=str(gas), final=final):
-            return printable(f"{'' if final else 'so far: '}{gas} ({event.probabilities[gas]:.0%})")
+            sureness = f" ({event.probabilities[gas]:.0%})" if len(event.probabilities) > 1 else ""
+            amount = f", {words}" if (words := how_much(event)) else ""
+            return printable(f"{'' if final else 'so far: '}{gas}{sureness}{amount}")
         case Drift(drift=drift, batch_due=due):
             return f"drift {drift:.0%}" + (f": {_BATCH_DUE}" if due else "")
         case ModelSwapped(batches=batches):

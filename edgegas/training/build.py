@@ -1,6 +1,6 @@
 """Examples to a model file: every stage is fitted, exported and checked."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,8 +15,11 @@ from edgegas.model.card import Card, Stage
 from edgegas.model.file import pack
 from edgegas.model.inference import Model
 from edgegas.model.store import Example, Store
+from edgegas.training.amounts.calibrate import calibrate
+from edgegas.training.amounts.regression import Regression
 from edgegas.training.data.examples import capped, store_of
 from edgegas.training.data.framing import FRAMINGS
+from edgegas.training.export.amounts import add_amounts
 from edgegas.training.export.model import assemble
 from edgegas.training.export.parity import Probe, check_stage, probe_of
 from edgegas.training.export.stage import Branch, stage_branch
@@ -41,6 +44,9 @@ class Built:
     held_out: tuple[tuple[Example, str], ...]
     """Examples, with the gas that a fold which did not train on them found most probable."""
     stages: Sequence[_BuiltStage]
+    regressions: Sequence[Mapping[str, Regression]]
+    """For each stage, by gas."""
+    notes: Sequence[str]
 
     def to_bytes(self) -> bytes:
         return self._packed()[0]
@@ -50,10 +56,13 @@ class Built:
 
     def _packed(self) -> tuple[bytes, Model]:
         """The whole file is loaded as a user's would be, and checked against Python."""
-        data = pack(assemble([stage.branch for stage in self.stages]), self.card, self.store)
+        graph = assemble([stage.branch for stage in self.stages])
+        if self.card.calibrations:
+            add_amounts(graph, self.card.labels, self.regressions)
+        data = pack(graph, self.card, self.store)
         model = Model.from_bytes(data)
         for number, stage in enumerate(self.stages):
-            stage.probe.check(model, number)
+            stage.probe.check(model, number, self.regressions[number])
         return data, model
 
 
@@ -68,7 +77,7 @@ def build(examples: Sequence[Example], card: Card, choose_window: bool = False) 
     # The matrices are small, so a thread for each stage beats threads within BLAS.
     with threadpool_limits(1), ThreadPoolExecutor(min(cores(), len(signal.stages))) as pool:
         stages = list(pool.map(partial(_build_stage, examples, card), signal.stages))
-    if choose_window and len(stages) > 1:
+    if choose_window and len(stages) > 1 and len(labels) > 1:
         y = np.array([labels.index(example.label) for example in examples])
         kept = best_stages(framing.stage_choices(len(stages)), [s.held_out for s in stages], y)
         stages = stages[kept]
@@ -78,7 +87,10 @@ def build(examples: Sequence[Example], card: Card, choose_window: bool = False) 
     latest = {index: vote for stage in stages for index, vote in stage.held_out.items()}
     card = framing.with_guards(card, examples, np.array([vote.max() for vote in latest.values()]))
     held_out = tuple((examples[index], labels[vote.argmax()]) for index, vote in latest.items())
-    return Built(card, store_of(examples, signal), held_out, stages)
+    with threadpool_limits(1):
+        amounts = calibrate(examples, card)
+    store = store_of(examples, signal)
+    return Built(amounts.card, store, held_out, stages, amounts.regressions, amounts.notes)
 
 
 def held_out_guesses(examples: Sequence[Example], card: Card) -> list[tuple[Example, str]]:

@@ -12,6 +12,7 @@ from edgegas.features.msdl import paper_reservoir
 from edgegas.model.card import Batch, Card, Choices
 from edgegas.reading.options import ReadOptions
 from edgegas.samples.origin import Expected
+from edgegas.samples.quantity import AMOUNTS_FILE
 from edgegas.signal.settings import LONGEST_WINDOW, FramingName, SignalSettings
 from edgegas.training.build import Built, build
 from edgegas.training.data.choose_framing import choose_framing
@@ -91,6 +92,7 @@ class _Trainer:
             stages=(),
             certainty=recipe.certainty,
             steadies=recipe.steadies,
+            amount_units=amount_units(items),
         )
         return build(examples, card, choose_window=not is_given), cut.without_window
 
@@ -117,12 +119,17 @@ def train(
     framing = FRAMINGS[framing_name]
     items = framing.select(data.items, data.clean_label)
     _require_labels(data, items, name)
+    is_one_gas = len({item.label for item in items}) == 1
+    if is_one_gas and plan.choices.classifier != "ridge":
+        raise UsageError("One gas needs no classifier; leave out --classifier and --recipe.")
     needs_times = framing.needs_times or bool(plan.window and plan.window.unit == "s")
     trainer = _Trainer(plan, framing, expected_from(items, options, needs_times), data.clean_label)
 
     has_one_record_each = set(take_counts(items).values()) == {1}
     run = _train_on_early_blocks if has_one_record_each else _train_and_cross_validate
     built, without_window, result = run(trainer, items, progress)
+    if is_one_gas and not built.card.calibrations:
+        raise EdgegasError(f"{name}: with one gas there is nothing else to learn. {built.notes[0]}")
 
     card = replace(
         built.card, batches=(describe_batch(name, items),), score=result.summary() if result else {}
@@ -131,6 +138,7 @@ def train(
         *unused_notes(without_window, framing),
         *rate_notes(items, trainer.expected),
         *([why] if why else []),
+        *built.notes,
     )
     if plan.folds and result is None:
         notes += (NO_SCORE,)
@@ -147,6 +155,10 @@ def describe_batch(name: str, items: Sequence[Labelled]) -> Batch:
     )
 
 
+def amount_units(items: Sequence[Labelled]) -> dict[str, str]:
+    return dict(sorted((item.label, item.amount.unit) for item in items if item.amount))
+
+
 def unused_notes(items: Sequence[Labelled], framing: Framing) -> list[str]:
     return [f"Not learned from {item.name}: {framing.no_window}." for item in items]
 
@@ -155,10 +167,14 @@ def _require_labels(data: DataSet, items: Sequence[Labelled], name: str) -> None
     if data.clean_label and data.clean_label not in data.counts:
         raise UsageError(f"--clean-label {data.clean_label} is none of {', '.join(data.counts)}.")
     labels = sorted({item.label for item in items})
-    if not 2 <= len(labels) <= MOST_LABELS:
-        found = f"only one label, {labels[0]}" if len(labels) == 1 else len(labels)
+    if len(labels) == 1 and not amount_units(items):
         raise EdgegasError(
-            f"{name}: training needs 2 to {MOST_LABELS} labels, and this has {found}; "
+            f"{name}: it has only one label, {labels[0]}; put each gas's recordings in a folder "
+            f"of its own or, to calibrate one gas, give their amounts in {AMOUNTS_FILE}."
+        )
+    if not 1 <= len(labels) <= MOST_LABELS:
+        raise EdgegasError(
+            f"{name}: training needs 2 to {MOST_LABELS} labels, and this has {len(labels)}; "
             "put each gas's recordings in a folder of its own."
         )
 
@@ -178,7 +194,8 @@ def _train_and_cross_validate(
     outcomes = [Outcome(item, ()) for item in items if item.name in failed]
     usable = [item for item in items if item.name not in failed]
     splits, method = held_out_splits(usable, folds, trainer.framing.splits_a_record_in_time)
-    if len({item.label for split in splits for item in split.test}) < 2:
+    tested = {item.label for split in splits for item in split.test}
+    if len(tested) < min(len(built.card.labels), 2):
         return built, without_window, None
     for done, split in enumerate(splits, 1):
         progress("Scoring on held-out recordings", done, len(splits) + 1)

@@ -1,12 +1,13 @@
 """What Home Assistant needs in order to discover a device over MQTT."""
 
+import hashlib
 import math
 from collections.abc import Iterator
 from typing import Any, get_args
 
 from edgegas.events import StateName
 from edgegas.live.status import Status
-from edgegas.samples.channels import Channels
+from edgegas.model.card import Card
 from edgegas.samples.writing import AMBIENT_MARK
 
 NO_GAS, UNIDENTIFIED = "clean air", "unidentified"
@@ -23,10 +24,9 @@ def option_for(label: str) -> str:
     return f"{text} (label)" if text.lower() in _TAKEN else text
 
 
-def discovery(
-    device_id: str, labels: tuple[str, ...], channels: Channels
-) -> Iterator[tuple[str, dict[str, Any]]]:
+def discovery(device_id: str, card: Card) -> Iterator[tuple[str, dict[str, Any]]]:
     """Topics and payloads. Labels appear only as JSON data, never in a topic or a template."""
+    labels, channels = card.labels, card.expected.channels
     measured = {"state_class": "measurement"}
     sensors: dict[str, dict[str, Any]] = {
         "gas": {
@@ -38,6 +38,13 @@ def discovery(
         "confidence": {**measured, "unit_of_measurement": "%"},
         "drift": {**measured, "unit_of_measurement": "%", "entity_category": "diagnostic"},
     }
+    for gas in card.calibrations:
+        name = f"{gas.strip()[:_LONGEST_TEXT]} amount"
+        sensors[_amount_key(gas)] = {
+            **measured,
+            "name": name,
+            "unit_of_measurement": card.amount_units[gas],
+        }
     for key, channel in zip(_reading_keys(len(channels.gas)), channels.gas, strict=True):
         unit = _UNITS.get(channel.unit or "", channel.unit)
         title = {"name": channel.name[:_LONGEST_TEXT]} if len(channels.gas) > 1 else {}
@@ -63,10 +70,13 @@ def discovery(
 def values(status: Status) -> dict[str, Any]:
     """The status topic's payload, with a key for each sensor."""
     state, verdict = status.state.state, status.verdict
+    amounts: dict[str, float | None] = dict.fromkeys(map(_amount_key, status.card.calibrations))
     gas = confidence = None  # a sensor that is not working must not read as clean air
     if verdict and verdict.final and verdict.gas is not None:
         gas = option_for(verdict.gas)
         confidence = round(100 * verdict.probabilities[verdict.gas])
+        if verdict.amount:
+            amounts[_amount_key(verdict.gas)] = verdict.amount.value
     elif state in ("exposed", "recovering"):
         gas = UNIDENTIFIED
     elif state == "clean_air":
@@ -82,9 +92,15 @@ def values(status: Status) -> dict[str, Any]:
         "leaning": option_for(status.leaning) if status.leaning else None,
         "state": state,
         "confidence": confidence,
+        **amounts,
         **{key: value if math.isfinite(value) else None for key, value in readings.items()},
         "drift": round(100 * status.drift.drift) if status.drift else None,
     }
+
+
+def _amount_key(gas: str) -> str:
+    """Each gas has a history of its own, which must stay with it when other gases are added."""
+    return "amount_" + hashlib.sha256(gas.encode()).hexdigest()[:8]
 
 
 def _reading_keys(count: int) -> list[str]:

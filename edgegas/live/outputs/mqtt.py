@@ -38,6 +38,7 @@ class Publisher:
         self._is_dropping = False
         self._status_s = -math.inf
         self._news = ""
+        self._announced: set[str] = set()
         client = self._client = Client(CallbackAPIVersion.VERSION2, client_id=device_id)
         client.username_pw_set(broker.user, broker.password)
         if context := broker.tls_context():
@@ -124,10 +125,12 @@ class Publisher:
             self._announce()
 
     def _announce(self) -> None:
-        for topic, payload in home_assistant.discovery(
-            self._id, self._card.labels, self._card.expected.channels
-        ):
+        sensors = dict(home_assistant.discovery(self._id, self._card))
+        for topic, payload in sensors.items():
             self._client.publish(topic, json.dumps(payload), retain=True)
+        for topic in self._announced - sensors.keys():  # of an earlier model
+            self._client.publish(topic, retain=True)
+        self._announced = set(sensors)
         self._client.publish(self._topic("availability"), "online", retain=True)
         self._status_s = -math.inf
 

@@ -16,15 +16,17 @@ from edgegas.reading.files import SUFFIXES, read_file, read_recordings, reading_
 from edgegas.reading.options import ALL_COLUMNS, ReadOptions
 from edgegas.samples.channels import Channel
 from edgegas.samples.origin import Origin
+from edgegas.training.data.amounts import in_one_unit_each, with_listed_amounts
 from edgegas.training.data.harmony import harmonised
-from edgegas.training.data.labelled import Labelled, label_in, label_key, runs_in, spelt_alike
+from edgegas.training.data.labelled import Labelled, label_in, label_key, spelt_alike
 from edgegas.training.data.ranges_file import labelled_by, read_ranges
+from edgegas.training.data.runs import labelled_by_amounts, runs_in
 
 _NOTES = re.compile(
     r"(?i)(readme|notes?|licen[cs]e|todo|complete|done)\b.*|thumbs\.db|desktop\.ini"
 )
 _HIDDEN = (".", "~$", "__MACOSX")
-_COMPANIONS = re.compile(rf"(?i).*{kit.LABEL_INFO}|amounts\.csv")
+_AMOUNTS = re.compile(r"(?i)amounts(\.\w+)+")
 _UNIT = re.compile(r"\s*[(\[]\D*[)\]]$")
 _RICH = 30
 """Two recordings do not share this many distinct readings by chance, as short, quiet clips may."""
@@ -58,7 +60,11 @@ class DataSet:
 
 
 def load(path: Path, options: ReadOptions, labelling: Labelling | None = None) -> DataSet:
-    labelling = labelling or Labelling()
+    data = _load(path, options, labelling or Labelling())
+    return replace(data, items=tuple(in_one_unit_each(data.items, {})))
+
+
+def _load(path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
     if not path.exists():
         raise EdgegasError(f"{path}: there is no such folder or file.")
     if labelling.ranges and not path.is_file():
@@ -80,6 +86,8 @@ def load(path: Path, options: ReadOptions, labelling: Labelling | None = None) -
     notes += [f"Left out {problem}" for problem in problems]
 
     items = _wanted(items, labelling, path)
+    if table := _amounts_table(path):
+        items = with_listed_amounts(items, table, files, labelling.clean_label)
     items = spelt_alike(items, (labelling.clean_label,) if labelling.clean_label else ())
     if not options.expected:
         were_chosen = bool(options.columns) and options.columns != (ALL_COLUMNS,)
@@ -90,7 +98,7 @@ def load(path: Path, options: ReadOptions, labelling: Labelling | None = None) -
 def load_for(card: Card, path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
     """Read and spelt as the model's training recordings were."""
     labelling = replace(labelling, clean_label=labelling.clean_label or card.clean_label)
-    data = load(path, options.expecting(card.expected), labelling)
+    data = _load(path, options.expecting(card.expected), labelling)
     # Whatever a batch calls clean air is the model's own clean label.
     clean = card.clean_label or data.clean_label
     items = [
@@ -99,7 +107,8 @@ def load_for(card: Card, path: Path, options: ReadOptions, labelling: Labelling)
     clean = next(
         (label for label in card.labels if label_key(label) == label_key(clean or "")), clean
     )
-    return DataSet(tuple(spelt_alike(items, card.labels)), data.notes, clean)
+    items = in_one_unit_each(spelt_alike(items, card.labels), card.amount_units)
+    return DataSet(tuple(items), data.notes, clean)
 
 
 def _items_in(
@@ -115,23 +124,23 @@ def _items_in(
     )
     if has_tags and len(parts) == 1 and not options.label_column and not labelling.ranges:
         options = replace(options, label_column=kit.TAG_COLUMN)
-    if options.label_column or labelling.ranges:
-        logs = read_recordings(file, options)
-        if labelling.ranges:
-            logs = [
-                labelled_by(read_ranges(labelling.ranges), log, labelling.ranges) for log in logs
-            ]
-        return [item for log in logs for item in runs_in(log, name, labelling.clean_label)]
-    if is_alone:
+    is_log = options.label_column or options.amount_column or labelling.ranges
+    if is_alone and not is_log:
         raise UsageError(
             f"{file} is one file: say where its labels are with --label-column, --label-ranges or "
             "--label-per-column, or give a folder with a subfolder for each gas."
         )
     label = parts[0] if len(parts) > 1 else label_in(file.stem)
-    folder = parts[1] if len(parts) > 2 else None
-    return [
-        Labelled.of(name, label, recording, folder) for recording in read_recordings(file, options)
-    ]
+    recordings = read_recordings(file, options)
+    if not is_log:
+        folder = parts[1] if len(parts) > 2 else None
+        return [Labelled.of(name, label, recording, folder) for recording in recordings]
+    if labelling.ranges:
+        ranges = read_ranges(labelling.ranges)
+        recordings = [labelled_by(ranges, log, labelling.ranges) for log in recordings]
+    elif not options.label_column:
+        recordings = [labelled_by_amounts(log, label, labelling.clean_label) for log in recordings]
+    return [item for log in recordings for item in runs_in(log, name, labelling.clean_label)]
 
 
 def _wanted(items: list[Labelled], labelling: Labelling, path: Path) -> list[Labelled]:
@@ -149,17 +158,26 @@ def _wanted(items: list[Labelled], labelling: Labelling, path: Path) -> list[Lab
 
 
 def _files(folder: Path, notes: list[str]) -> list[Path]:
-    found = [file for file in _walk(folder, set()) if not _COMPANIONS.fullmatch(file.name)]
+    table = _amounts_table(folder)
+    found = [f for f in _walk(folder, set()) if f != table and f.suffix.lower() != kit.LABEL_INFO]
     has_subfolders = any(file.parent != folder for file in found)
     recordings = []
     for file in found:
-        if file.suffix.lower() not in SUFFIXES or _NOTES.fullmatch(file.name):
+        if _AMOUNTS.fullmatch(file.name):
+            notes.append(f"Left out {file}: amounts are read from one table, in {folder} itself.")
+        elif file.suffix.lower() not in SUFFIXES or _NOTES.fullmatch(file.name):
             notes.append(f"Left out {file}: it does not look like a recording.")
         elif has_subfolders and file.parent == folder:
             notes.append(f"Left out {file}: it is in no label's folder.")
         else:
             recordings.append(file)
     return recordings
+
+
+def _amounts_table(folder: Path) -> Path | None:
+    """It may have been saved as a workbook, or as `amounts.csv.txt`."""
+    entries = sorted(folder.iterdir()) if folder.is_dir() else []
+    return next((e for e in entries if _AMOUNTS.fullmatch(e.name) and e.is_file()), None)
 
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:

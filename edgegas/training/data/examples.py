@@ -22,6 +22,8 @@ _STORE_SAMPLES = 600_000
 """About 3 MB of a model file."""
 _STORE_BATCHES = 5
 """For each label. Older batches say little about today's sensor."""
+_CALIBRATING_BATCHES = 3
+"""With one, a single new amount would displace a whole calibration."""
 _FEWEST_STORED = 6
 """For each label, however long the window."""
 _TIME_BLOCKS = 3
@@ -75,6 +77,7 @@ def cut_examples(
                     item.validation,
                     source,
                     item.take if takes[item.label] == 1 else item.sitting,
+                    item.amount.value if item.amount else None,
                 )
                 for window in block
             )
@@ -98,14 +101,20 @@ def _are_cyclic(windows_of: Sequence[Sequence[Window]]) -> bool:
 
 
 def capped(examples: Sequence[Example], limit: int) -> list[Example]:
-    """At most `limit`, shared evenly between labels, and between each one's newest batches."""
+    """At most `limit`, shared evenly between labels, and between each one's newest batches.
+
+    Examples with amounts come first, and a gas's newest batches that have any are always kept.
+    """
     by_label: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for index in np.random.default_rng(0).permutation(len(examples)).tolist():
+    shuffled = np.random.default_rng(0).permutation(len(examples)).tolist()
+    for index in sorted(shuffled, key=lambda index: examples[index].amount is None):
         by_label[examples[index].label][examples[index].batch].append(index)
     queues = []
     for _, by_batch in sorted(by_label.items()):
-        newest = sorted(by_batch, reverse=True)[:_STORE_BATCHES]
-        queues.append(_in_turn([by_batch[batch] for batch in newest]))
+        batches = sorted(by_batch, reverse=True)
+        calibrating = [batch for batch in batches if examples[by_batch[batch][0]].amount]
+        kept = dict.fromkeys([*batches[:_STORE_BATCHES], *calibrating[:_CALIBRATING_BATCHES]])
+        queues.append(_in_turn([by_batch[batch] for batch in kept]))
     return [examples[index] for index in sorted(_in_turn(queues)[:limit])]
 
 

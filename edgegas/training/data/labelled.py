@@ -2,13 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
-
-import numpy as np
 
 from edgegas.samples.frames import Recording
+from edgegas.samples.quantity import Quantity
 
 _OPENING_FRAMES = 32
 """Fewer than an exposure has, and enough that noise tells two recordings apart."""
@@ -33,6 +30,9 @@ class Labelled:
     """It is the validation block of a label's only record."""
     core: Recording | None = None
     """For a run in a longer log: the run itself, without the clean air around it."""
+    amount: Quantity | None = None
+    amount_place: str = ""
+    """The file and the row that gave the amount, for a message."""
 
     @classmethod
     def of(
@@ -65,26 +65,3 @@ def spelt_alike(items: list[Labelled], known: tuple[str, ...] = ()) -> list[Labe
         text = item.label.encode(errors="replace").decode()  # a file name may not be Unicode
         spellings.setdefault(label_key(item.label), unicodedata.normalize("NFC", text).strip())
     return [replace(item, label=spellings[label_key(item.label)]) for item in items]
-
-
-def runs_in(log: Recording, name: str, clean_label: str | None) -> Iterator[Labelled]:
-    """Each run of a label is a recording, with the clean air around it as lead-in and recovery."""
-    labels = log.labels or ()
-    runs = [(key, len(list(run))) for key, run in groupby(map(label_key, labels))]
-    edges = np.cumsum([0, *(length for _, length in runs)]).tolist()
-    is_clean = [key in ("", label_key(clean_label or "")) for key, _ in runs]
-    for i, (key, _) in enumerate(runs):
-        first, end = edges[i], edges[i + 1]
-        if not is_clean[i] and i > 0 and is_clean[i - 1]:
-            first = edges[i - 1] if i == 1 else (edges[i - 1] + edges[i]) // 2
-        if not is_clean[i] and i + 1 < len(runs) and is_clean[i + 1]:
-            end = edges[i + 2]
-        if key:
-            # A kit's sensors finish their scans at different times, so their rows differ.
-            place = (
-                edges[i] + 1
-                if log.sensor is None
-                else f"{key} {[k for k, _ in runs[: i + 1]].count(key)}"
-            )
-            item = Labelled.of(f"{name}:{place}", labels[edges[i]], log.cut(first, end))
-            yield replace(item, core=log.cut(edges[i], edges[i + 1]))

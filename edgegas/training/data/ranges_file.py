@@ -8,11 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from edgegas.errors import EdgegasError, naming
+from edgegas.reading.amounts import with_unit
 from edgegas.reading.clock import NO_DATE, parse_moment
 from edgegas.reading.side_table import read_side_table
 from edgegas.samples import units
 from edgegas.samples.frames import Recording
 
+_COLUMNS = {
+    "start": ("from", "begin"),
+    "end": ("to", "until", "stop"),
+    "label": ("smell", "gas", "name"),
+    "amount": ("concentration",),
+    "unit": ("units",),
+}
 _DURATION = re.compile(r"(\d+(?:[.,]\d+)?)\s*([a-z]*)", re.IGNORECASE)
 
 
@@ -22,20 +30,22 @@ class LabelRange:
     start: str
     end: str
     label: str
+    amount: str
+    """With its unit, or empty."""
 
 
 def read_ranges(path: Path) -> list[LabelRange]:
-    rows = read_side_table(
-        path,
-        {
-            "start": ("from", "begin"),
-            "end": ("to", "until", "stop"),
-            "label": ("smell", "gas", "name"),
-        },
-    )
+    table = read_side_table(path, _COLUMNS, optional=("amount", "unit"))
+    named_unit = units.any_unit(table.titles["amount"])
     return [
-        LabelRange(line, row["start"], row["end"], row["label"])
-        for line, row in rows
+        LabelRange(
+            line,
+            row["start"],
+            row["end"],
+            row["label"],
+            with_unit(row["amount"], row["unit"] or named_unit),
+        )
+        for line, row in table.rows
         if row["label"]
     ]
 
@@ -43,7 +53,7 @@ def read_ranges(path: Path) -> list[LabelRange]:
 def labelled_by(ranges: list[LabelRange], log: Recording, path: Path) -> Recording:
     """Frames in no range get no label. A log with no times counts its frames."""
     times = np.arange(len(log), dtype=float) if log.times_s is None else log.times_s
-    labels = np.full(len(log), "", object)
+    labels, amounts = np.full((2, len(log)), "", object)
     for stretch in ranges:
         with naming(f"{path}, line {stretch.line}"):
             start = _seconds(stretch.start, log, after_s=0) if stretch.start else 0.0
@@ -56,7 +66,9 @@ def labelled_by(ranges: list[LabelRange], log: Recording, path: Path) -> Recordi
             if any(other not in ("", stretch.label) for other in set(labels[within])):
                 raise EdgegasError("it overlaps an earlier range with another label.")
         labels[within] = stretch.label
-    return replace(log, labels=tuple(labels))
+        amounts[within] = stretch.amount
+    given = tuple(amounts) if any(stretch.amount for stretch in ranges) else log.amounts
+    return replace(log, labels=tuple(labels), amounts=given)
 
 
 def _seconds(text: str, log: Recording, after_s: float) -> float:

@@ -1,16 +1,17 @@
 """Checks that the graph computes what Python does: each stage by itself, then the whole file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.features import families
-from edgegas.features.views import Windows
+from edgegas.features.views import Windows, sizes
 from edgegas.model.card import Card, Stage
 from edgegas.model.inference import Model, open_session
 from edgegas.model.store import Example
+from edgegas.training.amounts.regression import Regression
 from edgegas.training.export.model import assemble
 from edgegas.training.export.stage import Branch
 from edgegas.training.fit.fitted import FittedStage
@@ -33,8 +34,16 @@ class Probe:
     references: Floats
     expected: tuple[Floats, Floats]
 
-    def check(self, model: Model, stage: int) -> None:
+    def check(self, model: Model, stage: int, regressions: Mapping[str, Regression]) -> None:
         _require_same(model.infer(self.responses, self.references, stage), self.expected)
+        for gas, regression in regressions.items():
+            expected = regression(
+                sizes(Windows(self.responses, self.references, model.card.signal))
+            )
+            label = model.card.labels.index(gas)
+            amounts = model.estimate(self.responses, self.references, stage)
+            if not np.allclose(amounts[:, label], expected, atol=_TOLERANCE):
+                raise ExportError(f"the graph's amounts of {gas} differ from Python's")
 
 
 def check_stage(branch: Branch, stage: FittedStage, features: Floats) -> None:

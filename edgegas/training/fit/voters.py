@@ -30,6 +30,8 @@ class Voters:
 
     @property
     def ensemble_shares(self) -> tuple[float, ...]:
+        if self.rows.class_count == 1:
+            return (0.0,)
         if self.choices.classifier == "ensemble":
             return (1.0,)
         is_update = self.rows.batches.any()

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps, rc_context
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from edgegas.model.card import Card
 from edgegas.training.data.examples import final_windows
@@ -126,6 +127,31 @@ def accuracy_over_time(score: Score) -> str:
     panel.plot(times, 100 * wrong / len(delays), color="C3", label="wrong gas named")
     panel.set(xlabel="seconds since the onset", ylabel="% of exposures", ylim=(-2, 102))
     panel.legend(frameon=False, loc="upper left")
+    return _data_url(figure)
+
+
+@rc_context(_STYLE)
+def amounts(score: Score) -> str:
+    shown = [each for each in score.amounts if each.pairs]
+    rows = -(-len(shown) // 3)
+    figure = _figure(3 * rows)
+    panels = figure.subplots(rows, 3, squeeze=False).ravel()
+    for panel, each in zip(panels, shown, strict=False):
+        truth, value, low, high = np.array([(t, a.value, a.low, a.high) for t, a in each.pairs]).T
+        # Equal amounts are set a little apart, so that their intervals can be told apart.
+        x = truth * np.exp(np.linspace(-1, 1, len(truth)) * np.ptp(np.log(truth)) / 40)
+        colours = np.where((low <= truth) & (truth <= high), "C0", "C3")
+        panel.vlines(x, low, high, colors=list(colours), lw=0.6, alpha=0.5)
+        panel.scatter(x, value, s=9, c=colours)
+        panel.plot(*[[truth.min(), truth.max()]] * 2, color="0.4", lw=0.8)
+        panel.set(title=each.gas[:40], xscale="log", yscale="log")
+        panel.set(xlabel=f"true amount, {each.unit}", ylabel="estimate")
+        for axis in (panel.xaxis, panel.yaxis):
+            axis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_formatter("")
+    for panel in panels[len(shown) :]:
+        panel.set_visible(False)
     return _data_url(figure)
 
 

@@ -13,6 +13,7 @@ from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.splits import Split, labels_with_one_sitting
 from edgegas.training.report.accuracy import Estimate, estimate_accuracy
+from edgegas.training.report.amounts import AmountScore, amount_scores
 from edgegas.training.report.control import ambient_control, clean_air_control
 
 _LIKE_CHANCE = 1.2
@@ -53,9 +54,16 @@ class Score:
     """And for one that sees only the ambient channels and the time."""
     one_sitting: tuple[str, ...] = ()
     """The labels for which the score cannot tell the smell from the day."""
+    amounts: tuple[AmountScore, ...] = ()
+    is_one_gas: bool = False
+    """The model has one gas, so it can only say whether a smell is like that."""
 
     @property
     def headline(self) -> str:
+        if self.is_one_gas:
+            return (
+                f"It knows one gas, and recognised {self.shares['right']:.0%} of its {self.unit}."
+            )
         caveat = (
             " This score cannot tell the smell from the day it was recorded on."
             if self.one_sitting
@@ -131,6 +139,9 @@ class Score:
             **({"caveat": "it cannot tell the smell from the day"} if self.one_sitting else {}),
         }
 
+    def amounts_summary(self) -> dict[str, object]:
+        return {"amounts": {each.gas: each.summary() for each in self.amounts}}
+
 
 def outcomes_of(model: Model, items: Sequence[Labelled]) -> list[Outcome]:
     return [outcome for item in items for outcome in _outcomes(model, item) or [Outcome(item, ())]]
@@ -167,7 +178,13 @@ def score(
         [outcome.item for outcome in known], guesses, framing.counts_sittings
     )
     control = clean_air_control([item for item in items if item.label in card.labels], card.signal)
+    named = [
+        (outcome.item.label, outcome.item.amount.value, outcome.verdicts[-1].amount)
+        for outcome in known
+        if outcome.item.amount and outcome.named == outcome.item.label
+    ]
     result = Score(known, unknown, method, framing.unit, accuracy, control)
+    result = replace(result, amounts=amount_scores(named, card), is_one_gas=len(card.labels) == 1)
     if not (splits and framing.counts_sittings):
         return result
     one_sitting = tuple(labels_with_one_sitting(items))

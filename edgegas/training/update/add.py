@@ -1,6 +1,6 @@
 """Adds a labelled batch to a model, or says why not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from edgegas.errors import EdgegasError
@@ -12,7 +12,7 @@ from edgegas.training.build import build
 from edgegas.training.data.dataset import DataSet
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.data.labelled import Labelled
-from edgegas.training.train import MOST_LABELS, describe_batch
+from edgegas.training.train import MOST_LABELS, amount_units, describe_batch
 from edgegas.training.update import checks
 from edgegas.training.update.comparison import compare, judge_all
 from edgegas.training.update.fresh import cut_batch, new_items
@@ -58,19 +58,34 @@ def update(
 
     store = _without_earlier_copies(store, fresh.examples)
     store = moved_with_clean_air(store, fresh.examples, old.clean_label)
-    card = replace(card, signal=widened(old.signal, fresh.items, fresh.examples))
+    drift = checks.drift_shown(fresh.examples, judgements, old)
+    entry = replace(describe_batch(name, fresh.items), drift=drift)
+    card = replace(
+        card,
+        signal=widened(old.signal, fresh.items, fresh.examples),
+        amount_units=old.amount_units | amount_units([i for i in fresh.items if i.label in labels]),
+        batches=_history(old, entry),
+    )
     built = build([*store, *fresh.examples], card)
     comparison = compare(old, store, fresh.examples, judgements, built)
     if not force:
         checks.require_gain(name, comparison)
 
-    entry = describe_batch(name, fresh.items)
     entry = replace(entry, accuracy_before=comparison.before, accuracy_after=comparison.after)
     built = replace(built, card=replace(built.card, batches=_history(old, entry)))
     notes += [f"{gas} is a new gas." for gas in sorted(labels - {*old.labels, card.clean_label})]
+    notes += [*built.notes, *_amount_notes(built.card, fresh.items)]
     return Updated(
         built.to_bytes(), built.card, (*batch.notes, *notes, *fresh.notes, *comparison.notes)
     )
+
+
+def _amount_notes(card: Card, items: Sequence[Labelled]) -> Iterator[str]:
+    for gas, calibration in card.calibrations.items():
+        if gas in amount_units(items):
+            yield f"Recalibrated {gas}: held-out amounts are off by {calibration.error:.0%}."
+        elif calibration.drift >= 1:
+            yield f"{gas} gets no amounts until a batch gives some, since the sensor has drifted."
 
 
 def _rezero(file: ModelFile, old: Card, store: Store, items: list[Labelled], name: str) -> Updated:

@@ -8,6 +8,7 @@ import numpy as np
 
 from edgegas.errors import EdgegasError
 from edgegas.model.card import Card
+from edgegas.model.drift import drift_of_batch
 from edgegas.model.judge import Judgement
 from edgegas.model.store import Example
 from edgegas.signal.clean_air import is_as_trained
@@ -68,11 +69,7 @@ def require_every_gas_if_changed(
     absent = [label for label in card.labels if label not in {*labels, card.clean_label}]
     if not absent or labels == {card.clean_label}:
         return
-    strangeness = [
-        judgement.strangeness
-        for example, judgement in zip(examples, judgements, strict=True)
-        if example.label in card.labels and judgement.strangeness is not None
-    ]
+    strangeness = _strangeness_of_known(examples, judgements, card)
     levels = np.median([example.reference for example in examples], axis=0)
     if strangeness and median(strangeness) > 1:
         sign = "its known gases are unlike those in training"
@@ -84,6 +81,20 @@ def require_every_gas_if_changed(
         f"{name}: the sensor has changed ({sign}), so a batch that leaves out gases cannot be "
         f"checked; record {', '.join(absent)} too, or add it anyway with --force."
     )
+
+
+def drift_shown(examples: Sequence[Example], judgements: Sequence[Judgement], card: Card) -> float:
+    return round(drift_of_batch(_strangeness_of_known(examples, judgements, card)), 2)
+
+
+def _strangeness_of_known(
+    examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
+) -> list[float]:
+    return [
+        judgement.strangeness
+        for example, judgement in zip(examples, judgements, strict=True)
+        if example.label in card.labels and judgement.strangeness is not None
+    ]
 
 
 def require_enough_of_new_gases(name: str, examples: Sequence[Example], card: Card) -> None:

@@ -1,0 +1,111 @@
+"""The known amounts of a data set: `amounts.csv`, and one unit for each gas."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from edgegas.errors import EdgegasError, naming
+from edgegas.reading import amounts
+from edgegas.reading.side_table import read_side_table
+from edgegas.samples import units
+from edgegas.samples.quantity import Quantity, is_air, is_same_unit
+from edgegas.training.data.labelled import Labelled, label_key
+
+_COLUMNS = {
+    "recording": ("file", "filename", "path", "name"),
+    "amount": ("concentration", "value"),
+    "unit": ("units",),
+}
+
+
+def stated_amount(
+    text: str, mark: str | None, label: str, clean_label: str | None, usual_unit: str = ""
+) -> Quantity | None:
+    """None for a blank, and for clean air."""
+    if not text:
+        return None
+    value, unit = amounts.parse(text, mark)
+    is_clean = label_key(label) == label_key(clean_label or "")
+    if value >= 0 and (is_clean or (value == 0 and is_air(label))):
+        return None
+    return Quantity.checked(value, unit or usual_unit)
+
+
+def with_listed_amounts(
+    items: Sequence[Labelled], table_path: Path, files: Sequence[Path], clean_label: str | None
+) -> list[Labelled]:
+    """`files` are all of the data set's recordings, including any that could not be read."""
+    table = read_side_table(table_path, _COLUMNS, optional=("unit",))
+    named_unit = units.any_unit(table.titles["amount"])
+    texts = [amounts.with_unit(row["amount"], row["unit"] or named_unit) for _, row in table.rows]
+    mark = amounts.decimal_mark(texts)
+    # People often write a unit in the first row only.
+    stated_units = {amounts.split(text)[1] for text in texts} - {""}
+    usual_unit = stated_units.pop() if len(stated_units) == 1 else ""
+
+    spellings = _spellings(files, table_path.parent)
+    listed: dict[str, tuple[str, int]] = {}
+    for (line, row), text in zip(table.rows, texts, strict=True):
+        with naming(f"{table_path}, line {line}"):
+            source = str(_file_called(row["recording"], spellings, table_path.parent))
+            earlier_text, earlier_line = listed.setdefault(source, (text, line))
+            if earlier_text != text:
+                raise EdgegasError(f"line {earlier_line} gives {row['recording']} another amount.")
+
+    def with_amount(item: Labelled) -> Labelled:
+        if item.amount or item.recording.source not in listed:
+            return item
+        text, line = listed[item.recording.source]
+        place = f"{table_path}, line {line}"
+        with naming(place):
+            amount = stated_amount(text, mark, item.label, clean_label, usual_unit)
+        return replace(item, amount=amount, amount_place=place)
+
+    return list(map(with_amount, items))
+
+
+def in_one_unit_each(items: Sequence[Labelled], known: Mapping[str, str]) -> list[Labelled]:
+    """A gas's unit is the one that a model already has for it, or else its commonest."""
+    counts = Counter((item.label, item.amount.unit) for item in items if item.amount)
+    unit_of = {**{label: unit for (label, unit), _ in reversed(counts.most_common())}, **known}
+
+    def respelt(item: Labelled) -> Labelled:
+        if not item.amount:
+            return item
+        unit = unit_of[item.label]
+        if not is_same_unit(item.amount.unit, unit):
+            whose = "the model's" if item.label in known else "the other"
+            raise EdgegasError(
+                f"{item.amount_place}: this amount is in {item.amount.unit}, and {whose} amounts "
+                f"of {item.label} are in {unit}; give them all in one unit."
+            )
+        return replace(item, amount=Quantity(item.amount.value, unit))
+
+    return list(map(respelt, items))
+
+
+def _spellings(files: Iterable[Path], folder: Path) -> dict[str, list[Path]]:
+    """The files that each name may mean: the end of a path, with or without its suffix."""
+    spellings = defaultdict(list)
+    for file in files:
+        parts = (folder.resolve().name, *file.relative_to(folder).parts)
+        for first in range(len(parts)):
+            ending = PurePosixPath(*parts[first:])
+            for name in {str(ending), str(ending.with_suffix(""))}:
+                spellings[label_key(name)].append(file)
+    return spellings
+
+
+def _file_called(name: str, spellings: Mapping[str, list[Path]], folder: Path) -> Path:
+    path = PurePosixPath(name.replace("\\", "/"))
+    found = spellings.get(label_key(str(path)), [])
+    if folder / path in found:
+        return folder / path
+    if len(found) > 1:
+        raise EdgegasError(f"{name!r} could be {found[0]} or {found[1]}; give its whole path.")
+    if not found:
+        raise EdgegasError(
+            f"there is no recording {name!r}; give its path within {folder}, as in ethanol/001.csv."
+        )
+    return found[0]

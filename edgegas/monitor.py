@@ -93,12 +93,6 @@ class Monitor:
         self._rate_check = RateCheck()
         return self._events(self._path.interrupt(reason))
 
-    @property
-    def can_rezero(self) -> bool:
-        """A model of smells that stay knows clean air only as a label."""
-        card = self.model.card
-        return card.signal.framing == "exposure" or card.clean_label is not None
-
     def rezero(self) -> list[Event]:
         """Takes the air of this moment as clean."""
         self._steady.rezero()

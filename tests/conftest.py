@@ -1,9 +1,10 @@
 import shutil
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 from hypothesis import settings
-from support import GASES, RATE_HZ, SHARED, edgegas, held_out, require
+from support import GASES, RATE_HZ, SHARED, edgegas, held_out, require, tool
 
 from edgegas.model.inference import Model
 from edgegas.simulation.sensor import Sensor, write_data_set, write_recording
@@ -118,3 +119,32 @@ def voc6_folds(shared, tmp_path_factory):
         edgegas("train", folder / "data", "-o", folder / "m.onnx", "--folds", 0).succeeded()
         folds.append((Model.load(folder / "m.onnx"), files))
     return folds
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """A name under .test leads to this machine, as a rebound one would. No other is found."""
+    from playwright.sync_api import expect, sync_playwright  # only these tests need it
+
+    flags = [
+        "--disable-background-networking",
+        "--disable-quic",
+        "--no-proxy-server",
+        "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ]
+    expect.set_options(timeout=90_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=tool("chromium"), args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    """A phone's screen. A script's error, or a request to any other host, fails the test."""
+    context = browser.new_context(viewport={"width": 360, "height": 740})
+    page, errors, hosts = context.new_page(), [], set()
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+    yield page
+    context.close()
+    assert not errors
+    assert all(host in (None, "127.0.0.1") or host.endswith(".test") for host in hosts)

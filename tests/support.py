@@ -158,8 +158,8 @@ class Process:
         eventually(lambda: any(phrase in line for line in list(self.err)), 60)
 
 
-def running(model, port, *options, **process_options):
-    return Process(*EDGEGAS, "run", model, "--port", port, "--json", *options, **process_options)
+def running(model, port, *options, program=EDGEGAS, **process_options):
+    return Process(*program, "run", model, "--port", port, "--json", *options, **process_options)
 
 
 class Terminal:

@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import pytest
+from device import Device
 from support import ROOT, Process, sh, spoken, tool
 
 from edgegas.simulation.board import VirtualBoard
@@ -29,7 +30,7 @@ def sources(tmp_path_factory):
 
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
 def test_an_install_runs_without_extras_and_trains_with_them(
-    sources, source, trained, recordings, tmp_path
+    sources, source, trained, nose, recordings, tmp_path
 ):
     sh(sys.executable, "-m", "venv", "--without-pip", tmp_path)
     install = [
@@ -55,9 +56,16 @@ def test_an_install_runs_without_extras_and_trains_with_them(
     with Process(*train, cwd=tmp_path) as refused:
         assert refused.wait() == 1
         assert "[train]" in refused.err[0]
+    with Process(edgegas, "run", trained, "--web", 0, cwd=tmp_path) as refused:
+        assert refused.wait() == 1
+        assert "[web]" in refused.err[0]
 
     if source != "wheel":  # the others are built into the same wheel
         return
+    sh(*install, f"edgegas[web] @ {sources[source]}")
+    with Device(nose, program=[edgegas], cwd=tmp_path) as device:
+        assert device.ask("GET", "/app.js")[0] == 200
+        assert not device.view()["updater"]["can_train"]
     sh(*install, f"edgegas[train] @ {sources[source]}")
     assert "Balanced accuracy" in sh(*train, cwd=tmp_path)
     assert ": acetone (" in sh(edgegas, "predict", "m.onnx", recording, cwd=tmp_path)

@@ -19,6 +19,7 @@ COMMANDS = {
     "evaluate": "score a model on new labelled recordings",
     "predict": "give verdicts for recordings",
     "run": "identify gases live",
+    "link": "show the link that opens this device's web page",
     "update": "add a labelled batch to a model, against drift",
     "restore": "bring back the model from before the last update",
     "service": "write a systemd unit for `run`",
@@ -55,7 +56,7 @@ def _dispatch(words: list[str]) -> int:
     if not words or words[0] not in COMMANDS:
         from importlib.metadata import version
 
-        parser = Parser(prog="edgegas", description="Tells which gas one sensor is smelling.")
+        parser = Parser(prog="edgegas", description="Tells which gas a sensor is smelling.")
         parser.add_argument("--version", action="version", version=f"edgegas {version('edgegas')}")
         commands = parser.add_subparsers(metavar="COMMAND", required=True)
         for name, summary in COMMANDS.items():

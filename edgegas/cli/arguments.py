@@ -4,14 +4,14 @@ import math
 import re
 import signal
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from edgegas.board.link import Link
 from edgegas.board.pipe import STANDARD_INPUT, Pipe
 from edgegas.board.ports import DEFAULT_BAUD
-from edgegas.errors import EdgegasError, UsageError
+from edgegas.errors import UsageError
+from edgegas.live.outputs.web.address import Address
 from edgegas.reading.options import ReadOptions
 from edgegas.samples import units
 from edgegas.samples.origin import Circuit
@@ -73,6 +73,13 @@ def condition(text: str) -> str:
     if "=" not in text:
         raise ArgumentTypeError(f"{text!r} is not of the form COLUMN=VALUE")
     return text
+
+
+def address(text: str) -> Address:
+    try:
+        return Address.parse(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 def html_file(text: str) -> Path:
@@ -231,13 +238,6 @@ def as_words(values: dict[str, Any]) -> list[str]:
             if item is not None and item is not False:
                 words.append(option if item is True else f"{option}={item}")
     return words
-
-
-def require_training_extra(what: str) -> None:
-    if not all(map(find_spec, ("sklearn", "onnx", "matplotlib", "jinja2"))):
-        raise EdgegasError(
-            f'{what} needs the training extra: in the edgegas folder, run `pip install ".[train]"`.'
-        )
 
 
 def stop_on_sigterm() -> None:

@@ -10,8 +10,10 @@ import numpy as np
 from edgegas.board.link import Link, Outage
 from edgegas.board.ports import DEFAULT_BAUD
 from edgegas.cli import arguments
+from edgegas.cli.demo_page import serve
 from edgegas.cli.output import show, show_score
 from edgegas.events import Drift, Verdict
+from edgegas.extras import require_extra
 from edgegas.model.card import Choices
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
@@ -31,17 +33,30 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="leave the recordings and models in a new folder"
     )
+    parser.add_argument(
+        "--web",
+        type=arguments.address,
+        nargs="?",
+        const="8080",
+        metavar="[HOST:]PORT",
+        help="do it yourself, on the web page (default 8080)",
+    )
 
 
 def main(args: Namespace) -> None:
-    arguments.require_training_extra("`demo`")
+    require_extra("train", "`demo`")
+    if args.web:
+        require_extra("web", "`demo --web`")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = args.keep or Path(scratch)
+        if args.keep:
+            folder.mkdir(parents=True)
+        if args.web:
+            serve(folder, args.web)
+        else:
+            _story(folder)
     if args.keep:
-        args.keep.mkdir(parents=True)
-        _story(args.keep)
         show("", f"The recordings and models are in {args.keep}.")
-    else:
-        with tempfile.TemporaryDirectory() as folder:
-            _story(Path(folder))
 
 
 def _story(folder: Path) -> None:

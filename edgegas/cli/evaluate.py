@@ -4,6 +4,7 @@ from pathlib import Path
 from edgegas.atomic import require_writable, write_atomically
 from edgegas.cli import arguments
 from edgegas.cli.output import say, show_json, show_score
+from edgegas.extras import require_extra
 from edgegas.model.inference import Model
 
 
@@ -17,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> None:
-    arguments.require_training_extra("`evaluate`")
+    require_extra("train", "`evaluate`")
     if args.report:
         require_writable(args.report)
     from edgegas.training.data import dataset

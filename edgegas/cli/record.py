@@ -1,4 +1,3 @@
-import re
 import sys
 import threading
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -18,6 +17,7 @@ from edgegas.recording.cues import Cue, Guide
 from edgegas.recording.jars import JarRecorder
 from edgegas.recording.recorder import Recorder
 from edgegas.recording.takes import Timing, remaining_stays, remaining_takes
+from edgegas.samples.labels import is_folder_name
 from edgegas.samples.trace import Trace
 from edgegas.terminal.chart import chart, sparklines
 from edgegas.terminal.keys import on_keys
@@ -33,7 +33,7 @@ _CHART_HEIGHT = 10
 def labels(text: str) -> list[str]:
     names = [name.strip() for name in text.split(",") if name.strip()]
     for name in names:
-        if re.search(r'^[.~]|[/\\:*?"<>|]|\.$', name) or not name.isprintable():
+        if not is_folder_name(name):
             raise ArgumentTypeError(f"{name!r} cannot be the name of a folder")
     if not names or len({name.casefold() for name in names}) < len(names):
         raise ArgumentTypeError("name each gas once, as in ethanol,acetone")

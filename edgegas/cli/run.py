@@ -4,6 +4,8 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from edgegas.board.pipe import STANDARD_INPUT
 from edgegas.cli import arguments, run_options
@@ -16,6 +18,7 @@ from edgegas.live.outputs.broker import default_device_id
 from edgegas.live.outputs.lines import Lines, Notes
 from edgegas.live.outputs.log import Log
 from edgegas.live.outputs.log_files import LogFiles
+from edgegas.live.outputs.web.address import Address
 from edgegas.live.state_keeper import StateKeeper
 from edgegas.model.card import Card
 from edgegas.model.inference import Model
@@ -23,8 +26,11 @@ from edgegas.monitor import Monitor
 from edgegas.reading.live import BoardReader
 from edgegas.terminal.keys import on_keys
 
+if TYPE_CHECKING:
+    from edgegas.live.outputs.web.api import Simulator
+
 add_arguments = run_options.add_arguments
-_LOG_BYTES = 100e6
+_LOG_BYTES = _HISTORY_BYTES = 100e6
 _UPDATE_EVERY_S = 86_400
 _SIGNALS: dict[str, Command] = {"SIGINT": Stop(), "SIGTERM": Stop(), "SIGUSR1": Rezero()}
 _KEYS: dict[str, Command] = {"q": Stop(), "z": Rezero()}
@@ -33,8 +39,7 @@ _KEYS: dict[str, Command] = {"q": Stop(), "z": Rezero()}
 def main(given: Namespace) -> None:
     args = run_options.resolved(given)
     is_watched = sys.stdout.isatty() and not args.json
-    loop = _assemble(args, is_watched)
-    _obey_signals(loop.commands)
+    loop = assemble(args, is_watched)
 
     def obey(key: str) -> None:
         if key in _KEYS:
@@ -52,7 +57,7 @@ def _obey_signals(commands: Commands) -> None:
         signal.signal(number, lambda caught, _: commands.put(by_number[caught]))
 
 
-def _assemble(args: Namespace, is_watched: bool) -> Loop:
+def assemble(args: Namespace, is_watched: bool, simulator: "Simulator | None" = None) -> Loop:
     version = file_version(args.model)
     model = Model.load(args.model)
     state_path = saved.state_path(args.model, args.port)
@@ -72,9 +77,24 @@ def _assemble(args: Namespace, is_watched: bool) -> Loop:
         )
     loop.outbox.add(StateKeeper(state_path, state, schedule, note))
     loop.outbox.add(ModelWatch(args.model, version, loop.commands, note))
+    page = args.web and _add_page(loop, args, state_path, simulator)
     for output in _outputs(args, model.card, is_watched, note):
         loop.outbox.add(output)
+    if page:  # a note is logged, so it never holds the secret
+        cure = "" if page.is_private else " (`edgegas link` shows its secret link)"
+        note(f"The page is at {page.link(None)}{cure}")
+    _obey_signals(loop.commands)
     return loop
+
+
+def _add_page(
+    loop: Loop, args: Namespace, state_path: Path, simulator: "Simulator | None"
+) -> Address:
+    from edgegas.live.outputs.web.page import PageSettings, add_page
+
+    folder = state_path.with_name(f"{state_path.stem}-page")
+    history_bytes = int(args.history_size or _HISTORY_BYTES)
+    return add_page(loop, PageSettings(args.web, args.model, folder, history_bytes, simulator))
 
 
 def _outputs(args: Namespace, card: Card, is_watched: bool, note: TellNote) -> Iterator[Output]:

@@ -10,9 +10,11 @@ from typing import Any
 from edgegas.atomic import require_writable
 from edgegas.cli import Parser, arguments
 from edgegas.errors import EdgegasError, UsageError
+from edgegas.extras import require_extra
 from edgegas.live.outputs.broker import Broker
 
 PASSWORD_VARIABLE = "EDGEGAS_MQTT_PASSWORD"
+_NEEDS = {"update_every": "batches", "log_size": "log", "mqtt_ca": "mqtt", "history_size": "web"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,6 +29,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_port(parser)
     arguments.add_json(parser)
     add("--once", action="store_true", help="stop when the port closes, and fail if it is missing")
+    add(
+        "--web",
+        type=arguments.address,
+        metavar="[HOST:]PORT",
+        help="serve a page: 8080 for this machine, or 0.0.0.0:8080 for a phone",
+    )
+    add(
+        "--history-size", type=arguments.size, metavar="SIZE", help="the page's cap (default 100MB)"
+    )
     add("--log", type=Path, metavar="DIR", help="keep events, and each exposure's samples")
     add("--log-size", type=arguments.size, metavar="SIZE", help="the log's cap (default 100MB)")
     add(
@@ -45,14 +56,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_reading(parser)
 
 
-def _parsed(words: list[str]) -> dict[str, Any]:
+def from_words(words: list[str]) -> Namespace:
     parser = Parser(prog="edgegas run")
     add_arguments(parser)
-    return vars(parser.parse_args(words))
+    return parser.parse_args(words)
 
 
 def names() -> list[str]:
-    return list(_parsed([]))
+    return list(vars(from_words([])))
 
 
 def resolved(args: Namespace) -> Namespace:
@@ -65,7 +76,7 @@ def resolved(args: Namespace) -> Namespace:
         raise UsageError(
             "Name the model: `edgegas run MODEL`, or `model = …` in the --config file."
         )
-    for option, needed in {"update_every": "batches", "log_size": "log", "mqtt_ca": "mqtt"}.items():
+    for option, needed in _NEEDS.items():
         if getattr(merged, option) and not getattr(merged, needed):
             raise UsageError(f"--{option.replace('_', '-')} needs --{needed}.")
     _require_usable(merged)
@@ -75,8 +86,10 @@ def resolved(args: Namespace) -> Namespace:
 def _require_usable(args: Namespace) -> None:
     """Everything that would stop `run` from starting, so that `service` finds it out too."""
     arguments.read_options(args)
+    if args.web:
+        require_extra("web", "`run --web`")
     if args.batches:
-        arguments.require_training_extra("`run --batches`")
+        require_extra("train", "`run --batches`")
         require_writable(args.model)
         if not args.batches.is_dir():
             raise EdgegasError(f"{args.batches}: there is no such folder; create it.")
@@ -110,7 +123,7 @@ def _configured(path: Path) -> dict[str, Any]:
         if unknown := sorted(set(table) - (set(names()) - {"config"})):
             raise UsageError(f"`run` has no option {unknown[0]!r}; see `edgegas run --help`.")
         model = ["--", str(table.pop("model"))] if "model" in table else []
-        values = _parsed([*arguments.as_words(table), *model])
+        values = vars(from_words([*arguments.as_words(table), *model]))
     except (tomllib.TOMLDecodeError, UsageError) as error:
         raise UsageError(f"{path}: {error}") from None
     return {

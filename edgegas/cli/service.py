@@ -12,8 +12,13 @@ from edgegas.board.pipe import STANDARD_INPUT
 from edgegas.cli import arguments, run_options
 from edgegas.cli.output import say
 from edgegas.errors import EdgegasError, UsageError
+from edgegas.extras import has_extra
 from edgegas.live import systemd
 from edgegas.model.inference import Model
+from edgegas.model.versions import previous_path
+
+_FIRST_ORDINARY_PORT = 1024
+"""A lower one needs a privilege."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,11 +45,17 @@ def main(args: Namespace) -> None:
         raise UsageError("A service has nothing on its standard input, so it cannot have --port -.")
     if merged.once:
         raise UsageError("A service waits for its board, so it cannot have --once.")
+    if merged.web and merged.web.port < _FIRST_ORDINARY_PORT:
+        raise UsageError(
+            f"A service's --web needs a port from {_FIRST_ORDINARY_PORT} up, such as 8080."
+        )
     user = _account(args.user)
     if merged.log:
         _make_folder(merged.log, user)
     writable = [merged.log] if merged.log else []
-    writable += [merged.model.resolve().parent] if merged.batches else []
+    can_change_model = has_extra("train") or previous_path(merged.model).exists()
+    if merged.batches or (merged.web and can_change_model):
+        writable.append(merged.model.resolve().parent)
 
     # A service starts in /, so every path is made absolute.
     given = {name: getattr(args, name) for name in run_options.names()}
@@ -52,7 +63,7 @@ def main(args: Namespace) -> None:
     model = [str(path)] if (path := given.pop("model")) else []
     command = [sys.executable, "-m", "edgegas", "run", *model, *arguments.as_words(given)]
     writable = [path.absolute() for path in writable]
-    unit = systemd.unit(command, user, writable, network=bool(merged.mqtt))
+    unit = systemd.unit(command, user, writable, bool(merged.mqtt), merged.web)
     if args.output:
         write_atomically(args.output, unit.encode())
         say(

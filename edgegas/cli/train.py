@@ -5,6 +5,7 @@ from edgegas.atomic import require_writable, write_atomically
 from edgegas.cli import arguments
 from edgegas.cli.output import counted, listed, progress, say, show, show_json, show_score
 from edgegas.errors import EdgegasError, UsageError
+from edgegas.extras import require_extra
 from edgegas.model.card import Choices
 from edgegas.model.versions import replace_model, require_replaceable
 
@@ -48,7 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> None:
-    arguments.require_training_extra("`train`")
+    require_extra("train", "`train`")
     require_replaceable(args.output)
     if args.report:
         require_writable(args.report)

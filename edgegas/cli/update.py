@@ -4,8 +4,9 @@ from pathlib import Path
 
 from edgegas.atomic import require_writable, write_atomically
 from edgegas.cli import arguments
-from edgegas.cli.output import counted, say, show, show_json
+from edgegas.cli.output import counted, progress, say, show, show_json
 from edgegas.errors import EdgegasError
+from edgegas.extras import require_extra
 from edgegas.model.file import ModelFile, read_bytes
 from edgegas.model.inference import Model
 from edgegas.model.versions import replace_model, require_replaceable
@@ -44,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> None:
-    arguments.require_training_extra("`update`")
+    require_extra("train", "`update`")
     old, output = ModelFile.read(args.model), args.output or args.model
     card = Model(old).card
     require_replaceable(output)
@@ -64,7 +65,8 @@ def main(args: Namespace) -> None:
     )
     say(f"Updating from {counted(batch.counts.items())}.")
     try:
-        updated = update(old, batch, name, how, args.force)
+        with progress() as step:
+            updated = update(old, batch, name, how, args.force, step)
     except RefusedError as refusal:
         if args.json:
             show_json({"event": "update", "accepted": False, "message": str(refusal)})

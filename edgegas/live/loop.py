@@ -101,7 +101,7 @@ class Loop:
         match command:
             case Stop():
                 self._is_stopping = True
-            case Rezero() if not self._monitor.can_rezero:
+            case Rezero() if not self._monitor.model.card.can_rezero:
                 self.outbox.note("Not re-zeroed: train this model with --clean-label first.")
             case Rezero():
                 self.outbox.note("Re-zeroed: this air counts as clean.")

@@ -15,19 +15,19 @@ _PARTING_S = 3.0
 
 class Outbox:
     def __init__(self, status: Status) -> None:
-        self._status = status
+        self.status = status
         self._workers: list[_Worker] = []
 
     def add(self, output: Output) -> None:
         self._workers.append(_Worker(output, self.note))
 
     def send(self, content: Content, status: Status) -> None:
-        self._status = status
+        self.status = status
         self._deliver(Message(content, status))
 
     def note(self, text: str) -> None:
         """Any thread may call this."""
-        self._deliver(Message(Note(text), self._status))
+        self._deliver(Message(Note(text), self.status))
 
     def raise_any_failure(self) -> None:
         for worker in self._workers:

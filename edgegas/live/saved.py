@@ -38,10 +38,14 @@ class Saved:
         return replace(self.memory, clean_air=clean_air) if is_same_model else Memory(clean_air)
 
 
-def state_path(model: Path, port: str | None) -> Path:
+def state_folder() -> Path:
     home = Path(os.environ.get("XDG_STATE_HOME") or Path("~/.local/state").expanduser())
+    return Path(os.environ.get("STATE_DIRECTORY") or home / "edgegas")
+
+
+def state_path(model: Path, port: str | None) -> Path:
     key = hashlib.sha256(os.fsencode(f"{model.absolute()}\n{port or ''}")).hexdigest()[:16]
-    return Path(os.environ.get("STATE_DIRECTORY") or home / "edgegas") / f"{key}.json"
+    return state_folder() / f"{key}.json"
 
 
 def load(path: Path, model: Model) -> Saved:

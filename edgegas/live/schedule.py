@@ -101,13 +101,13 @@ class Schedule:
         return False
 
     def _collect(self, job: UpdateJob, name: str, digest: str) -> bool:
-        result = job.poll()
+        result = job.result
         if result is None:
             return False
         self._running = None
         if result.was_judged:
             self._saved.tried_batches[name] = digest
-            self._note(result.message)
+            self._note(" ".join([result.message, *result.notes]))
         else:  # a full disk, say: the batch itself may be fine
             self._failed.add(name)
             self._note(f"The update from {name} failed, and will be tried again. {result.message}")

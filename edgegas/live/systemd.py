@@ -7,6 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from edgegas.errors import EdgegasError
+from edgegas.live.outputs.web.address import Address
+
+STATE_FOLDER = Path("/var/lib/edgegas")
+"""Where systemd puts the unit's `StateDirectory`."""
 
 _UNIT = """\
 [Unit]
@@ -41,7 +45,7 @@ ProtectKernelModules=yes
 ProtectKernelLogs=yes
 ProtectControlGroups=yes
 ProtectHostname=yes
-RestrictAddressFamilies={families}
+{network}
 RestrictNamespaces=yes
 RestrictRealtime=yes
 RestrictSUIDSGID=yes
@@ -55,7 +59,13 @@ WantedBy=multi-user.target
 """
 
 
-def unit(command: Sequence[str], user: str | None, writable: Sequence[Path], network: bool) -> str:
+def unit(
+    command: Sequence[str],
+    user: str | None,
+    writable: Sequence[Path],
+    has_broker: bool,
+    page: Address | None,
+) -> str:
     """With no user, systemd makes up an unprivileged one."""
     program, *arguments = map(_quoted, command)
     return _UNIT.format(
@@ -64,8 +74,21 @@ def unit(command: Sequence[str], user: str | None, writable: Sequence[Path], net
         writable="\n".join(
             f"ReadWritePaths={_quoted(str(path), escapes=False)}" for path in writable
         ),
-        families="AF_UNIX AF_INET AF_INET6 AF_NETLINK" if network else "AF_UNIX",
+        network="\n".join(_network(has_broker, page)),
     )
+
+
+def _network(has_broker: bool, page: Address | None) -> list[str]:
+    if has_broker:  # its client looks up a name, and binds a port of its own
+        return ["RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6 AF_NETLINK"]
+    if page is None:
+        return ["RestrictAddressFamilies=AF_UNIX"]
+    return [
+        f"RestrictAddressFamilies=AF_UNIX {'AF_INET6' if ':' in page.host else 'AF_INET'}",
+        "SocketBindDeny=any",
+        f"SocketBindAllow=tcp:{page.port}",
+        *(["IPAddressDeny=any", "IPAddressAllow=localhost"] if page.is_private else []),
+    ]
 
 
 def _quoted(word: str, escapes: bool = True) -> str:

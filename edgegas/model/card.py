@@ -127,6 +127,11 @@ class Card:
     format_version: int = FORMAT_VERSION
 
     @property
+    def can_rezero(self) -> bool:
+        """A model of smells that stay knows clean air only as a label."""
+        return self.signal.framing == "exposure" or self.clean_label is not None
+
+    @property
     def calibrations(self) -> dict[str, Calibration]:
         """By gas, that of the last stage which has one."""
         return {gas: each for stage in self.stages for gas, each in stage.calibrations.items()}

@@ -7,6 +7,7 @@ all that onnxruntime is given, and with the store behind it the file is a whole 
 import hashlib
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -109,6 +110,14 @@ def read_bytes(path: str | Path) -> bytes:
             return file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_BYTES))
     except OSError as error:
         raise EdgegasError(f"{path}: cannot read the model: {error.strerror}.") from error
+
+
+def digest_on_disk(path: Path) -> str | None:
+    """As the file states it, without reading the rest."""
+    with suppress(OSError), path.open("rb") as file:
+        file.seek(-_DIGEST_DIGITS, os.SEEK_END)
+        return file.read().decode(errors="replace")
+    return None
 
 
 def is_whole(data: bytes) -> bool:

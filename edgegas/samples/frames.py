@@ -87,7 +87,7 @@ class Recording:
     @property
     def fingerprint(self) -> str:
         """The same for the same gas readings, however the file is named or saved."""
-        return hashlib.sha256(self.values.astype("<f4").tobytes()).hexdigest()[:12]
+        return fingerprint_of(self.values)
 
     def __len__(self) -> int:
         return sum(len(block.values) for block in self.blocks)
@@ -130,6 +130,10 @@ class Recording:
             for block in self.blocks
         ]
         return replace(self, blocks=tuple(blocks))
+
+
+def fingerprint_of(values: Floats) -> str:
+    return hashlib.sha256(values.astype("<f4").tobytes()).hexdigest()[:12]
 
 
 def typical_rate(times_s: Floats) -> float | None:

@@ -6,13 +6,15 @@ measured: they are chosen to give curves like a real sensor's.
 """
 
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.samples.channels import Channel, Channels
-from edgegas.samples.writing import csv_header
+from edgegas.samples.quantity import AMOUNTS_FILE, Quantity
+from edgegas.samples.writing import AMOUNTS_HEADER, amounts_row, csv_header
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ GASES = {
     "xylene": Gas(2.6, 0.50, (9.0, 45), (16, 50), 0.30),
     "ammonia": Gas(1.2, 0.85, (2.0, 9), (9, 30), 0.70),
 }
+PPM_AT_FULL_STRENGTH = 100
+"""What the demo calls a strength of 1."""
 _CLEAN_OHMS, _LOAD_OHMS, _ADC_STEPS = 80_000, 10_000, 4096
 _CHAMBER_S = 1.0
 _DAY_S = 86_400
@@ -77,9 +81,12 @@ class Sensor:
         counts = _ADC_STEPS * _LOAD_OHMS / (_LOAD_OHMS + ohms) + self._random.normal(0, 0.5, count)
         return np.asarray(np.clip(np.rint(counts), 0, _ADC_STEPS - 1))
 
-    def exposure(self, gas: str, lead_s: float = 15, after_s: float = 45) -> Floats:
-        """Clean air, about 40 s of gas at a random strength, and recovery."""
-        seconds, strength = self._random.uniform(35, 45), self._random.uniform(0.6, 1.6)
+    def exposure(
+        self, gas: str, lead_s: float = 15, after_s: float = 45, strength: float | None = None
+    ) -> Floats:
+        """Clean air, about 40 s of gas at a random strength unless one is given, and recovery."""
+        seconds = self._random.uniform(35, 45)
+        strength = strength or self._random.uniform(0.6, 1.6)
         return np.hstack(
             [self.breathe(lead_s), self.breathe(seconds, gas, strength), self.breathe(after_s)]
         )
@@ -147,3 +154,14 @@ def write_data_set(
     for number in range(each * len(gases)):
         gas, sensor = gases[number % len(gases)], Sensor(seed=1000 * seed + number, age=age)
         write_recording(folder / gas / f"{number:03}.csv", sensor.exposure(gas), sensor.rate_hz)
+
+
+def write_calibration(folder: Path, gases: list[str], ppms: list[int]) -> None:
+    """A data set with amounts: one exposure of each gas for each of `ppms`."""
+    table = AMOUNTS_HEADER
+    for number, (ppm, gas) in enumerate(product(ppms, gases)):
+        sensor, name = Sensor(seed=number), f"{gas}/{number:03}.csv"
+        counts = sensor.exposure(gas, strength=ppm / PPM_AT_FULL_STRENGTH)
+        write_recording(folder / name, counts, sensor.rate_hz)
+        table += amounts_row(name, Quantity(ppm, "ppm"))
+    (folder / AMOUNTS_FILE).write_text(table)

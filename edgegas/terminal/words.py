@@ -42,15 +42,11 @@ def explain(reason: str) -> str:
 def how_much(verdict: Verdict) -> str | None:
     """The amount, or why a calibrated gas has none."""
     if amount := verdict.amount:
-        value, low, high = map(_figures, (amount.value, amount.low, amount.high))
-        return f"about {value} {amount.unit} ({low} to {high})"
+        return (
+            f"about {amount.value:,.10g} {amount.unit} ({amount.low:,.10g} to {amount.high:,.10g})"
+        )
     why = _NO_AMOUNT.get(verdict.amount_reason or "")
     return why and f"no amount ({why})"
-
-
-def _figures(value: float) -> str:
-    """Two are as many as any interval here can justify."""
-    return f"{float(f'{value:.2g}'):,.10g}"
 
 
 def describe(event: Event) -> str:

@@ -1,6 +1,6 @@
 """Examples to a model file: every stage is fitted, exported and checked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -66,7 +66,12 @@ class Built:
         return data, model
 
 
-def build(examples: Sequence[Example], card: Card, choose_window: bool = False) -> Built:
+def build(
+    examples: Sequence[Example],
+    card: Card,
+    choose_window: bool = False,
+    on_stage: Callable[[], None] = lambda: None,
+) -> Built:
     """Fills in the card's labels and stages. With `choose_window`, some stages may be dropped."""
     signal, framing = card.signal, FRAMINGS[card.signal.framing]
     examples = capped(examples, _MOST_EXAMPLES)
@@ -76,7 +81,10 @@ def build(examples: Sequence[Example], card: Card, choose_window: bool = False) 
 
     # The matrices are small, so a thread for each stage beats threads within BLAS.
     with threadpool_limits(1), ThreadPoolExecutor(min(cores(), len(signal.stages))) as pool:
-        stages = list(pool.map(partial(_build_stage, examples, card), signal.stages))
+        stages = []
+        for stage in pool.map(partial(_build_stage, examples, card), signal.stages):
+            stages.append(stage)
+            on_stage()
     if choose_window and len(stages) > 1 and len(labels) > 1:
         y = np.array([labels.index(example.label) for example in examples])
         kept = best_stages(framing.stage_choices(len(stages)), [s.held_out for s in stages], y)

@@ -7,10 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from edgegas.arrays import Floats
 from edgegas.events import Event, Verdict
+from edgegas.live.excerpt import excerpt, trace_s
 from edgegas.live.messages import Heartbeat, Message, Note
 from edgegas.live.outputs.lines import as_dict
 from edgegas.live.outputs.log_files import EXPOSURES, LogFiles
@@ -26,11 +24,6 @@ _HELD_LINES = 2000
 """While the disk is full."""
 _FILES_IN_THE_CAP = 20
 """The oldest file is deleted whole, so each holds only this part of the cap."""
-_LEAD_IN_S = 30.0
-_LEAD_IN_SETTLINGS = 4
-"""A logged exposure has enough clean air before it to be trained on."""
-_AFTER_VERDICT_S = 2.0
-"""Played again, its onset may be found a little later."""
 
 
 class Log:
@@ -47,11 +40,7 @@ class Log:
     def take(self, message: Message) -> None:
         content, signal = message.content, message.status.card.signal
         if isinstance(content, Block):
-            self._trace.seconds = (
-                signal.window_s
-                + 2 * _lead_in_s(signal)
-                + signal.window * (signal.longest_pause_s or 0)
-            )
+            self._trace.seconds = trace_s(signal)
             self._trace.add(content)
         elif isinstance(content, Note):
             self._add_line({"event": "note", "text": content.text}, message.utc)
@@ -74,26 +63,10 @@ class Log:
     def _save_exposure(
         self, verdict: Verdict, signal: SignalSettings, utc: datetime
     ) -> dict[str, str]:
-        times_s, values = self._frames_of(verdict, signal)
+        times_s, values = excerpt(self._trace, verdict, signal)
         text = csv_header(self._trace.channels) + csv_rows(times_s - times_s[:1], values)
         path = self._files.create(self._files.folder / EXPOSURES, utc, "csv", text)
         return {"recording": f"{EXPOSURES}/{path.name}"} if path else {}
-
-    def _frames_of(self, verdict: Verdict, signal: SignalSettings) -> tuple[Floats, Floats]:
-        if signal.rate_hz is None:
-            times_s, values = self._trace.since()
-            return times_s[-signal.window :], values[-signal.window :]
-        if signal.longest_pause_s and verdict.onset_s is None:
-            times_s, values = self._trace.since()
-            end = int(np.searchsorted(times_s, verdict.time_s + 1e-3))
-            return times_s[:end][-signal.window :], values[:end][-signal.window :]
-        if verdict.onset_s is None:
-            start_s = verdict.time_s - (signal.window + 1) / signal.rate_hz
-        else:
-            start_s = verdict.onset_s - _lead_in_s(signal)
-        times_s, values = self._trace.since(start_s)
-        end = int(np.searchsorted(times_s, verdict.time_s + _AFTER_VERDICT_S))
-        return times_s[:end], values[:end]
 
     def _flush(self) -> None:
         if not self._lines or self._latest_utc is None:
@@ -108,7 +81,3 @@ class Log:
             is_written = self._events_file is not None
         if is_written:
             self._lines.clear()
-
-
-def _lead_in_s(signal: SignalSettings) -> float:
-    return max(_LEAD_IN_S, _LEAD_IN_SETTLINGS * signal.settle_s)

@@ -9,8 +9,9 @@ from edgegas.errors import EdgegasError, naming
 from edgegas.reading import amounts
 from edgegas.reading.side_table import read_side_table
 from edgegas.samples import units
+from edgegas.samples.labels import label_key
 from edgegas.samples.quantity import Quantity, is_air, is_same_unit
-from edgegas.training.data.labelled import Labelled, label_key
+from edgegas.training.data.labelled import Labelled
 
 _COLUMNS = {
     "recording": ("file", "filename", "path", "name"),

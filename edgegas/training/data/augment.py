@@ -77,7 +77,6 @@ def drifted(response: Floats, random: np.random.Generator) -> Floats:
 
 
 VARIATIONS: tuple[Variation, ...] = (weaker, held, stronger, cut_short, shifted)
-RESCALINGS: tuple[Variation, ...] = (weaker, stronger)
 
 
 def _rescaled(response: Floats, gain: float, random: np.random.Generator) -> Floats:

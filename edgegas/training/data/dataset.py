@@ -15,10 +15,11 @@ from edgegas.reading import kit
 from edgegas.reading.files import SUFFIXES, read_file, read_recordings, reading_column_names
 from edgegas.reading.options import ALL_COLUMNS, ReadOptions
 from edgegas.samples.channels import Channel
+from edgegas.samples.labels import label_key
 from edgegas.samples.origin import Origin
 from edgegas.training.data.amounts import in_one_unit_each, with_listed_amounts
 from edgegas.training.data.harmony import harmonised
-from edgegas.training.data.labelled import Labelled, label_in, label_key, spelt_alike
+from edgegas.training.data.labelled import Labelled, label_in, spelt_alike
 from edgegas.training.data.ranges_file import labelled_by, read_ranges
 from edgegas.training.data.runs import labelled_by_amounts, runs_in
 

@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass, replace
 
 from edgegas.samples.frames import Recording
+from edgegas.samples.labels import folder_name, label_key
 from edgegas.samples.quantity import Quantity
 
 _OPENING_FRAMES = 32
@@ -54,13 +55,9 @@ def label_in(name: str) -> str:
     return _TAKE_NUMBER.sub("", name) or name
 
 
-def label_key(label: str) -> str:
-    return unicodedata.normalize("NFC", label).strip().casefold()
-
-
 def spelt_alike(items: list[Labelled], known: tuple[str, ...] = ()) -> list[Labelled]:
     """ "Ethanol" and "ethanol " are one gas."""
-    spellings = {label_key(label): label for label in known}
+    spellings = {label_key(name): label for label in known for name in (folder_name(label), label)}
     for item in items:
         text = item.label.encode(errors="replace").decode()  # a file name may not be Unicode
         spellings.setdefault(label_key(item.label), unicodedata.normalize("NFC", text).strip())

@@ -9,8 +9,9 @@ from statistics import median
 from edgegas.errors import EdgegasError, naming
 from edgegas.reading import amounts
 from edgegas.samples.frames import Recording
+from edgegas.samples.labels import label_key
 from edgegas.training.data.amounts import stated_amount
-from edgegas.training.data.labelled import Labelled, label_key
+from edgegas.training.data.labelled import Labelled
 
 _FEWEST_IN_A_STEP = 3
 """Frames. An amount that changes sooner than this is another instrument's reading."""

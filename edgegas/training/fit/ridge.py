@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from scipy.linalg import solve
 
-from edgegas.arrays import Floats, Ints, Mask
+from edgegas.arrays import Floats, Ints
 from edgegas.training.data.family_plan import Mix, Offer
 from edgegas.training.fit.calibration import sharpen
 from edgegas.training.fit.rows import Rows
@@ -16,8 +16,6 @@ SHARPEST = 30.0
 """The most that a ridge's scores are multiplied by, to make probabilities."""
 _CLEARLY_BETTER = 0.85
 """With a few dozen exposures, small differences in loss are luck; the default then stands."""
-_REAL_HARM = 0.15
-"""In accuracy. Copies of another strength cost a few points even where they are right."""
 _RECENCIES = (1.0, 0.05)
 
 
@@ -80,18 +78,3 @@ def tune(offer: Offer, grams: Sequence[Floats], rows: Rows) -> Ridge:
 
 def _weights(mix: Mix, offer: Offer) -> tuple[float, ...]:
     return tuple(mix.get(name, 0) for name in offer.families)
-
-
-def size_is_the_label(ridge: Ridge, grams: Sequence[Floats], rows: Rows) -> bool:
-    """Whether rescaled copies do real harm, as they do when the labels are concentrations."""
-    if not rows.is_rescaled.any():
-        return False
-    gram = ridge.gram(grams)
-
-    def accuracy(kept: Mask) -> float:
-        part = rows.only(kept)
-        is_right = ridge.held_out_scores(gram[np.ix_(kept, kept)], part).argmax(axis=1) == part.y
-        return float(np.sum(is_right & part.is_scored) / np.sum(~part.is_copy))
-
-    everything = np.ones(len(rows.y), bool)
-    return accuracy(~rows.is_rescaled) > accuracy(everything) + _REAL_HARM

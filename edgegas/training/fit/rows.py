@@ -8,7 +8,7 @@ import numpy as np
 from edgegas.arrays import Floats, Ints, Mask
 from edgegas.estimators.folds import ALWAYS_TRAINED, assign_folds
 from edgegas.model.store import Example
-from edgegas.training.data.augment import RESCALINGS, Variation, drifted
+from edgegas.training.data.augment import Variation, drifted
 
 _MOST_ROWS = 1000
 """Copies are thinned out beyond this, since training time grows with its cube."""
@@ -31,7 +31,6 @@ class Rows:
     examples: Ints
     """The index of the example that each row came from."""
     is_copy: Mask
-    is_rescaled: Mask
     is_drifted: Mask
     is_validation: Mask
 
@@ -114,7 +113,6 @@ def rows_of(
         folds=folds,
         examples=np.array(indices),
         is_copy=np.array([kind is not None for kind in kinds]),
-        is_rescaled=np.array([kind in RESCALINGS for kind in kinds]),
         is_drifted=np.array([kind is drifted for kind in kinds]),
         is_validation=is_validation,
     )

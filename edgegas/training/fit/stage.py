@@ -19,7 +19,7 @@ from edgegas.training.fit.fitted import FittedStage
 from edgegas.training.fit.held_out import cross_validate
 from edgegas.training.fit.projection import project
 from edgegas.training.fit.recipes import RECIPES, Recipe
-from edgegas.training.fit.ridge import Ridge, size_is_the_label, tune
+from edgegas.training.fit.ridge import Ridge, tune
 from edgegas.training.fit.rows import Rows, rows_of
 from edgegas.training.fit.scaling import Scaled, scale
 from edgegas.training.fit.threshold import novelty_limits
@@ -54,7 +54,7 @@ def fit_stage(examples: Sequence[Example], card: Card, length: int) -> StageFit:
     blocks = _features(responses, references, chosen, card, recipe)
     del responses  # the fit needs the memory
 
-    scaled, rows = _scale_useful_rows(blocks, rows, recipe, Ridge.default(offer))
+    scaled = scale(blocks, _is_in_final_fit(rows, recipe) & ~rows.is_copy, recipe)
     ridge = tune(offer, scaled.grams, rows)
     gram = ridge.gram(scaled.grams)
     voters = Voters(rows, card.recipe, ridge.recency)
@@ -95,18 +95,6 @@ def _features(
 
 def _is_in_final_fit(rows: Rows, recipe: Recipe) -> Mask:
     return ~rows.is_validation | recipe.learns_from_validation
-
-
-def _scale_useful_rows(
-    blocks: list[Floats], rows: Rows, recipe: Recipe, ridge: Ridge
-) -> tuple[Scaled, Rows]:
-    """The weaker and stronger copies are dropped if they do real harm."""
-    scaled = scale(blocks, _is_in_final_fit(rows, recipe) & ~rows.is_copy, recipe)
-    if not size_is_the_label(ridge, scaled.grams, rows):
-        return scaled, rows
-    kept = ~rows.is_rescaled
-    grams = [gram[np.ix_(kept, kept)] for gram in scaled.grams]
-    return Scaled(scaled.scaler, scaled.features[kept], scaled.widths, grams), rows.only(kept)
 
 
 def _final_fit(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 from edgegas.errors import EdgegasError
 from edgegas.model.card import Batch, Card, Choices
@@ -12,7 +13,7 @@ from edgegas.training.build import build
 from edgegas.training.data.dataset import DataSet
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.data.labelled import Labelled
-from edgegas.training.train import MOST_LABELS, amount_units, describe_batch
+from edgegas.training.train import MOST_LABELS, Progress, amount_units, describe_batch
 from edgegas.training.update import checks
 from edgegas.training.update.comparison import compare, judge_all
 from edgegas.training.update.fresh import cut_batch, new_items
@@ -30,11 +31,18 @@ class Updated:
 
 
 def update(
-    file: ModelFile, batch: DataSet, name: str, how: Choices, force: bool = False
+    file: ModelFile,
+    batch: DataSet,
+    name: str,
+    how: Choices,
+    force: bool = False,
+    progress: Progress = lambda *_: None,
 ) -> Updated:
     """`batch` is loaded for the model in `file`."""
     model = Model(file, with_store=True)
     old, store = model.card, model.store
+    steps, total = count(), len(old.stages) + 2
+    progress("Checking the batch", next(steps), total)
     items, notes = new_items(batch, old, name)
     selected = FRAMINGS[old.signal.framing].select(items, batch.clean_label)
     if not selected:
@@ -66,7 +74,13 @@ def update(
         amount_units=old.amount_units | amount_units([i for i in fresh.items if i.label in labels]),
         batches=_history(old, entry),
     )
-    built = build([*store, *fresh.examples], card)
+
+    def tell() -> None:
+        done = next(steps)
+        progress("Comparing the two models" if done == total - 1 else "Learning", done, total)
+
+    tell()
+    built = build([*store, *fresh.examples], card, on_stage=tell)
     comparison = compare(old, store, fresh.examples, judgements, built)
     if not force:
         checks.require_gain(name, comparison)

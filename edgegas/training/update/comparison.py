@@ -72,6 +72,10 @@ def compare(
         if id(example) in after
     ]
     notes = [] if on_batch else ["The batch is too small to check that the update is better."]
+    # The scores count the most probable gas, and so hide a model that had stopped naming any.
+    unnamed = sum(judgement.verdict.gas is None for judgement in judgements)
+    if unnamed >= len(judgements) / 2:
+        notes.append(f"The old model gave no name to {unnamed} of the batch's {len(judgements)}.")
     absent = sorted(set(old.labels) - {example.label for example in fresh})
     if not absent:
         return Comparison(on_batch, [], notes)

@@ -1,0 +1,22 @@
+"""The optional parts of an install."""
+
+from importlib.util import find_spec
+from typing import Literal
+
+from edgegas.errors import EdgegasError
+
+Extra = Literal["train", "web"]
+
+_MODULES = {"train": ("sklearn", "onnx", "matplotlib", "jinja2"), "web": ("aiohttp",)}
+
+
+def has_extra(extra: Extra) -> bool:
+    return all(map(find_spec, _MODULES[extra]))
+
+
+def require_extra(extra: Extra, what: str) -> None:
+    if not has_extra(extra):
+        raise EdgegasError(
+            f"{what} needs the [{extra}] extra: in the edgegas folder, "
+            f'run `pip install ".[{extra}]"`.'
+        )

@@ -1,0 +1,1 @@
+"""Recent exposures, the labels that a person gives them, and the batch that those make."""

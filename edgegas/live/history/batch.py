@@ -1,0 +1,129 @@
+"""The next batch: the labelled clips that the model in use has not learned."""
+
+import unicodedata
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import IO
+
+from edgegas.errors import EdgegasError
+from edgegas.live.history.archive import Archive
+from edgegas.live.history.clip import Clip, Summary
+from edgegas.model.card import Card
+from edgegas.reading import amounts
+from edgegas.samples.labels import folder_name, is_folder_name, label_key
+from edgegas.samples.quantity import AMOUNTS_FILE, Quantity, is_same_unit
+from edgegas.samples.writing import AMOUNTS_HEADER, amounts_row
+
+_WANTED_EXPOSURES = 3
+"""Of each gas. After a sensor is replaced, three do nearly as well as a dozen."""
+_WANTED_S = 120.0
+_WANTED_WINDOWS = 6
+"""Of each smell that stays: both of these, so that some can be held out."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """In exposures, or in seconds of a smell that stays."""
+
+    label: str
+    has: float
+    wants: float
+    is_new: bool
+    unit: str | None
+    """Of its amounts."""
+
+
+class NextBatch:
+    def __init__(self, archive: Archive, card: Card) -> None:
+        """A model keeps its recordings' fingerprints, so a restore puts its batch back here."""
+        self._archive = archive
+        self._card = card
+        self._learned = {mark for batch in card.batches for mark in batch.fingerprints}
+        self.clips = [
+            clip
+            for clip in archive.labelled()
+            if self.fits(clip.summary) and not self.has_learned(clip)
+        ]
+
+    def has_learned(self, clip: Clip) -> bool:
+        return clip.summary.fingerprint in self._learned
+
+    def fits(self, summary: Summary) -> bool:
+        """Whether it has the model's channels, which one from under another model may lack."""
+        return summary.channels.names == self._card.expected.channels.names
+
+    @property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys([*self._card.labels, *(c.label for c in self.clips if c.label)]))
+
+    def tallies(self) -> list[Tally]:
+        signal = self._card.signal
+        is_timed = signal.framing == "continuous"
+        window_s = signal.window_s if signal.rate_hz else 0  # a model that counts has no clock
+        wants = max(_WANTED_S, _WANTED_WINDOWS * window_s) if is_timed else _WANTED_EXPOSURES
+        return [
+            Tally(
+                label,
+                sum(
+                    c.summary.duration_s if is_timed else 1 for c in self.clips if c.label == label
+                ),
+                wants,
+                label not in self._card.labels,
+                self._unit_of(label),
+            )
+            for label in self.labels
+        ]
+
+    def checked(
+        self, label: str, amount: str, unit: str, number: int | None = None
+    ) -> tuple[str, Quantity | None]:
+        """From what a person typed, for the clip of this number or for a new one."""
+        known = {label_key(each): each for each in self.labels}.get(label_key(label))
+        label = known or unicodedata.normalize("NFC", label).strip()
+        if not known and not is_folder_name(label):
+            raise EdgegasError(
+                'Give a short name, with none of / \\ : * ? " < > | and no dot at either end.'
+            )
+        if not amount.strip():
+            return label, None
+        value, own_unit = amounts.parse(amount.strip(), amounts.decimal_mark([amount.strip()]))
+        if value == 0 and label == self._card.clean_label:
+            return label, None
+        usual_unit = self._unit_of(label, but=number)
+        quantity = Quantity.checked(value, own_unit or unit or usual_unit or "")
+        if usual_unit and not is_same_unit(quantity.unit, usual_unit):
+            raise EdgegasError(f"The other amounts of {label} are in {usual_unit}; use that unit.")
+        return label, Quantity(value, usual_unit or quantity.unit)
+
+    def write(self, folder: Path) -> None:
+        for name, text in self._files():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, "utf-8")
+
+    def write_zip(self, file: IO[bytes]) -> None:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, text in self._files():
+                archive.writestr(name, text)
+
+    def _files(self) -> Iterator[tuple[str, str]]:
+        """A data set as `update` reads it."""
+        if not self.clips:
+            raise EdgegasError("Nothing is labelled yet; label some recordings in the history.")
+        table = ""
+        for clip in self.clips:
+            day = datetime.fromtimestamp(clip.summary.began_utc_s).date()
+            sitting = f"{day}/" if self._card.signal.framing == "continuous" else ""
+            name = f"{folder_name(clip.label or '')}/{sitting}{clip.number:06}.csv"
+            table += amounts_row(name, clip.amount) if clip.amount else ""
+            yield name, self._archive.frames(clip.number).as_csv()
+        if table:
+            yield AMOUNTS_FILE, AMOUNTS_HEADER + table
+
+    def _unit_of(self, label: str, but: int | None = None) -> str | None:
+        typed = (
+            c.amount.unit for c in self.clips if c.amount and c.label == label and c.number != but
+        )
+        return self._card.amount_units.get(label) or next(typed, None)

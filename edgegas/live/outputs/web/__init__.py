@@ -1,0 +1,1 @@
+"""`--web`: a page that shows the device, and lets a person teach and update it."""

@@ -1,0 +1,93 @@
+"""Where the page listens, its secret, and the link that opens it. It needs no web server."""
+
+import ipaddress
+import re
+import secrets
+import socket
+from dataclasses import dataclass
+from pathlib import Path
+
+from edgegas.atomic import write_atomically
+from edgegas.errors import EdgegasError
+
+_FORM = re.compile(
+    r"(?:(?P<name>[A-Za-z0-9.-]+):|\[(?P<v6>[0-9A-Fa-f:.]+)\]:)?(?P<port>[0-9]{1,5})"
+)
+_LAST_PORT = 65_535
+_SECRET_BYTES = 18
+_SECRET = re.compile(r"[\w-]{24,}", re.ASCII)
+_SECRET_FILE, _ADDRESS_FILE = "secret", "address"
+_EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Address":
+        match = _FORM.fullmatch(text.strip())
+        if not match or int(match["port"]) > _LAST_PORT:
+            raise ValueError(f"{text!r} is not of the form 8080 or 0.0.0.0:8080")
+        return cls(match["name"] or match["v6"] or "127.0.0.1", int(match["port"]))
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    @property
+    def is_private(self) -> bool:
+        """Only this machine can reach it."""
+        return is_loopback(self.host)
+
+    def listen(self) -> socket.socket:
+        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
+        try:
+            return socket.create_server((self.host, self.port), family=family)
+        except (OSError, UnicodeError) as error:
+            why = str(getattr(error, "strerror", error)).partition(" (")[0]
+            raise EdgegasError(f"The page cannot listen on {self}: {why}; change --web.") from error
+
+    def link(self, secret: str | None) -> str:
+        """The secret follows a #, so a browser keeps it out of requests, and so out of any log."""
+        host = _own_name() if self.host in _EVERY_ADDRESS else self.host
+        return f"http://{Address(host, self.port)}/" + (f"#secret={secret}" if secret else "")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def publish(folder: Path, address: Address) -> str | None:
+    """Notes the address for `edgegas link`, and returns the secret if the address needs one."""
+    write_atomically(folder / _ADDRESS_FILE, str(address).encode())
+    if not address.is_private and not _secret_in(folder):
+        (folder / _SECRET_FILE).touch(0o600)
+        write_atomically(folder / _SECRET_FILE, secrets.token_urlsafe(_SECRET_BYTES).encode())
+    return None if address.is_private else _secret_in(folder)
+
+
+def published_links(state_folder: Path) -> list[str]:
+    """Of the pages that have run with their state in this folder, the newest first."""
+    folders = [page for page in state_folder.glob("*-page") if (page / _ADDRESS_FILE).exists()]
+    folders.sort(key=lambda folder: -(folder / _ADDRESS_FILE).stat().st_mtime)
+    addresses = [Address.parse((folder / _ADDRESS_FILE).read_text()) for folder in folders]
+    return [
+        address.link(None if address.is_private else _secret_in(folder))
+        for folder, address in zip(folders, addresses, strict=True)
+    ]
+
+
+def _secret_in(folder: Path) -> str | None:
+    path = folder / _SECRET_FILE
+    text = path.read_text(errors="replace").strip() if path.exists() else ""
+    return text if _SECRET.fullmatch(text) else None
+
+
+def _own_name() -> str:
+    """A Pi answers to its host name under .local, on any home network."""
+    name = socket.gethostname()
+    return name if "." in name else f"{name}.local"

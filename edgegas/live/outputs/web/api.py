@@ -1,0 +1,181 @@
+"""What the page can ask for and do. Each of these may wait for the disk, so none runs on the
+server's own thread.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO, Annotated, Any, Protocol
+
+from msgspec import Meta
+
+from edgegas.errors import EdgegasError
+from edgegas.live.commands import Commands, Rezero
+from edgegas.live.history.batch import NextBatch
+from edgegas.live.history.clip import Clip
+from edgegas.live.history.teacher import Teacher, Typed
+from edgegas.live.outputs.web.now import Now
+from edgegas.live.outputs.web.updater import Updater
+from edgegas.live.outputs.web.words import clip_headline
+from edgegas.model.card import Card
+
+_CLIPS_ON_A_PAGE = 20
+_BATCHES_SHOWN = 50
+
+_Number = Annotated[int, Meta(ge=0, le=2**62)]
+_Ago = Annotated[float, Meta(ge=-60, le=1e9)]
+
+
+class Simulator(Protocol):
+    """The demo's board."""
+
+    def present(self, gas: str) -> None: ...
+
+    def grow_older(self) -> None: ...
+
+    def view(self) -> dict[str, Any]: ...
+
+
+@dataclass(frozen=True)
+class Nothing:
+    pass
+
+
+@dataclass(frozen=True)
+class Which:
+    number: _Number
+
+
+@dataclass(frozen=True)
+class Page:
+    before: _Number = 2**62
+    only_labelled: bool = False
+
+
+@dataclass(frozen=True)
+class Label:
+    number: _Number
+    typed: Typed
+
+
+@dataclass(frozen=True)
+class Stretch:
+    from_ago_s: _Ago
+    to_ago_s: _Ago
+    typed: Typed
+
+
+@dataclass(frozen=True)
+class Update:
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class Gas:
+    gas: str
+
+
+class Api:
+    def __init__(
+        self,
+        now: Now,
+        teacher: Teacher,
+        updater: Updater,
+        commands: Commands,
+        simulator: Simulator | None,
+    ) -> None:
+        self._now = now
+        self._teacher = teacher
+        self._archive = teacher.archive
+        self._updater = updater
+        self._simulator = simulator
+        self.calls: dict[str, tuple[type, Callable[[Any], object]]] = {
+            "history": (Page, self._history),
+            "model": (Nothing, lambda _: self._model()),
+            "label": (Label, lambda it: teacher.label(it.number, it.typed, self._card)),
+            "withdraw": (Which, lambda it: teacher.withdraw(it.number)),
+            "stretch": (Stretch, self._label_stretch),
+            "start": (Typed, lambda typed: teacher.start(typed, self._card)),
+            "stop": (Nothing, lambda _: teacher.stop(self._card)),
+            "update": (Update, lambda it: updater.start(self._batch(), it.force)),
+            "restore": (Nothing, lambda _: updater.restore()),
+            "rezero": (Nothing, lambda _: commands.put(Rezero())),
+        }
+        """By name: what its JSON must hold, and what it does."""
+        self.downloads: dict[str, tuple[type, Callable[[Any, IO[bytes]], object]]] = {
+            "recording": (Which, self._write_recording),
+            "batch": (Nothing, lambda _, file: self._batch().write_zip(file)),
+        }
+        if simulator:
+            self.calls["present"] = (Gas, lambda it: simulator.present(it.gas))
+            self.calls["age"] = (Nothing, lambda _: simulator.grow_older())
+
+    def view(self, after_serial: int) -> dict[str, Any]:
+        """What is sent to each browser as it changes. It never waits for the history."""
+        return {
+            **self._now.view(after_serial),
+            # When either of these changes, a browser asks for the history and the model again.
+            "revision": f"{self._archive.revision} {self._now.status.model_digest}",
+            "begun": self._teacher.begun,
+            "updater": self._updater.view(self._now.status.model_digest),
+            "simulator": self._simulator and self._simulator.view(),
+        }
+
+    def close(self) -> None:
+        self._updater.close()
+        with suppress(EdgegasError):  # it may be too short to keep
+            self._teacher.stop(self._card)
+
+    @property
+    def _card(self) -> Card:
+        return self._now.status.card
+
+    def _batch(self) -> NextBatch:
+        return NextBatch(self._archive, self._card)
+
+    def _history(self, page: Page) -> dict[str, Any]:
+        clips = self._archive.newest(_CLIPS_ON_A_PAGE + 1, page.before, page.only_labelled)
+        batch = self._batch()
+        shown = [self._clip_view(clip, batch) for clip in clips[:_CLIPS_ON_A_PAGE]]
+        return {"clips": shown, "has_more": len(clips) > _CLIPS_ON_A_PAGE}
+
+    def _clip_view(self, clip: Clip, batch: NextBatch) -> dict[str, Any]:
+        summary, verdict = clip.summary, clip.summary.verdict or {}
+        return {
+            "number": clip.number,
+            "headline": clip_headline(summary.verdict, self._card.clean_label),
+            "gas": verdict.get("gas"),
+            "onset_s": verdict.get("onset_s"),
+            "ended_utc_s": summary.ended_utc_s,
+            "duration_s": summary.duration_s,
+            "curves": summary.curves,
+            "label": clip.label,
+            "amount": clip.amount,
+            "is_learned": batch.has_learned(clip),
+            "fits": batch.fits(summary),
+        }
+
+    def _model(self) -> dict[str, Any]:
+        card, batch = self._card, self._batch()
+        return {
+            "is_continuous": card.signal.framing == "continuous",
+            "tallies": batch.tallies(),
+            "batch_size": len(batch.clips),
+            "batches": [
+                {
+                    "name": each.name,
+                    "added": each.added,
+                    "counts": each.counts,
+                    "before": each.accuracy_before,
+                    "after": each.accuracy_after,
+                    "is_first": each is card.batches[0],
+                }
+                for each in reversed(card.batches[-_BATCHES_SHOWN:])
+            ],
+        }
+
+    def _label_stretch(self, stretch: Stretch) -> None:
+        self._teacher.label_stretch(stretch.from_ago_s, stretch.to_ago_s, stretch.typed, self._card)
+
+    def _write_recording(self, which: Which, file: IO[bytes]) -> None:
+        file.write(self._archive.frames(which.number).as_csv().encode())

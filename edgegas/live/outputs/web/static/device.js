@@ -1,0 +1,86 @@
+// Talking to the device.
+
+// It sends a view twice a second, so this much silence means that something is wrong.
+const SILENCE_MS = 3000;
+const RETRY_MS = 1000;
+const UNAUTHORISED = 401;
+
+let secret = localStorage.getItem("secret");
+
+/** Keeps the link's secret in this browser, and takes it out of the address bar. */
+export function takeSecret() {
+  const given = new URLSearchParams(location.hash.slice(1)).get("secret");
+  if (!given) return;
+  secret = given.replace(/[^\w-]/g, "");
+  localStorage.setItem("secret", secret);
+  history.replaceState(null, "", "#now");
+}
+
+const headers = () => ({ "X-Edgegas": secret || "page" });
+
+async function post(path, values) {
+  const request = { method: "POST", headers: headers(), body: JSON.stringify(values) };
+  const response = await fetch(`api/${path}`, request).catch(() => {
+    throw new Error("The device cannot be reached.");
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return response;
+}
+
+export const call = async (name, values = {}) => (await post(name, values)).json();
+
+export async function download(name, values, fileName) {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(await (await post(`download/${name}`, values)).blob());
+  link.download = fileName;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+/** For ever. `onLink` gets "connecting", "live", "lost" or "locked". */
+export async function watch(onView, onLink) {
+  for (;;) {
+    // A browser has only six connections to a host, so a hidden tab gives up its own.
+    while (document.hidden) {
+      onLink("connecting");
+      await new Promise((resolve) => addEventListener("visibilitychange", resolve, { once: true }));
+    }
+    const link = await follow(onView, onLink).catch(() => "lost");
+    if (document.hidden) continue;
+    onLink(link);
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+}
+
+async function follow(onView, onLink) {
+  const stop = new AbortController();
+  const giveUpSoon = () => setTimeout(() => stop.abort(), SILENCE_MS);
+  let timer = giveUpSoon();
+  try {
+    const response = await fetch("api/now", { headers: headers(), signal: stop.signal });
+    if (!response.ok) return response.status === UNAUTHORISED ? "locked" : "lost";
+    let isFirst = true;
+    for await (const line of linesOf(response)) {
+      if (document.hidden) break;
+      clearTimeout(timer);
+      timer = giveUpSoon();
+      onLink("live");
+      onView(JSON.parse(line), isFirst);
+      isFirst = false;
+    }
+    return "lost";
+  } finally {
+    clearTimeout(timer);
+    stop.abort();
+  }
+}
+
+async function* linesOf(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
+    const lines = (unfinished + piece.value).split("\n");
+    unfinished = lines.pop();
+    yield* lines;
+  }
+}

@@ -1,0 +1,92 @@
+// The Now page.
+
+import { call } from "./device.js";
+import { byId, confirmed, element, figures, fill, meter, moment, percent, setShare, setText, telling, toast } from "./dom.js";
+import { showPlots } from "./plot.js";
+
+let lastClip = null;
+
+export function setLastClip(clip) {
+  lastClip = clip;
+}
+
+export function showNow(view, isFirst) {
+  showHeadline(view.headline);
+  showShares(view);
+  const isQuiet = view.headline.tone === "clean" && lastClip;
+  setText("last", isQuiet ? lastWords(lastClip) : "");
+  showPlots(view, isFirst);
+  const ambient = Object.entries(view.ambient).filter(([, value]) => value !== null);
+  setText("ambient", ambient.map(([name, value]) => `${name} ${figures(value)}`).join(" · "));
+  showDrift(view.drift);
+  showBoard(view);
+  if (view.simulator) showSimulator(view.simulator);
+  byId("simulator").hidden = !view.simulator;
+}
+
+/** While the device cannot be heard, the last thing it said must not stand. */
+export function showUnknown(title, detail) {
+  showHeadline({ tone: "waiting", title, detail });
+  byId("shares").hidden = byId("last").hidden = true;
+}
+
+function showHeadline({ tone, title, detail, amount }) {
+  byId("headline").dataset.tone = tone;
+  setText("title", title);
+  setText("amount", amount);
+  setText("detail", detail);
+  document.title = `${title} · edgegas`;
+}
+
+function lastWords({ headline, ended_utc_s }) {
+  const amount = headline.amount ? ` ${headline.amount}.` : "";
+  return `Last exposure, at ${moment(ended_utc_s)}: ${headline.title}.${amount}`;
+}
+
+function showShares({ probabilities, is_final, gas }) {
+  byId("shares").hidden = !probabilities.length;
+  const title = is_final ? "Probabilities, none of which is a verdict" : "Leaning so far, and often wrong";
+  setText("shares-title", gas === null ? title : "Probabilities");
+  const rows = probabilities.map(([label, share]) => [label, percent(share), share, label === gas ? "named" : "waiting"]);
+  fill(byId("bars"), rows, (row) => meter(...row));
+}
+
+function showDrift(drift) {
+  byId("drift").dataset.tone = drift?.batch_due ? "gas" : "clean";
+  setShare(byId("drift-bar"), drift?.drift ?? 0);
+  let text = "It will be known after five verdicts.";
+  if (drift) text = `${percent(drift.drift)}. At 100%, a new batch is due.`;
+  if (drift?.batch_due) text = "A new batch is due. Present each gas, label it in the history, and update.";
+  setText("drift-text", text);
+}
+
+function showBoard(view) {
+  setText("source", view.source || "None found yet");
+  setText("rate", view.rate_hz ? `${view.rate_hz.toPrecision(3)} readings a second` : "No readings");
+  setText("lines", `${view.lost} lost, ${view.corrupt} corrupt`);
+  byId("rezero").disabled = !view.can_rezero;
+  byId("notes-card").hidden = !view.notes.length;
+  fill(byId("notes"), view.notes, (note) =>
+    element("li", {}, element("span", { className: "quiet" }, `${moment(note.utc_s)} `), note.text),
+  );
+}
+
+function showSimulator({ taught, untaught, waiting, age, speed }) {
+  let text = `Present a gas. Time runs ${speed} times as fast.`;
+  if (age) text = "It has aged. Present each gas three times, label them, and update.";
+  if (waiting.length) text = `Next: ${waiting.join(", ")}.`;
+  setText("simulator-text", text);
+  fill(byId("gases"), [...taught, ...untaught], (gas) =>
+    element("button", { onclick: telling(() => call("present", { gas })) }, taught.includes(gas) ? gas : `${gas} (untaught)`),
+  );
+  byId("age").disabled = age >= 1;
+}
+
+byId("age").onclick = telling(() => call("age"));
+
+byId("rezero").onclick = telling(async () => {
+  const warning = "The air of this moment will count as clean. If there is gas in it, that gas will go unnoticed.";
+  if (!(await confirmed("Is the air clean?", warning, "Re-zero"))) return;
+  await call("rezero");
+  toast("Re-zeroed.");
+});

@@ -1,0 +1,93 @@
+// The dialog that asks for a label, and the tallies of the next batch.
+
+import { call } from "./device.js";
+import { byId, duration, element, fill, meter, moment, setText, telling } from "./dom.js";
+
+const USUAL_STRETCH_MS = 5 * 60_000;
+
+const dialog = byId("label-dialog");
+const form = dialog.querySelector("form");
+let tallies = [];
+
+export function showTallies(model) {
+  tallies = model.tallies;
+  const measure = model.is_continuous ? duration : String;
+  const rows = tallies.map(({ label, has, wants, is_new }) => [
+    is_new ? `${label} (new)` : label,
+    `${has ? measure(has) : 0} of ${measure(wants)}`,
+    has / wants,
+    has >= wants ? "clean" : "named",
+  ]);
+  for (const list of document.querySelectorAll(".tallies")) fill(list, rows, (row) => meter(...row));
+  byId("stretch-tools").hidden = !model.is_continuous;
+  setText(
+    "teach-text",
+    model.is_continuous
+      ? "Leave the sensor with a smell until it has settled, and then label that time."
+      : "Present each gas, and then say in the history what it really was.",
+  );
+}
+
+export function showBegun(begun) {
+  byId("begun").hidden = !begun;
+  byId("start").disabled = Boolean(begun);
+  if (begun) setText("begun-text", `Labelling everything since ${moment(begun.utc_s)} as ${begun.label}.`);
+}
+
+/** `save` takes what was typed. If it fails, the dialog stays open and says why. */
+export function askLabel({ title, verb, label, amount, asksTimes = false }, save) {
+  form.reset();
+  setText("label-title", title);
+  setText("label-save", verb);
+  setText("label-problem", "");
+  // The choice of a new name has an empty value, which no label has.
+  const names = [...tallies.map((tally) => tally.label), ""];
+  byId("choices").replaceChildren(
+    ...names.map((value) => {
+      const radio = element("input", { type: "radio", name: "label", value, required: true, checked: value === label });
+      radio.onchange = showChoice;
+      return element("label", {}, radio, ` ${value || "Something new"}`);
+    }),
+  );
+  showChoice();
+  if (amount) [form.amount.value, form.unit.value] = [amount.value, amount.unit];
+  byId("times").hidden = !asksTimes;
+  form.from.required = form.to.required = asksTimes;
+  form.from.value = localTime(Date.now() - USUAL_STRETCH_MS);
+  form.to.value = localTime(Date.now() + 1000);
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    const typed = { label: chosen() || form.elements.name.value, amount: form.amount.value, unit: form.unit.value };
+    save(typed).then(
+      () => dialog.close(),
+      (error) => setText("label-problem", error.message),
+    );
+  };
+  dialog.showModal();
+}
+
+const chosen = () => form.querySelector("[name=label]:checked")?.value;
+
+function showChoice() {
+  byId("new-name").hidden = chosen() !== "";
+  form.elements.name.required = chosen() === "";
+  form.unit.value = tallies.find((tally) => tally.label === chosen())?.unit ?? "";
+}
+
+function localTime(ms) {
+  return new Date(ms - 60_000 * new Date(ms).getTimezoneOffset()).toISOString().slice(0, 19);
+}
+
+const secondsAgo = (input) => Math.max((Date.now() - new Date(input.value)) / 1000, 0);
+
+dialog.querySelector(".cancel").onclick = () => dialog.close();
+
+byId("start").onclick = () =>
+  askLabel({ title: "What is the sensor in now?", verb: "Start" }, (typed) => call("start", typed));
+
+byId("stop").onclick = telling(() => call("stop"));
+
+byId("stretch").onclick = () =>
+  askLabel({ title: "Label a past time", verb: "Save", asksTimes: true }, (typed) =>
+    call("stretch", { from_ago_s: secondsAgo(form.from), to_ago_s: secondsAgo(form.to), typed }),
+  );

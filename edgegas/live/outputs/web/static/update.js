@@ -1,0 +1,78 @@
+// The Update page.
+
+import { call, download } from "./device.js";
+import { byId, confirmed, element, fill, meter, percent, setShare, setText, telling } from "./dom.js";
+
+let batchSize = 0;
+
+export function showModel(model) {
+  batchSize = model.batch_size;
+  const short = model.tallies.filter(({ has, wants }) => has < wants).map(({ label }) => label);
+  let text = "The batch has enough of everything.";
+  if (short.length) text = `You can update now, but more of these would make it surer: ${short.join(", ")}.`;
+  if (!batchSize) text = "The next batch is empty. Label some recordings in the history, and they will count here.";
+  setText("batch-text", text);
+  fill(byId("batches"), model.batches, batchRow);
+}
+
+function batchRow({ name, added, counts, before, after, is_first }) {
+  const date = new Date(added).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  const source = name.startsWith("taught-") ? "labelled on this page" : `from “${name}”`;
+  const recordings = Object.values(counts).reduce((sum, count) => sum + count, 0);
+  return element(
+    "li",
+    {},
+    element("h3", {}, is_first ? "First training" : "Update", element("span", { className: "quiet" }, ` ${date}`)),
+    element("p", { className: "quiet" }, `${recordings} recording${recordings === 1 ? "" : "s"}, ${source}`),
+    before !== null && element("p", {}, `${percent(before)} right before, ${percent(after)} after`),
+  );
+}
+
+export function showUpdater({ can_train, can_restore, can_force, step, result, restored, is_waiting }) {
+  byId("run-update").hidden = !can_train;
+  byId("laptop").hidden = can_train;
+  byId("download-batch").classList.toggle("primary", !can_train);
+  byId("run-update").disabled = !batchSize || Boolean(step) || is_waiting;
+  byId("download-batch").disabled = !batchSize;
+  byId("restore").disabled = !can_restore || Boolean(step);
+
+  byId("step").hidden = !step;
+  if (step) {
+    setText("step-text", `${step.what}…`);
+    setShare(byId("step-bar"), Math.max(step.share, 0.03));
+  }
+
+  const fate = is_waiting ? "It goes live as soon as the present window has its verdict." : "It is in use now.";
+  byId("result").hidden = !result && !restored;
+  byId("force").hidden = !can_force;
+  if (restored) showResult("clean", "Restored", `${restored} ${fate}`);
+  else if (result?.accepted) showResult("clean", "The model is updated", fate, result);
+  else if (result) showResult("fault", result.was_judged ? "The update was refused" : "The update failed", `${result.message} The model is unchanged.`);
+}
+
+function showResult(tone, title, text, { before = null, after = null, notes = [] } = {}) {
+  byId("result").dataset.tone = tone;
+  setText("result-title", title);
+  const scores = [
+    ["Before", `${percent(before)} right`, before, "waiting"],
+    ["After", `${percent(after)} right`, after, "clean"],
+  ];
+  fill(byId("scores"), before === null ? [] : scores, (row) => meter(...row));
+  setText("result-text", text);
+  const method = "The scores count the most probable gas, on recordings that the model had not learned from.";
+  fill(byId("result-notes"), before === null ? notes : [method, ...notes], (note) => element("li", {}, note));
+}
+
+byId("run-update").onclick = telling(() => call("update"));
+
+byId("download-batch").onclick = telling(() => download("batch", {}, "batch.zip"));
+
+byId("force").onclick = telling(async () => {
+  const warning = "A wrong label teaches the model a wrong name. You can restore the present model afterwards.";
+  if (await confirmed("Add this batch anyway?", warning, "Add it")) await call("update", { force: true });
+});
+
+byId("restore").onclick = telling(async () => {
+  const effect = "The model changes places with the one that it replaced. Restoring again undoes this.";
+  if (await confirmed("Restore the previous model?", effect, "Restore")) await call("restore");
+});

@@ -1,0 +1,87 @@
+"""Changes the model file for the page: an update from the next batch, or a restore.
+
+The live loop notices the changed file, as it would any other.
+"""
+
+import shutil
+import subprocess
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from edgegas.atomic import require_writable
+from edgegas.errors import EdgegasError
+from edgegas.extras import has_extra
+from edgegas.live.history.batch import NextBatch
+from edgegas.live.outputs.web.words import sentence
+from edgegas.live.update_job import EDGEGAS, UpdateJob, UpdateResult
+from edgegas.model.file import digest_on_disk
+from edgegas.model.versions import previous_path
+
+
+class Updater:
+    def __init__(self, model: Path, scratch: Path) -> None:
+        self._model = model
+        self._scratch = scratch
+        self._can_train = has_extra("train")
+        self._job: UpdateJob | None = None
+        self._batch = scratch
+        self._restored: str | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._job is not None and self._job.result is None
+
+    def start(self, batch: NextBatch, force: bool) -> None:
+        self._require_free()
+        if not self._can_train:
+            raise EdgegasError("This device lacks the [train] extra; download the batch instead.")
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._batch = self._scratch / f"taught-{datetime.now():%Y-%m-%d-%H%M}"
+        batch.write(self._batch)
+        self._restored = None
+        self._job = UpdateJob(self._model, self._batch, ["--force"] * force)
+
+    def restore(self) -> None:
+        """In a process of its own, since it loads several models."""
+        self._require_free()
+        command = [*EDGEGAS, "restore", "--", str(self._model)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+        if done.returncode:
+            raise EdgegasError(done.stderr.strip().rpartition("edgegas: ")[2])
+        self._job, self._restored = None, done.stdout.strip().replace(str(self._model), "This")
+
+    def close(self) -> None:
+        if self._job:
+            self._job.cancel()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def view(self, live_digest: str) -> dict[str, Any]:
+        job = self._job
+        result = job and job.result
+        is_changed = self._restored or (result and result.accepted)
+        return {
+            "can_train": self._can_train,
+            "can_restore": previous_path(self._model).exists(),
+            "step": job.step if job and not result else None,
+            "result": result and self._for_the_page(result),
+            "can_force": bool(result and "--force" in result.message),
+            "restored": self._restored,
+            "is_waiting": bool(is_changed) and digest_on_disk(self._model) != live_digest,
+        }
+
+    def _require_free(self) -> None:
+        if self.is_running:
+            raise EdgegasError("An update is running; wait until it has finished.")
+        require_writable(self._model)
+
+    def _for_the_page(self, result: UpdateResult) -> UpdateResult:
+        """The command's words, without its options and its scratch folder."""
+        message = result.message.replace(f"{self._batch}/", "").removeprefix(
+            f"{self._batch.name}: "
+        )
+        message = message.replace("add it with --force", "add it anyway").replace(
+            " with --force", ""
+        )
+        return replace(result, message=sentence(message))

@@ -1,0 +1,80 @@
+"""The device's state, and a clip's verdict, as the page says them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from edgegas.events import Amount, Verdict
+from edgegas.live.status import Status
+from edgegas.terminal.words import explain, how_much
+
+Tone = Literal["clean", "named", "gas", "waiting", "fault"]
+
+_NO_NAME = {
+    "unfamiliar": "It is unlike anything that the model was taught.",
+    "ambiguous": "It is too close to call.",
+    "too_short": "It was too short to tell.",
+    "changing": "The name kept changing.",
+}
+
+
+@dataclass(frozen=True)
+class Headline:
+    tone: Tone
+    title: str
+    detail: str
+    amount: str | None = None
+
+
+def headline(status: Status) -> Headline:
+    """Only a final verdict puts a gas's name in the title."""
+    state, verdict = status.state, status.verdict
+    why = sentence(explain(state.reason)) if state.reason else ""
+    match state.state:
+        case "disconnected":
+            return Headline("fault", "No board", "Nothing is being measured. Check its cable.")
+        case "fault":
+            where = f" This is on {state.channel}." if state.channel else ""
+            return Headline("fault", "Sensor fault", why + where)
+        case "warming_up":
+            return Headline("waiting", "Warming up", "Waiting for a steady reading.")
+        case "clean_air":
+            return Headline("clean", "Clean air", "The reading is where it is with no gas.")
+    if verdict and verdict.final and verdict.gas is not None:
+        is_fading = state.state == "recovering"
+        detail = "The gas is fading." if is_fading else "The sensor is still responding."
+        return Headline("named", verdict.gas, detail, amount_words(verdict))
+    if verdict and verdict.final:
+        return Headline("gas", "Gas, not identified", _NO_NAME[verdict.reason or "ambiguous"])
+    if (state.reason in (None, "new_onset") and state.state == "exposed") or verdict:
+        leaning = (
+            f" So far it leans to {status.leaning}, which is no verdict." if status.leaning else ""
+        )
+        return Headline("gas", "Identifying a gas…", f"The verdict is still to come.{leaning}")
+    return Headline("gas", "Not clean air", why or "The sensor is recovering.")
+
+
+def clip_headline(told: dict[str, Any] | None, clean_label: str | None) -> Headline:
+    """`told` is a verdict as an event, or as much of one as a stretch has."""
+    if told is None:
+        return Headline("waiting", "A stretch that you chose", "")
+    gas, amount = told["gas"], told.get("amount")
+    if gas is None:
+        detail = _NO_NAME.get(told["reason"], "The model gave no verdict.")
+        return Headline("gas" if told["reason"] else "waiting", "Not identified", detail)
+    shares = told.get("probabilities", {})
+    verdict = Verdict(
+        0, None, True, gas, None, shares, amount and Amount(**amount), told.get("amount_reason")
+    )
+    detail = f"Its probability was {shares[gas]:.0%}." if len(shares) > 1 else ""
+    return Headline("clean" if gas == clean_label else "named", gas, detail, amount_words(verdict))
+
+
+def amount_words(verdict: Verdict) -> str | None:
+    words = how_much(verdict)
+    return words and words[0].upper() + words[1:].replace(
+        " to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}"
+    )
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")

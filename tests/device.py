@@ -1,0 +1,67 @@
+"""`run --web` on a simulated board, and ways to talk to it with and without a browser."""
+
+import http.client
+import json
+import re
+from contextlib import ExitStack
+from pathlib import Path
+
+from support import eventually, running, spoken
+
+from edgegas.simulation.board import VirtualBoard
+
+
+class Device:
+    def __init__(self, model, *options, web="0", **process_options):
+        self._arguments = (model, Path(model).with_name("port"), "--web", web, *options)
+        self._process_options = process_options
+        self._stack = ExitStack()
+        self.port = None
+
+    def __enter__(self):
+        self.board = self._stack.enter_context(VirtualBoard(self._arguments[1]))
+        self.start()
+        return self
+
+    def __exit__(self, *failure):
+        self._stack.__exit__(*failure)
+
+    def start(self):
+        """Again on the same port, after `stop`."""
+        model, board, _, web, *options = self._arguments
+        web = re.sub("0$", str(self.port or 0), web)
+        run = running(model, board, "--web", web, *options, **self._process_options)
+        self.run = self._stack.enter_context(run)
+        self.run.expect_note("The page is at")
+        self.port = int(re.search(r"at http://.*:(\d+)/", "\n".join(self.run.err))[1])
+        self.url = f"http://127.0.0.1:{self.port}/"
+        self._samples = 0
+
+    def stop(self):
+        self.run.process.terminate()
+        assert self.run.wait() == 0
+
+    def smell(self, *stretches):
+        for values in stretches:
+            self.board.write(spoken(values, self._samples))
+            self._samples += len(values)
+
+    def ask(self, method, path, body=None, **headers):
+        """The status and the body. Underscores in a header's name stand for hyphens."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        connection.request(method, path, body, headers)
+        response = connection.getresponse()
+        answer = response.readline() if path == "/api/now" else response.read()
+        connection.close()
+        return response.status, answer
+
+    def call(self, name, **values):
+        status, answer = self.ask("POST", f"/api/{name}", json.dumps(values), X_Edgegas="page")
+        return json.loads(answer) if status == 200 else answer.decode()
+
+    def view(self):
+        return json.loads(self.ask("GET", "/api/now", X_Edgegas="page")[1])
+
+    def clips(self, count):
+        return eventually(lambda: len(clips := self.call("history")["clips"]) >= count and clips)

@@ -1,0 +1,239 @@
+"""The web page in real Chromium, on a simulated board."""
+
+import re
+import shutil
+import signal
+import time
+import zipfile
+
+import pytest
+from device import Device
+from playwright.sync_api import expect
+from support import EDGEGAS, GASES, RATE_HZ, Process, edgegas, eventually
+
+from edgegas.simulation.sensor import Sensor, write_recording
+
+
+def press(within, name):
+    within.get_by_role("button", name=name).first.click()
+
+
+def go(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def label(page, clip, gas):
+    press(clip, re.compile("Label|Correct|Change"))
+    page.get_by_role("radio", name=gas).check()
+    press(page, "Save")
+    expect(clip).to_contain_text(f"Labelled {gas}")
+
+
+def test_the_whole_story_from_a_verdict_through_ageing_to_an_update_and_a_restore(nose, page):
+    sensor, title, clips = Sensor(seed=70), page.locator("#title"), page.locator(".clip")
+
+    def puff(gas):
+        device.smell(sensor.breathe(600), sensor.breathe(40, gas), sensor.breathe(35))
+
+    with Device(nose) as device:
+        page.goto(device.url + "#history")
+        expect(page.locator("#no-clips")).to_contain_text("No exposures yet")
+        go(page, "Now")
+        device.smell(sensor.breathe(60))
+        expect(title).to_have_text("Clean air")
+        device.smell(sensor.breathe(40, "ethanol"))
+        expect(page.locator("#detail")).to_contain_text("leans to ethanol")
+        expect(title).to_have_text("Identifying a gas…")
+        device.smell(sensor.breathe(35))
+        expect(title).to_have_text("ethanol")
+
+        device.smell(sensor.breathe(600))
+        sensor.age = 0.8
+        for gas in GASES * 3:
+            puff(gas)
+        expect(page.locator("#drift-text")).to_contain_text("A new batch is due")
+        expect(title).to_have_text("Gas, not identified")
+
+        go(page, "History")
+        expect(clips).to_have_count(10)
+        press(clips.nth(9), "Confirm")
+        press(clips.nth(9), "Withdraw")
+        label(page, clips.nth(0), "acetone")  # a slip, which is put right below
+        for number, gas in enumerate(reversed(GASES * 3)):
+            label(page, clips.nth(number), gas)
+        expect(page.locator("#history .tallies li")).to_contain_text(["3 of 3"] * 3)
+
+        go(page, "Update")
+        press(page, "Update now")
+        expect(page.locator("#step")).to_contain_text("Learning")
+        expect(page.locator("#result")).to_contain_text(
+            re.compile("Before.*After.*in use now", re.S)
+        )
+        expect(page.locator("#batches > li")).to_have_count(2)
+        expect(page.locator("#batch-text")).to_contain_text("empty")
+        go(page, "Now")
+        for gas in GASES:
+            puff(gas)
+            expect(title).to_have_text(gas)
+
+        go(page, "Update")
+        press(page, "Restore the last")
+        press(page.locator("dialog[open]"), "Restore")
+        expect(page.locator("#batches > li")).to_have_count(1)
+        expect(page.locator("#batch-text")).to_contain_text("enough of everything")
+        go(page, "Now")
+        puff("acetone")
+        expect(title).to_have_text("Gas, not identified")
+
+
+def test_a_refusal_gives_its_reason_and_downloads_work_on_a_laptop(nose, page, tmp_path):
+    sensor, clips = Sensor(seed=71), page.locator(".clip")
+    with Device(nose) as device:
+        device.smell(*(sensor.exposure(gas, after_s=600) for gas in ["ethanol", "methane"] * 2))
+        page.goto(device.url + "#history")
+        expect(clips).to_have_count(4)
+        for number, gas in enumerate(["ethanol", "methane"] * 2):
+            label(page, clips.nth(number), gas)
+        with page.expect_download() as download:
+            press(clips.first, "Download")
+        download.value.save_as(tmp_path / "one.csv")
+        assert ": methane (" in edgegas("predict", nose, tmp_path / "one.csv").succeeded().out
+
+        go(page, "Update")
+        press(page, "Update now")
+        expect(page.locator("#result")).to_contain_text(re.compile("refused.*mislabelled", re.S))
+        expect(page.locator("#force")).to_be_visible()
+        with page.expect_download() as download:
+            press(page, "Download the batch")
+        zipfile.ZipFile(download.value.path()).extractall(tmp_path / "batch")
+    edgegas("update", nose, tmp_path / "batch").failed("mislabelled")
+
+
+def test_a_continuous_model_is_taught_a_new_smell_by_stretches(page, tmp_path):
+    sensor, model = Sensor(seed=72, daily_swing=0), tmp_path / "jars.onnx"
+
+    def stay(gas, seconds=135):
+        sensor.breathe(600, gas)
+        return sensor.breathe(seconds, gas)
+
+    for name, gas in {"air": None, "methane": "methane"}.items():
+        for day in "12":
+            write_recording(tmp_path / "data" / name / day / "1.csv", stay(gas), RATE_HZ)
+    options = ["--clean-label", "air", "--window", "4s", "--folds", 0]
+    edgegas("train", tmp_path / "data", "-o", model, *options).succeeded()
+
+    def smell(gas, title):
+        device.smell(stay(gas))
+        device.board.drain()
+        expect(page.locator("#title")).to_have_text(title)
+
+    with Device(model) as device:
+        page.goto(device.url + "#history")
+        smell(None, "Clean air")
+        smell("methane", "methane")
+        press(page, "Start a stretch")
+        page.get_by_role("radio", name="Something new").check()
+        page.get_by_label("Its name").fill("gin & tonic")
+        page.keyboard.press("Enter")
+        expect(page.locator("#begun")).to_contain_text("as gin & tonic")
+        smell("ethanol", "Gas, not identified")
+        press(page, "Stop")
+        expect(page.locator(".clip").first).to_contain_text("Labelled gin & tonic")
+
+        time.sleep(1)  # the form counts whole seconds
+        began = time.strftime("%Y-%m-%dT%H:%M:%S")
+        smell(None, "Clean air")
+        press(page, "Label a past time")
+        page.get_by_role("radio", name="air").check()
+        press(page, "Save")
+        expect(page.locator("#label-problem")).to_contain_text("already labelled gin & tonic")
+        page.get_by_label("From").fill(began.removesuffix(":00"))
+        press(page, "Save")
+        expect(page.locator(".clip").first).to_contain_text("Labelled air")
+        press(page.locator(".clip", has_text="methane"), "Confirm")
+        expect(page.locator("#history .tallies li")).to_contain_text(["2 min of 2 min"] * 3)
+
+        go(page, "Update")
+        press(page, "Update now")
+        expect(page.locator("#result")).to_contain_text("is a new gas")
+        smell("ethanol", "gin & tonic")
+
+
+def test_a_lost_connection_is_obvious_and_mends_itself_with_the_history_kept(nose, page):
+    title = page.locator("#title")
+    with Device(nose) as device:
+        page.goto(device.url)
+        device.smell(Sensor(seed=73).exposure("ethanol", after_s=30))
+        expect(title).to_have_text("ethanol")
+        device.run.process.send_signal(signal.SIGSTOP)  # as when the Wi-Fi goes: only silence
+        expect(page.locator("#lost")).to_be_visible()
+        expect(title).to_have_text("Not connected")
+        device.run.process.send_signal(signal.SIGCONT)
+        expect(page.locator("#lost")).to_be_hidden()
+        device.call("label", number=device.clips(1)[0]["number"], typed={"label": "ethanol"})
+
+        device.stop()
+        expect(title).to_have_text("Not connected")
+        device.start()
+        device.smell(Sensor(seed=74).breathe(60))
+        expect(title).to_have_text("Clean air")
+        expect(page.locator(".clip")).to_contain_text("Labelled ethanol")
+        device.board.unplug()
+        expect(title).to_have_text("No board")
+        expect(page.locator("figcaption")).to_contain_text("no reading")
+
+
+def test_a_rezero_needs_a_confirmation_and_only_a_keyboard(nose, page):
+    with Device(nose) as device:
+        page.goto(device.url)
+        device.smell(Sensor(seed=75).breathe(60) * 2.5)
+        expect(page.locator("#title")).to_have_text("Not clean air")
+        for keys in (["Tab"] * 4 + ["Enter", "Enter"], ["Enter", "Tab", "Enter"]):
+            assert not any("Re-zeroed" in note for note in device.run.err)
+            for key in keys:
+                page.keyboard.press(key)
+        device.run.expect_note("Re-zeroed")
+        device.smell(Sensor(seed=75).breathe(30) * 2.5)
+        expect(page.locator("#title")).to_have_text("Clean air")
+
+
+def test_a_label_from_a_model_stays_text_and_stays_in_the_batchs_folder(page, tmp_path):
+    hostile, model = "../<img src=x onerror=alert(1)>", tmp_path / "odd.onnx"
+    rows = []
+    for seed, name in enumerate([hostile, "methane"] * 3):
+        values = Sensor(seed=seed).exposure("methane" if seed % 2 else "ethanol", after_s=200)
+        rows += [(value, name if 75 <= n < 275 else "") for n, value in enumerate(values)]
+    lines = [f"{n / RATE_HZ},{value},{name}" for n, (value, name) in enumerate(rows)]
+    (tmp_path / "log.csv").write_text("\n".join(["time_s,gas,label", *lines]))
+    options = ["--label-column", "label", "--folds", 0, "--window", "60s"]
+    edgegas("train", tmp_path / "log.csv", "-o", model, *options).succeeded()
+    with Device(model) as device:
+        page.goto(device.url + "#history")
+        device.smell(Sensor(seed=76).exposure("ethanol", after_s=30))
+        expect(page.locator(".clip h2")).to_have_text(hostile)
+        press(page, "Confirm")
+        expect(page.locator(".taught")).to_contain_text(hostile)
+        assert page.locator("main img").count() == 0
+        batch = device.ask("POST", "/api/download/batch", "{}", X_Edgegas="page")[1]
+    (tmp_path / "batch.zip").write_bytes(batch)
+    (name,) = zipfile.ZipFile(tmp_path / "batch.zip").namelist()
+    assert name.count("/") == 1
+    assert not name.startswith(".")
+    shutil.unpack_archive(tmp_path / "batch.zip", tmp_path / "batch")
+    (score,) = edgegas("evaluate", model, tmp_path / "batch", "--json").objects
+    assert score["named_right"] == 1
+
+
+def test_the_demo_presents_a_gas_and_gives_its_amount(page):
+    with Process(*EDGEGAS, "demo", "--web", 0) as demo:
+        said = eventually(lambda: re.search(r"Open (\S+)", "\n".join(demo.out)), 120)
+        page.goto(said[1])
+        press(page, "methane")
+        expect(page.locator("#title")).to_have_text("methane")
+        amount = re.search(r"About (\S+) ppm", page.locator("#amount").inner_text())
+        assert float(amount[1]) == pytest.approx(100, rel=0.1)
+        press(page, "Age the sensor")
+        expect(page.locator("#simulator-text")).to_contain_text("It has aged")
+        demo.process.send_signal(signal.SIGINT)
+        assert demo.wait() == 0

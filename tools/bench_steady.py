@@ -3,17 +3,14 @@
 python tools/bench_steady.py [smellnet] [solvents] [places] [spoiling]
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from common import DATA, EDGEGAS, balanced_accuracy, edgegas, likeliest
+from common import DATA, balanced_accuracy, edgegas, likeliest, measured
 
 from edgegas.reading.files import read_file
 from edgegas.reading.options import ReadOptions
@@ -53,12 +50,7 @@ def without(folder, root, sitting):
 def smellnet(folder):
     model, root = folder / "model.onnx", DATA / "smellnet"
     words = ["train", root / "train", "-o", model, "--window", "100", "--folds", "0", *SIX_CHANNELS]
-    started = time.monotonic()
-    process = subprocess.Popen(
-        [*EDGEGAS, *words], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    megabytes = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
-    print(f"smellnet trains in {time.monotonic() - started:.0f} s and {megabytes:.0f} MB")
+    print(f"smellnet trains in {measured(*words)}")
     for part in ("test", "later"):
         files = sorted((root / part).glob("*/*.csv"))
         windows = judged(model, files, root / part)

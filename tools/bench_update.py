@@ -3,17 +3,13 @@
 python tools/bench_update.py [swap] [cost] [hundred]
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from common import (
     DATA,
-    EDGEGAS,
     WINE_RATE_HZ,
     balanced_accuracy,
     edgegas,
@@ -21,6 +17,7 @@ from common import (
     fold_table,
     gather,
     likeliest,
+    measured,
     one_core,
 )
 
@@ -87,13 +84,9 @@ def cost(folder):
     model = folder / "cost.onnx"
     edgegas("train", DATA / "wine-unit-a", "-o", model, "--folds", 0, *RATE)
     batch = gather(folder / "thirty", "wine-unit-b", some_of_each(fold_table("wine"), 10, 0))
-    started = time.monotonic()
-    process = subprocess.Popen([*EDGEGAS, "update", model, batch], preexec_fn=one_core)
-    megabytes = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
-    print(
-        f"an update of 30 exposures on one core: {time.monotonic() - started:.1f} s, "
-        f"{megabytes:.0f} MB"
-    )
+    options = ["update", model, batch, "-o", folder / "new.onnx"]
+    print(f"an update of 30 exposures: {measured(*options)}")
+    print(f"  on one core: {measured(*options, preexec_fn=one_core)}")
 
 
 def hundred(folder):

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,20 @@ def edgegas(*arguments):
     if done.returncode:
         raise RuntimeError(done.stderr)
     return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def measured(*arguments, **options):
+    """Runs a command, and says what it cost."""
+    started = time.monotonic()
+    quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+    process = subprocess.Popen([*EDGEGAS, *map(str, arguments)], **quiet, **options)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"edgegas {arguments[0]} failed")
+    return (
+        f"{time.monotonic() - started:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} s of CPU, "
+        f"{usage.ru_maxrss / 1024:.0f} MB"
+    )
 
 
 def rate_options(name):

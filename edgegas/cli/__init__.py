@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from edgegas.errors import EdgegasError, UsageError
+from edgegas.memory import OUT_OF_MEMORY, is_out_of_memory
 
 COMMANDS = {
     "demo": "see the whole story on a simulated board",
@@ -43,7 +44,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # `| head` has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (EdgegasError, OSError) as error:
+    except Exception as error:
+        if is_out_of_memory(error):
+            print(f"edgegas: {OUT_OF_MEMORY}", file=sys.stderr)
+            return 1
+        if not isinstance(error, EdgegasError | OSError):
+            raise
         from edgegas.cli.output import complaint, say
 
         say(*complaint(error, words))

@@ -7,9 +7,13 @@ from edgegas.cli import arguments
 from edgegas.cli.output import counted, progress, say, show, show_json
 from edgegas.errors import EdgegasError
 from edgegas.extras import require_extra
-from edgegas.model.file import ModelFile, read_bytes
+from edgegas.memory import release_freed_memory, require_memory
+from edgegas.model.file import ModelFile, digest_on_disk
 from edgegas.model.inference import Model
 from edgegas.model.versions import replace_model, require_replaceable
+
+_NEEDED_BYTES = 150_000_000
+"""Even the smallest update takes this, so with less there is no use in starting."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,8 +50,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> None:
     require_extra("train", "`update`")
-    old, output = ModelFile.read(args.model), args.output or args.model
-    card = Model(old).card
+    require_memory(_NEEDED_BYTES)
+    output, digest = args.output or args.model, digest_on_disk(args.model)
+    card = Model.load(args.model).card
     require_replaceable(output)
     if args.report:
         require_writable(args.report)
@@ -66,14 +71,15 @@ def main(args: Namespace) -> None:
     say(f"Updating from {counted(batch.counts.items())}.")
     try:
         with progress() as step:
-            updated = update(old, batch, name, how, args.force, step)
+            updated = update(ModelFile.read(args.model), batch, name, how, args.force, step)
     except RefusedError as refusal:
         if args.json:
             show_json({"event": "update", "accepted": False, "message": str(refusal)})
         raise
     say(*updated.notes)
-    if output == args.model and read_bytes(output) != old.data:
+    if output == args.model and digest_on_disk(output) != digest:
         raise EdgegasError(f"{output} was replaced during the update; run the update again.")
+    release_freed_memory()
     say(*replace_model(output, updated.data))
     if args.report:
         from edgegas.training.report.page import history_report

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from edgegas.board.link import Outage
 from edgegas.errors import EdgegasError, TooSlowError
-from edgegas.events import Event
+from edgegas.events import Event, ModelSwapped
 from edgegas.live import systemd
 from edgegas.live.commands import Command, Commands, Rezero, Stop, UseModel
 from edgegas.live.messages import Heartbeat
 from edgegas.live.outbox import Outbox
 from edgegas.live.rate_gate import RateGate
 from edgegas.live.status import Status
+from edgegas.memory import release_freed_memory
 from edgegas.model.card import Card
 from edgegas.monitor import Monitor
 from edgegas.reading.live import BoardReader
@@ -33,6 +34,7 @@ class Loop:
         self._frames_taken = 0
         self._is_stopping = False
         self._beaten_s = 0.0
+        self._has_dropped_a_model = True  # loading the first has left as much behind
         self.commands = Commands()
         self.outbox = Outbox(self._status)
 
@@ -63,6 +65,9 @@ class Loop:
             systemd.notify("WATCHDOG=1")
             self.outbox.raise_any_failure()
             self._send_heartbeat()
+            if self._has_dropped_a_model:
+                release_freed_memory()
+                self._has_dropped_a_model = False
 
     def _take_frames(self, block: Block) -> None:
         names = [channel.name for channel in block.channels.ambient]
@@ -128,6 +133,7 @@ class Loop:
         for event in events:
             self._status = self._refreshed().after(event)
             self.outbox.send(event, self._status)
+            self._has_dropped_a_model |= isinstance(event, ModelSwapped)
 
     def _send_heartbeat(self) -> None:
         self._beaten_s = time.monotonic()

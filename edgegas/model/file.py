@@ -23,7 +23,9 @@ from edgegas.model.upgrade import upgrade
 if TYPE_CHECKING:
     from onnx import ModelProto
 
-CARD_KEY = "edgegas"
+_CARD_KEY = "edgegas"
+_CARD_FIELD = _CARD_KEY.encode() + b"\x12"
+"""The key, and the tag of the value that follows it."""
 _STORE_KEY = "edgegas.store"
 _SEAL_KEY = "edgegas.seal"
 _OFFSET_DIGITS = 10
@@ -65,9 +67,9 @@ class ModelFile:
     def graph(self) -> bytes:
         return self.data[: int(_offset_digits(self.data))]
 
-    def contents(self, card_json: str, with_store: bool) -> tuple[Card, Store]:
-        """`card_json` is from the graph's metadata. An old file's card and store are upgraded."""
-        card = msgspec.json.decode(card_json)
+    def contents(self, with_store: bool = False) -> tuple[Card, Store]:
+        """An old file's card and store are upgraded."""
+        card = self.plain_card()
         is_old = card["format_version"] < FORMAT_VERSION
         store = self._plain_store() if with_store or is_old else []
         if is_old:
@@ -82,6 +84,12 @@ class ModelFile:
         del graph.metadata_props[:]
         return pack(graph, card, store)
 
+    def plain_card(self) -> Any:
+        """It ends the graph, so it can be read without the memory that onnxruntime would take."""
+        end = int(_offset_digits(self.data))
+        start = self.data.index(b'{"', self.data.rindex(_CARD_FIELD, 0, end))
+        return msgspec.json.decode(self.data[start:end])
+
     def _plain_store(self) -> Any:
         found = _STORE.search(self.data, int(_offset_digits(self.data)))
         return msgspec.json.decode(found[0]) if found else []
@@ -94,7 +102,7 @@ def pack(graph: "ModelProto", card: Card, store: Store) -> bytes:
 
 
 def pack_json(graph: "ModelProto", card_json: bytes, store_json: bytes) -> bytes:
-    graph.metadata_props.add(key=CARD_KEY, value=card_json)
+    graph.metadata_props.add(key=_CARD_KEY, value=card_json)
     head: bytes = graph.SerializeToString()
     tail = type(graph)()
     tail.metadata_props.add(key=_STORE_KEY, value=store_json)

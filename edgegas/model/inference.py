@@ -10,7 +10,7 @@ from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
 from edgegas.features import families
 from edgegas.features.views import Windows, sizes
-from edgegas.model.file import CARD_KEY, ModelFile
+from edgegas.model.file import ModelFile
 
 _FATAL_ERRORS_ONLY = 4
 
@@ -36,8 +36,7 @@ class Model:
         try:
             self._session = open_session(file.graph)
             self._widths = {i.name: i.shape[1] for i in self._session.get_inputs() if i.shape}
-            card_json = self._session.get_modelmeta().custom_metadata_map[CARD_KEY]
-            self.card, self.store = file.contents(card_json, with_store)
+            self.card, self.store = file.contents(with_store)
             self._rehearse()
         except Exception as error:  # onnxruntime's exceptions have no common base
             raise EdgegasError(f"{file.name}: it cannot be loaded ({error}).") from error

@@ -82,10 +82,10 @@ def _is_irreplaceable(data: bytes, survivors: tuple[bytes, ...]) -> bool:
 
 def _history(data: bytes) -> tuple[tuple[str, str], ...] | None:
     try:
-        batches = Model.from_bytes(data).card.batches
-    except EdgegasError:
+        batches = ModelFile(data, "the model").plain_card()["batches"]
+        return tuple((batch["name"], batch["added"]) for batch in batches)
+    except (EdgegasError, ValueError, KeyError, TypeError):
         return None
-    return tuple((batch.name, batch.added) for batch in batches)
 
 
 def _whole_model(path: Path) -> bytes:

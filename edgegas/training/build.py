@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
 from edgegas.features.binding import cores
+from edgegas.memory import release_freed_memory
 from edgegas.model.card import Card, Stage
 from edgegas.model.file import pack
 from edgegas.model.inference import Model
@@ -26,7 +27,14 @@ from edgegas.training.export.stage import Branch, stage_branch
 from edgegas.training.fit.stage import fit_stage
 from edgegas.training.fit.window import best_stages
 
-_MOST_EXAMPLES = 2000
+_CORE_EXAMPLES = 1200
+"""Work on the core grows with its cube, and work on the rest in step with their number."""
+_ENSEMBLE_ALONE = (
+    f"The ensemble alone learns from only {_CORE_EXAMPLES:,} windows, drawn evenly from the "
+    "recordings; any other --classifier learns from all of them."
+)
+_MOST_THREADS = 2
+"""Each stage that is being fitted holds all of its features."""
 
 
 @dataclass(frozen=True)
@@ -70,20 +78,27 @@ def build(
     examples: Sequence[Example],
     card: Card,
     choose_window: bool = False,
+    spares_memory: bool = False,
     on_stage: Callable[[], None] = lambda: None,
 ) -> Built:
     """Fills in the card's labels and stages. With `choose_window`, some stages may be dropped."""
     signal, framing = card.signal, FRAMINGS[card.signal.framing]
-    examples = capped(examples, _MOST_EXAMPLES)
+    every_example = capped(examples, len(examples))
+    examples = capped(every_example, _CORE_EXAMPLES)
+    in_core = set(map(id, examples))
+    beyond = [example for example in every_example if id(example) not in in_core]
     labels = tuple(sorted({example.label for example in examples}))
     _require_whole_windows(examples, labels, signal.window)
     card = replace(card, labels=labels)
 
     # The matrices are small, so a thread for each stage beats threads within BLAS.
-    with threadpool_limits(1), ThreadPoolExecutor(min(cores(), len(signal.stages))) as pool:
-        stages = []
-        for stage in pool.map(partial(_build_stage, examples, card), signal.stages):
+    threads = 1 if spares_memory else min(cores(), _MOST_THREADS)
+    stages = []
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        each = pool.map if threads > 1 else map
+        for stage in each(partial(_build_stage, examples, beyond, card), signal.stages):
             stages.append(stage)
+            release_freed_memory()
             on_stage()
     if choose_window and len(stages) > 1 and len(labels) > 1:
         y = np.array([labels.index(example.label) for example in examples])
@@ -93,12 +108,17 @@ def build(
 
     card = replace(card, signal=signal, stages=tuple(stage.entry for stage in stages))
     latest = {index: vote for stage in stages for index, vote in stage.held_out.items()}
-    card = framing.with_guards(card, examples, np.array([vote.max() for vote in latest.values()]))
+    card = framing.with_guards(
+        card, every_example, np.array([vote.max() for vote in latest.values()])
+    )
     held_out = tuple((examples[index], labels[vote.argmax()]) for index, vote in latest.items())
     with threadpool_limits(1):
-        amounts = calibrate(examples, card)
+        amounts = calibrate(every_example, card)
     store = store_of(examples, signal)
-    return Built(amounts.card, store, held_out, stages, amounts.regressions, amounts.notes)
+    notes = amounts.notes
+    if beyond and card.recipe.classifier == "ensemble":
+        notes = [*notes, _ENSEMBLE_ALONE]
+    return Built(amounts.card, store, held_out, stages, amounts.regressions, notes)
 
 
 def held_out_guesses(examples: Sequence[Example], card: Card) -> list[tuple[Example, str]]:
@@ -120,8 +140,10 @@ def _require_whole_windows(examples: Sequence[Example], labels: Sequence[str], w
         )
 
 
-def _build_stage(examples: Sequence[Example], card: Card, length: int) -> _BuiltStage:
-    fit = fit_stage(examples, card, length)
+def _build_stage(
+    examples: Sequence[Example], beyond: Sequence[Example], card: Card, length: int
+) -> _BuiltStage:
+    fit = fit_stage(examples, card, length, beyond)
     branch = stage_branch(fit.fitted, f"first_{length}_samples")
     check_stage(branch, fit.fitted, fit.features)
     probe = probe_of(examples, fit.fitted, fit.entry, card, length)

@@ -1,19 +1,24 @@
 """A data set to a model, scored on recordings that took no part in making it."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.features.msdl import paper_reservoir
-from edgegas.model.card import Batch, Card, Choices
+from edgegas.model.card import Card, Choices
 from edgegas.reading.options import ReadOptions
 from edgegas.samples.origin import Expected
 from edgegas.samples.quantity import AMOUNTS_FILE
 from edgegas.signal.settings import LONGEST_WINDOW, FramingName, SignalSettings
+from edgegas.training.batches import (
+    MOST_LABELS,
+    Progress,
+    amount_units,
+    describe_batch,
+    unused_notes,
+)
 from edgegas.training.build import Built, build
 from edgegas.training.data.choose_framing import choose_framing
 from edgegas.training.data.dataset import DataSet
@@ -26,7 +31,6 @@ from edgegas.training.data.survey import even_curves
 from edgegas.training.fit.recipes import RECIPES
 from edgegas.training.report.scoring import Outcome, Score, outcomes_of, score
 
-MOST_LABELS = 100
 NO_SCORE = (
     "There is no score, because fewer than two labels have a usable recording to spare; "
     "record at least two of each."
@@ -34,9 +38,6 @@ NO_SCORE = (
 _COMFORTABLE_WINDOW = 4000
 _COMFORTABLE_VALUES = 8000
 """Samples, and samples times channels. A larger window is thinned, unless it was asked for."""
-
-Progress = Callable[[str, int, int], None]
-"""Takes what is being done, and how many steps of how many are complete."""
 
 
 class Length(NamedTuple):
@@ -144,23 +145,6 @@ def train(
         notes += (NO_SCORE,)
     counts = _block_window_counts(items, card.signal) if has_one_record_each else None
     return Trained(replace(built, card=card).to_bytes(), card, result, notes, counts)
-
-
-def describe_batch(name: str, items: Sequence[Labelled]) -> Batch:
-    return Batch(
-        name,
-        added=datetime.now(UTC).isoformat(timespec="seconds"),
-        counts=dict(Counter(sorted(item.label for item in items))),
-        fingerprints=tuple(item.recording.fingerprint for item in items),
-    )
-
-
-def amount_units(items: Sequence[Labelled]) -> dict[str, str]:
-    return dict(sorted((item.label, item.amount.unit) for item in items if item.amount))
-
-
-def unused_notes(items: Sequence[Labelled], framing: Framing) -> list[str]:
-    return [f"Not learned from {item.name}: {framing.no_window}." for item in items]
 
 
 def _require_labels(data: DataSet, items: Sequence[Labelled], name: str) -> None:

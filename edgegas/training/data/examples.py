@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 import numpy as np
-from scipy.signal import correlate
 
 from edgegas.model.store import Example, Store
 from edgegas.monitor import play
@@ -94,7 +93,8 @@ def _are_cyclic(windows_of: Sequence[Sequence[Window]]) -> bool:
     for windows in filter(lambda windows: len(windows) > 1, windows_of):
         series = np.concatenate([window.response.sum(axis=1) for window in windows[:4]])
         series -= series.mean()
-        likeness = correlate(series, series)[len(series) - 1 :][: len(windows[0].response) + 1]
+        power = np.abs(np.fft.rfft(series, 2 * len(series))) ** 2
+        likeness = np.fft.irfft(power)[: len(windows[0].response) + 1]
         past_first_dip = likeness[np.argmax(likeness < 0) :] if np.any(likeness < 0) else [0]
         peaks.append(max(past_first_dip) / (likeness[0] or 1))
     return bool(peaks) and max(peaks) > _CYCLIC
@@ -107,7 +107,12 @@ def capped(examples: Sequence[Example], limit: int) -> list[Example]:
     """
     by_label: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     shuffled = np.random.default_rng(0).permutation(len(examples)).tolist()
-    for index in sorted(shuffled, key=lambda index: examples[index].amount is None):
+    # Every recording gives a window before any gives a second.
+    by_source: dict[str, list[int]] = defaultdict(list)
+    for index in shuffled:
+        by_source[examples[index].source].append(index)
+    turns = {index: turn for own in by_source.values() for turn, index in enumerate(own)}
+    for index in sorted(shuffled, key=lambda i: (examples[i].amount is None, turns[i])):
         by_label[examples[index].label][examples[index].batch].append(index)
     queues = []
     for _, by_batch in sorted(by_label.items()):

@@ -15,10 +15,12 @@ from edgegas.training.amounts.regression import Regression
 from edgegas.training.export.model import assemble
 from edgegas.training.export.stage import Branch
 from edgegas.training.fit.fitted import FittedStage
+from edgegas.training.fit.table import Table
 
 _TOLERANCE = 1e-4
 """In probability. Only a forest's or a logistic regression's own operators use float32."""
-_ROWS_AT_ONCE = 64
+_ROWS_AT_ONCE = 16
+"""onnxruntime holds several copies of them, in double."""
 _PROBED_WINDOWS = 8
 
 
@@ -46,11 +48,12 @@ class Probe:
                 raise ExportError(f"the graph's amounts of {gas} differ from Python's")
 
 
-def check_stage(branch: Branch, stage: FittedStage, features: Floats) -> None:
+def check_stage(branch: Branch, stage: FittedStage, features: Table) -> None:
     """On every row of `features`."""
     session = open_session(assemble([branch]).SerializeToString())
-    for part in np.array_split(features, len(features) // _ROWS_AT_ONCE + 1):
-        inputs = {"features": part.astype(np.float64), "stage": np.array(0, np.int64)}
+    for first in range(0, len(features), _ROWS_AT_ONCE):
+        part = features[first : first + _ROWS_AT_ONCE, :]
+        inputs = {"features": part, "stage": np.array(0, np.int64)}
         _require_same(session.run(["probabilities", "novelty"], inputs), stage.infer(part))
 
 

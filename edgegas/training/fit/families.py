@@ -1,13 +1,24 @@
 """Step 1: what each feature family learns from the training windows."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
+
 import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.features.convolution import Convolutions
-from edgegas.features.families import Family
+from edgegas.features.families import Family, features
 from edgegas.features.views import VIEWS, Windows
-from edgegas.training.data.family_plan import FamilyPlan
+from edgegas.model.card import Card
+from edgegas.model.store import Example
+from edgegas.training.data.family_plan import FamilyPlan, Offer
+from edgegas.training.fit.table import Table
 
+_MOST_LOOKED_AT = 400
+"""Windows. What a family learns are only quantiles and spreads."""
+_ROWS_AT_ONCE = 32
 _CONVOLUTION_FEATURES = 5040
 """For one view. Its channels share them, so the cost grows slowly with a frame's width."""
 _WAVES = 1500
@@ -16,7 +27,34 @@ _WHITENING_FLOOR = 0.01
 """Of a channel's variance. A direction that varies less is mostly noise."""
 
 
-def learn_family(plan: FamilyPlan, windows: Windows) -> Family:
+@dataclass(frozen=True)
+class Extractor:
+    """Examples to features, a few at a time, since every view is a copy."""
+
+    families: tuple[Family, ...]
+    card: Card
+
+    @classmethod
+    def learn(cls, offer: Offer, examples: Sequence[Example], card: Card, length: int) -> Self:
+        reaching = [example for example in examples if len(example.response) >= length]
+        looked_at = reaching[:: len(reaching) // _MOST_LOOKED_AT + 1]
+        responses = np.array([example.response[:length] for example in looked_at], np.float64)
+        windows = Windows(responses, np.array([e.reference for e in looked_at]), card.signal)
+        return cls(tuple(_learn_family(plan, windows) for plan in offer.families.values()), card)
+
+    def table(
+        self, responses: Iterator[Floats], references: Floats, dtype: type[np.floating]
+    ) -> Table:
+        def parts() -> Iterator[list[Floats]]:
+            for first in range(0, len(references), _ROWS_AT_ONCE):
+                some = np.array(list(islice(responses, _ROWS_AT_ONCE)))
+                windows = Windows(some, references[first : first + _ROWS_AT_ONCE], self.card.signal)
+                yield features(windows, self.families, self.card.reservoir)
+
+        return Table.of(parts(), len(references), dtype)
+
+
+def _learn_family(plan: FamilyPlan, windows: Windows) -> Family:
     seen = VIEWS[plan.view](windows)
     if plan.kernel == "convolutions":
         count = _CONVOLUTION_FEATURES // seen.shape[1]

@@ -33,14 +33,17 @@ class FittedStage:
 
     def infer(self, features: Floats) -> tuple[Floats, Floats]:
         """Probabilities and novelty."""
-        scaled = self.scaler(features)
-        points, scores = np.hsplit(self.projection(scaled), [self.known.shape[1]])
+        points, scores = np.hsplit(self.projection(features, self.scaler), [self.known.shape[1]])
         classifier_vote: Floats = np.zeros((len(features), self.class_count))
         ensemble_vote: Floats = np.zeros_like(classifier_vote)
         if self.intercept is not None:
             classifier_vote = softmax(scores + self.intercept, axis=1)
         elif self.estimator is not None:
-            inputs = points.astype(np.float32) if self.estimator_reads_embedding else scaled
+            inputs = (
+                points.astype(np.float32)
+                if self.estimator_reads_embedding
+                else self.scaler(features)
+            )
             classifier_vote = self.estimator.predict_proba(inputs)
         if self.ensemble:
             ensemble_vote = self.ensemble.predict_proba(points)

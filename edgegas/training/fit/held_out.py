@@ -10,6 +10,7 @@ from edgegas.arrays import Floats
 from edgegas.training.fit.calibration import sharpen
 from edgegas.training.fit.embedding import embedding_dual
 from edgegas.training.fit.ridge import SHARPEST, Ridge
+from edgegas.training.fit.scaling import Features
 from edgegas.training.fit.voters import Voters
 
 
@@ -24,7 +25,7 @@ class HeldOut:
     """What makes probabilities of the ridge's scores, if it is the classifier."""
 
 
-def cross_validate(voters: Voters, ridge: Ridge, gram: Floats, scaled: Floats) -> HeldOut:
+def cross_validate(voters: Voters, ridge: Ridge, gram: Floats, features: Features) -> HeldOut:
     rows = voters.rows
     classifier_vote, ensemble_vote, distances = np.zeros((3, len(rows.y), rows.class_count))
     for train, test in rows.splits():
@@ -37,7 +38,7 @@ def cross_validate(voters: Voters, ridge: Ridge, gram: Floats, scaled: Floats) -
             continue
         ensemble = voters.fit_ensemble(points, train)
         ensemble_vote[np.ix_(test, ensemble.classes_)] = ensemble.predict_proba(points[test])
-        inputs = voters.estimator_inputs(scaled, points)
+        inputs = voters.estimator_inputs(features.raw, features.scaler, points)
         if (estimator := voters.fit_estimator(inputs, train)) is not None:
             classifier_vote[np.ix_(test, estimator.classes_)] = estimator.predict_proba(
                 inputs[test]

@@ -1,11 +1,10 @@
 """Step 3: ridge classification on Gram matrices, since there are far more features than rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 
 from edgegas.arrays import Floats, Ints
 from edgegas.training.data.family_plan import Mix, Offer
@@ -35,18 +34,16 @@ class Ridge:
     def shares(self) -> Floats:
         return np.array([weight / sum(self.mix) for weight in self.mix])
 
-    def gram(self, grams: Sequence[Floats]) -> Floats:
-        return np.asarray(
-            sum(share * gram for share, gram in zip(self.shares, grams, strict=True) if share)
-        )
+    def gram(self, grams: Floats) -> Floats:
+        return np.asarray(np.tensordot(self.shares.astype(grams.dtype), grams, 1), np.float64)
 
     def dual(self, gram: Floats, rows: Rows, train: Ints) -> Floats:
         """Scores are (gram + 1) @ dual; the 1 gives an intercept."""
         weights = rows.only(train).training_weights(self.recency)
-        system = gram[np.ix_(train, train)] + 1
+        system = gram[np.ix_(train, train)]
+        system += 1
         system[np.diag_indices(len(train))] += self.penalty / weights
-        targets = np.eye(rows.class_count)[rows.y[train]] - 1 / rows.class_count
-        return np.asarray(solve(system, targets, assume_a="pos", check_finite=False))
+        return solve_positive(system, targets(rows.y[train], rows.class_count))
 
     def held_out_scores(self, gram: Floats, rows: Rows) -> Floats:
         scores = np.zeros((len(rows.y), rows.class_count))
@@ -55,7 +52,17 @@ class Ridge:
         return scores
 
 
-def tune(offer: Offer, grams: Sequence[Floats], rows: Rows) -> Ridge:
+def targets(y: Ints, class_count: int) -> Floats:
+    return np.asarray(np.eye(class_count)[y] - 1 / class_count)
+
+
+def solve_positive(system: Floats, right: Floats) -> Floats:
+    """It overwrites `system`. That is symmetric, and its transpose spares LAPACK a copy."""
+    factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+    return np.asarray(cho_solve(factor, right, check_finite=False))
+
+
+def tune(offer: Offer, grams: Floats, rows: Rows) -> Ridge:
     """Tries one setting at a time by cross-validation."""
 
     @cache

@@ -37,6 +37,10 @@ class Rows:
     def only(self, kept: Mask | Ints) -> "Rows":
         return Rows(*(getattr(self, field.name)[kept] for field in fields(self)))
 
+    def followed_by(self, other: "Rows") -> "Rows":
+        names = [field.name for field in fields(self)]
+        return Rows(*(np.hstack([getattr(self, name), getattr(other, name)]) for name in names))
+
     @property
     def class_count(self) -> int:
         return int(self.y.max()) + 1
@@ -80,23 +84,26 @@ class Rows:
 
 def rows_of(
     examples: Sequence[Example], labels: Sequence[str], length: int, variations: Sequence[Variation]
-) -> tuple[Floats, Rows]:
-    """The responses, as row by time by channel, and their rows."""
+) -> tuple[Iterator[Floats], Rows]:
+    """The rows' responses, which are made as they are asked for, and the rows."""
     reaching = [i for i, example in enumerate(examples) if len(example.response) >= length]
     copies = min(len(variations), max(_MOST_ROWS // len(reaching) - 1, 1))
     # Past the limit, only one example in several gets its copy.
     stride = max(len(reaching) // _FEWEST_COPIES, 1)
     indices: list[int] = []
-    responses: list[Floats] = []
     kinds: list[Variation | None] = []
     for n, index in enumerate(reaching):
-        response = examples[index].response.astype(np.float64)
-        random = np.random.default_rng(index)
         in_turn = [variations[(n // stride * copies + c) % len(variations)] for c in range(copies)]
         in_turn = [] if n % stride else in_turn
         indices += [index] * (1 + len(in_turn))
-        responses += [response[:length], *(vary(response, random)[:length] for vary in in_turn)]
         kinds += [None, *in_turn]
+
+    def responses() -> Iterator[Floats]:
+        for index, vary in zip(indices, kinds, strict=True):
+            response = examples[index].response.astype(np.float64)
+            if vary is None:
+                random = np.random.default_rng(index)
+            yield (vary(response, random) if vary else response)[:length]
 
     sources = [examples[index] for index in indices]
     y = np.array([labels.index(example.label) for example in sources])
@@ -116,4 +123,4 @@ def rows_of(
         is_drifted=np.array([kind is drifted for kind in kinds]),
         is_validation=is_validation,
     )
-    return np.array(responses), rows
+    return responses(), rows

@@ -1,31 +1,30 @@
 """Fits one stage. Each step has a file of its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from edgegas.arrays import Floats, Mask
-from edgegas.features import families
-from edgegas.features.families import Family
-from edgegas.features.views import Windows
+from edgegas.memory import release_freed_memory
 from edgegas.model.card import Card, Stage
 from edgegas.model.store import Example
+from edgegas.training.data.family_plan import Offer
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.fit.calibration import Fusion, fuse
 from edgegas.training.fit.embedding import embedding_dual
-from edgegas.training.fit.families import learn_family
+from edgegas.training.fit.families import Extractor
 from edgegas.training.fit.fitted import FittedStage
 from edgegas.training.fit.held_out import cross_validate
+from edgegas.training.fit.overflow import Overflow
 from edgegas.training.fit.projection import project
 from edgegas.training.fit.recipes import RECIPES, Recipe
 from edgegas.training.fit.ridge import Ridge, tune
 from edgegas.training.fit.rows import Rows, rows_of
-from edgegas.training.fit.scaling import Scaled, scale
+from edgegas.training.fit.scaling import Features, scale
+from edgegas.training.fit.table import Table
 from edgegas.training.fit.threshold import novelty_limits
 from edgegas.training.fit.voters import Voters
-
-_ROWS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -33,13 +32,16 @@ class StageFit:
     fitted: FittedStage
     entry: Stage
     """For the card."""
-    features: Floats
+    features: Table
     """Of every training row."""
     held_out: dict[int, Floats]
     """By example, its probabilities from the fold that did not train on it."""
 
 
-def fit_stage(examples: Sequence[Example], card: Card, length: int) -> StageFit:
+def fit_stage(
+    examples: Sequence[Example], card: Card, length: int, beyond: Sequence[Example] = ()
+) -> StageFit:
+    """`beyond` are the examples of a large data set that are not in its core."""
     recipe = RECIPES[card.recipe.name]
     framing = FRAMINGS[card.signal.framing]
     offer = recipe.offer or framing.offer(examples, card.signal, length)
@@ -47,23 +49,28 @@ def fit_stage(examples: Sequence[Example], card: Card, length: int) -> StageFit:
         examples, card.labels, length, framing.variations if recipe.augments else ()
     )
     references = np.array([examples[index].reference for index in rows.examples])
+    extractor = Extractor.learn(offer, examples, card, length)
+    release_freed_memory()
+    raw = extractor.table(responses, references, recipe.feature_type)
 
-    recorded = Windows(responses[~rows.is_copy], references[~rows.is_copy], card.signal)
-    chosen = tuple(learn_family(plan, recorded) for plan in offer.families.values())
-    del recorded
-    blocks = _features(responses, references, chosen, card, recipe)
-    del responses  # the fit needs the memory
+    features = scale(raw, _is_in_final_fit(rows, recipe) & ~rows.is_copy, recipe)
+    ridge, gram = _tuned(offer, features, rows)
 
-    scaled = scale(blocks, _is_in_final_fit(rows, recipe) & ~rows.is_copy, recipe)
-    ridge = tune(offer, scaled.grams, rows)
-    gram = ridge.gram(scaled.grams)
+    release_freed_memory()
     voters = Voters(rows, card.recipe, ridge.recency)
-    held_out = cross_validate(voters, ridge, gram, scaled.features)
+    held_out = cross_validate(voters, ridge, gram, features)
     votes = (held_out.classifier_vote, held_out.ensemble_vote)
     ensemble_shares = voters.ensemble_shares if offer.tunes_ensemble else voters.ensemble_shares[:1]
     fusion = fuse(*votes, ensemble_shares, rows, recipe.calibrates)
-    fitted, points = _final_fit(scaled, gram, ridge, held_out.ridge_factor, voters, fusion)
-    del scaled
+    usable = [
+        e
+        for e in beyond
+        if len(e.response) >= length and (recipe.learns_from_validation or not e.validation)
+    ]
+    overflow = Overflow(usable, extractor, length) if usable else None
+    fitted, points = _final_fit(
+        features, gram, ridge, held_out.ridge_factor, voters, fusion, overflow
+    )
 
     probabilities = fusion(*votes)
     # Without a vote to go by, a window is measured against its own label.
@@ -74,23 +81,19 @@ def fit_stage(examples: Sequence[Example], card: Card, length: int) -> StageFit:
         name: round(float(share), 3)
         for name, share in zip(offer.families, ridge.shares, strict=True)
     }
-    entry = Stage(chosen, limits.threshold, limits.usual, _shares(fitted, rows), weights)
+    entry = Stage(
+        extractor.families, limits.threshold, limits.usual, _shares(fitted, rows), weights
+    )
     scored = np.flatnonzero(rows.is_scored)
     by_example = {int(rows.examples[row]): probabilities[row] for row in scored}
-    return StageFit(fitted, entry, np.hstack(blocks), by_example)
+    return StageFit(fitted, entry, raw, by_example)
 
 
-def _features(
-    responses: Floats, references: Floats, chosen: Sequence[Family], card: Card, recipe: Recipe
-) -> list[Floats]:
-    """For each family. A few rows at a time, since every view is a copy."""
-    parts = []
-    for first in range(0, len(responses), _ROWS_AT_ONCE):
-        rows = slice(first, first + _ROWS_AT_ONCE)
-        windows = Windows(responses[rows], references[rows], card.signal)
-        blocks = families.features(windows, chosen, card.reservoir)
-        parts.append([block.astype(recipe.feature_type, copy=False) for block in blocks])
-    return [np.vstack(family) for family in zip(*parts, strict=True)]
+def _tuned(offer: Offer, features: Features, rows: Rows) -> tuple[Ridge, Floats]:
+    """The ridge, and its mix of the families' Gram matrices."""
+    grams = features.grams()
+    ridge = tune(offer, grams, rows)
+    return ridge, ridge.gram(grams)
 
 
 def _is_in_final_fit(rows: Rows, recipe: Recipe) -> Mask:
@@ -98,12 +101,13 @@ def _is_in_final_fit(rows: Rows, recipe: Recipe) -> Mask:
 
 
 def _final_fit(
-    scaled: Scaled,
+    features: Features,
     gram: Floats,
     ridge: Ridge,
     ridge_factor: float | None,
     voters: Voters,
     fusion: Fusion,
+    overflow: Overflow | None,
 ) -> tuple[FittedStage, Floats]:
     """The stage, and every row's place in its embedding."""
     rows, recipe = voters.rows, RECIPES[voters.choices.name]
@@ -112,17 +116,33 @@ def _final_fit(
     dimensions = dual.shape[1]
     intercept = None
     if ridge_factor is not None:
-        ridge_dual = ridge_factor * ridge.dual(gram, rows, train)
+        ridge_dual = ridge_factor * (
+            overflow.dual(ridge, features, gram, rows, train)
+            if overflow
+            else ridge.dual(gram, rows, train)
+        )
         dual = np.hstack([dual, ridge_dual])
         intercept = ridge_dual.sum(axis=0)
-    projection = project(scaled, ridge.shares, train, dual)
-    points = projection(scaled.features)[:, :dimensions]
+    projection = project(features, ridge.shares, train, dual)
+
+    def embedded(raw: Table) -> Floats:
+        return projection(raw, features.scaler)[:, :dimensions]
+
+    points = embedded(features.raw)
+    inputs = [voters.estimator_inputs(features.raw, features.scaler, points)[train]]
+    learners = replace(voters, rows=rows.only(train))
+    if overflow and voters.has_estimator:
+        inputs += [
+            voters.estimator_inputs(raw, features.scaler, embedded(raw))
+            for raw in overflow.features()
+        ]
+        learners = replace(voters, rows=learners.rows.followed_by(overflow.rows))
     fitted = FittedStage(
         class_count=rows.class_count,
-        scaler=scaled.scaler,
+        scaler=features.scaler,
         projection=projection,
         intercept=intercept,
-        estimator=voters.fit_estimator(voters.estimator_inputs(scaled.features, points), train),
+        estimator=learners.fit_estimator(np.vstack(inputs), np.arange(len(learners.rows.y))),
         estimator_reads_embedding=recipe.forest_reads_embedding,
         ensemble=voters.fit_ensemble(points, train) if voters.has_ensemble else None,
         fusion=fusion,

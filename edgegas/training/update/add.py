@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from edgegas.errors import EdgegasError
+from edgegas.memory import release_freed_memory
 from edgegas.model.card import Batch, Card, Choices
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
 from edgegas.model.store import Example, Store
+from edgegas.training.batches import MOST_LABELS, Progress, amount_units, describe_batch
 from edgegas.training.build import build
 from edgegas.training.data.dataset import DataSet
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.data.labelled import Labelled
-from edgegas.training.train import MOST_LABELS, Progress, amount_units, describe_batch
 from edgegas.training.update import checks
 from edgegas.training.update.comparison import compare, judge_all
 from edgegas.training.update.fresh import cut_batch, new_items
@@ -58,7 +59,8 @@ def update(
     card = replace(old, recipe=how, clean_label=old.clean_label or clean_label)
 
     judgements = judge_all(model, fresh.examples)
-    del model  # the fit needs the memory
+    del model, file  # the fit needs the memory
+    release_freed_memory()
     if not force:
         checks.require_true_labels(name, fresh.examples, judgements, old)
         checks.require_every_gas_if_changed(name, fresh.examples, judgements, card)
@@ -80,7 +82,7 @@ def update(
         progress("Comparing the two models" if done == total - 1 else "Learning", done, total)
 
     tell()
-    built = build([*store, *fresh.examples], card, on_stage=tell)
+    built = build([*store, *fresh.examples], card, spares_memory=True, on_stage=tell)
     comparison = compare(old, store, fresh.examples, judgements, built)
     if not force:
         checks.require_gain(name, comparison)

@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNEL := $(wildcard csrc/*) pyproject.toml setup.py
 
-.PHONY: demo test lint clean
+.PHONY: demo test test-installs lint clean
 
 demo: .venv/train
 	$(BIN)/edgegas demo
 
 test: .venv/dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal -m "not installs"
+
+test-installs: .venv/dev
+	$(BIN)/pytest -n 2 -m installs
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -22,6 +22,11 @@ typedef __m256 f32;
 #define f32_max _mm256_max_ps
 #define f32_fma _mm256_fmadd_ps
 
+static inline TARGET f32 f32_add_pairs(f32 a, f32 b) {
+    const __m256d by_halves = _mm256_castps_pd(_mm256_hadd_ps(a, b));
+    return _mm256_castpd_ps(_mm256_permute4x64_pd(by_halves, _MM_SHUFFLE(3, 1, 2, 0)));
+}
+
 typedef __m256d f64;
 #define f64_load _mm256_loadu_pd
 #define f64_store _mm256_storeu_pd

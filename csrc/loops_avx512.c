@@ -22,6 +22,12 @@ typedef __m512 f32;
 #define f32_max _mm512_max_ps
 #define f32_fma _mm512_fmadd_ps
 
+static inline TARGET f32 f32_add_pairs(f32 a, f32 b) {
+    const __m512i even = _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
+    const __m512i odd = _mm512_set_epi32(31, 29, 27, 25, 23, 21, 19, 17, 15, 13, 11, 9, 7, 5, 3, 1);
+    return _mm512_add_ps(_mm512_permutex2var_ps(a, even, b), _mm512_permutex2var_ps(a, odd, b));
+}
+
 typedef __m512d f64;
 #define f64_load _mm512_loadu_pd
 #define f64_store _mm512_storeu_pd

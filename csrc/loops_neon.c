@@ -13,10 +13,18 @@ typedef float32x4_t f32;
 #define f32_store vst1q_f32
 #define f32_splat vdupq_n_f32
 #define f32_mul vmulq_f32
-#define f32_div vdivq_f32
 #define f32_min vminq_f32
 #define f32_max vmaxq_f32
+#define f32_add_pairs vpaddq_f32
 #define f32_fma(a, b, c) vfmaq_f32(c, a, b)
+
+/* A Pi's divider takes one vector at a time. An estimate and two Newton steps can be overlapped. */
+static inline f32 f32_div(f32 a, f32 b) {
+    f32 inverse = vrecpeq_f32(b);
+    inverse = vmulq_f32(inverse, vrecpsq_f32(b, inverse));
+    inverse = vmulq_f32(inverse, vrecpsq_f32(b, inverse));
+    return vmulq_f32(a, inverse);
+}
 
 typedef float64x2_t f64;
 #define f64_load vld1q_f64

@@ -1,17 +1,13 @@
 /* The inner loops, written once for every instruction set.
  *
  * The including file defines LANES, TILE (the vectors across a tile of EG_ROWS rows, which must
- * fit in registers), TARGET, and the f32_, f64_ and i32_ operations. */
+ * fit in registers), TARGET, and the f32_, f64_ and i32_ operations. f32_add_pairs(a, b) gives
+ * the sums of neighbouring lanes: a's, and then b's. */
 
 #if defined(_MSC_VER) && !defined(__clang__)
 #define INLINE static __forceinline
-#define UNROLL
-#elif defined(__clang__)
-#define INLINE static inline __attribute__((always_inline)) TARGET
-#define UNROLL _Pragma("unroll")
 #else
 #define INLINE static inline __attribute__((always_inline)) TARGET
-#define UNROLL _Pragma("GCC unroll 6")
 #endif
 
 #define EACH_ROW UNROLL for (size_t r = 0; r < EG_ROWS; r++)
@@ -26,16 +22,14 @@
         else tile(1, __VA_ARGS__);                                                                \
     } while (0)
 
-/* A minimax fit of x P(x^2) / Q(x^2) on [0, 8.5], beyond which tanh is 1 in float. Its relative
- * error of 1.3e-8 is below float's own rounding. */
 INLINE f32 f32_tanh(f32 x) {
-    x = f32_min(f32_max(x, f32_splat(-8.5f)), f32_splat(8.5f));
-    const f32 s = f32_mul(x, x);
-    f32 p = f32_fma(s, f32_splat(1.433306087e-08f), f32_splat(2.129941024e-05f));
-    f32 q = f32_fma(s, f32_splat(8.171903033e-07f), f32_splat(3.353774936e-04f));
-    p = f32_fma(s, p, f32_splat(3.537080106e-03f)), q = f32_fma(s, q, f32_splat(2.603449698e-02f));
-    p = f32_fma(s, p, f32_splat(1.341586077e-01f)), q = f32_fma(s, q, f32_splat(4.674918701e-01f));
-    p = f32_fma(s, p, f32_splat(1.0f)), q = f32_fma(s, q, f32_splat(1.0f));
+    x = f32_min(f32_max(x, f32_splat(-EG_TANH_LIMIT)), f32_splat(EG_TANH_LIMIT));
+    const f32 square = f32_mul(x, x);
+    f32 p = f32_splat(eg_tanh_p[0]), q = f32_splat(eg_tanh_q[0]);
+    UNROLL for (size_t i = 1; i < EG_TANH_TERMS; i++) {
+        p = f32_fma(square, p, f32_splat(eg_tanh_p[i]));
+        q = f32_fma(square, q, f32_splat(eg_tanh_q[i]));
+    }
     return f32_div(f32_mul(x, p), q);
 }
 
@@ -68,19 +62,47 @@ INLINE void advance_tile(size_t vectors, const eg_step *step, size_t column) {
     }
 }
 
-static TARGET void advance(const eg_step *step) {
-    /* Vector stores may alias anything; a private copy need not be read again after each. */
-    const eg_step own = *step;
-    const size_t vectors = (own.units + LANES - 1) / LANES;
+/* One unit of every reservoir, with a reservoir in each lane. */
+INLINE void advance_unit(const eg_step *step, size_t unit, float states[EG_MAX_LANES]) {
+    enum { PADDED_ROWS = 8 };
+    const float *weights = step->last_rows + (unit + EG_MOST_TAIL - step->units) * step->stride;
+    f32 sums[PADDED_ROWS];
+    UNROLL for (size_t r = 0; r < PADDED_ROWS; r++) sums[r] = f32_splat(0);
+    for (size_t at = 0; at < step->units; at += LANES) {
+        const f32 row = f32_load(weights + at);
+        EACH_ROW sums[r] = f32_fma(row, f32_load(step->past[r] + at), sums[r]);
+    }
+    /* Each round halves the lanes that a row's sum is spread over. */
+    UNROLL for (size_t spread = LANES; spread > 1; spread >>= 1)
+        UNROLL for (size_t i = 0; i < PADDED_ROWS / 2; i++)
+            sums[i] = f32_add_pairs(sums[2 * i], sums[2 * i + 1]);
+    float drive = 0;
+    UNROLL for (size_t i = 0; i < EG_INPUTS; i++)
+        drive += step->weights[(step->units + i) * step->stride + unit] * step->input[i];
+    UNROLL for (size_t i = 0; i < (EG_ROWS + LANES - 1) / LANES; i++) {
+        const f32 radii = f32_load(step->radii + i * LANES);
+        f32_store(states + i * LANES, f32_tanh(f32_fma(sums[i], radii, f32_splat(drive))));
+    }
+}
+
+static TARGET void advance(const eg_step *restrict step) {
+    const size_t units = step->units;
+    const size_t tail = units % LANES <= EG_MOST_TAIL ? units % LANES : 0;
+    const size_t vectors = (units - tail + LANES - 1) / LANES;
+    for (size_t unit = units - tail; unit < units; unit++) {
+        float states[EG_MAX_LANES];
+        advance_unit(step, unit, states);
+        EACH_ROW step->next[r][unit] = states[r];
+    }
     for (size_t v = 0; v < vectors; v += TILE)
-        WITH_WIDTH(vectors - v, TILE, advance_tile, &own, v * LANES);
+        WITH_WIDTH(vectors - v, TILE, advance_tile, step, v * LANES);
     /* A pass of its own, because the tile leaves no registers for tanh's constants. All rows are
      * loaded before any is stored, so that an in-order core such as the A53 can overlap them. */
-    for (size_t at = 0; at < own.units; at += LANES) {
+    for (size_t at = 0; at < vectors * LANES; at += LANES) {
         f32 sums[EG_ROWS];
-        EACH_ROW sums[r] = f32_load(own.next[r] + at);
+        EACH_ROW sums[r] = f32_load(step->next[r] + at);
         EACH_ROW sums[r] = f32_tanh(sums[r]);
-        EACH_ROW f32_store(own.next[r] + at, sums[r]);
+        EACH_ROW f32_store(step->next[r] + at, sums[r]);
     }
 }
 
@@ -99,10 +121,13 @@ INLINE void gram_tile(size_t vectors, const float *rows, size_t count, size_t st
 
 static TARGET void add_gram(const float *rows, size_t count, size_t width, size_t stride,
                             double *gram) {
-    const size_t vectors = (width + LANES - 1) / LANES;
-    for (size_t i = 0; i < width; i += EG_ROWS)
-        for (size_t v = i / LANES; v < vectors; v += TILE)
+    /* The lower triangle, because its ragged edge is then made of rows, which need no padding. */
+    for (size_t i = 0; i < width; i += EG_ROWS) {
+        const size_t last_row = (i + EG_ROWS < width ? i + EG_ROWS : width) - 1;
+        const size_t vectors = last_row / LANES + 1;
+        for (size_t v = 0; v < vectors; v += TILE)
             WITH_WIDTH(vectors - v, TILE, gram_tile, rows, count, stride, i, v * LANES, gram);
+    }
 }
 
 static TARGET void eliminate(double *gram, size_t pivots, size_t width, size_t stride) {

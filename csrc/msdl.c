@@ -17,7 +17,7 @@ typedef struct {
     const eg_loops *loops;
     size_t length, units, width, stride;
     double *z, *differences;
-    float *inputs, *weights;
+    float *inputs, *weights; /* the weights end with W0's last rows */
     size_t ring_rows;
     float *rings[EG_ROWS]; /* row t % ring_rows is the state at time t */
     double *grams[EG_ROWS];
@@ -46,7 +46,9 @@ size_t eg_msdl_workspace_bytes(const eg_msdl *msdl, size_t length) {
     const size_t stride = row_stride(msdl, EG_MAX_LANES);
     const size_t rows = eg_round_up((size_t)msdl->units + EG_INPUTS, EG_ROWS);
     const size_t doubles = 2 * length + EG_ROWS * rows * stride;
-    const size_t floats = EG_INPUTS * length + (rows + EG_ROWS * (ring_rows(msdl) + 1)) * stride;
+    const size_t weight_rows = (size_t)msdl->units + EG_INPUTS + EG_MOST_TAIL;
+    const size_t ring_floats = EG_ROWS * (ring_rows(msdl) + 1) * stride;
+    const size_t floats = EG_INPUTS * length + weight_rows * stride + ring_floats;
     return doubles * sizeof(double) + floats * sizeof(float) + (4 + 2 * EG_ROWS) * EG_ALIGNMENT;
 }
 
@@ -58,7 +60,7 @@ static job lay_out(const eg_msdl *msdl, const eg_loops *loops, size_t length, vo
     j.z = eg_take(&workspace, length * sizeof(double));
     j.differences = eg_take(&workspace, length * sizeof(double));
     j.inputs = eg_take(&workspace, length * EG_INPUTS * sizeof(float));
-    j.weights = eg_take(&workspace, j.width * j.stride * sizeof(float));
+    j.weights = eg_take(&workspace, (j.width + EG_MOST_TAIL) * j.stride * sizeof(float));
     for (int r = 0; r < EG_ROWS; r++) {
         /* The spare row keeps the rings from falling on the same cache sets. */
         j.rings[r] = eg_take(&workspace, (j.ring_rows + 1) * j.stride * sizeof(float));
@@ -99,13 +101,17 @@ static void make_inputs(const job *j) {
     }
 }
 
-static void transpose_weights(const job *j) {
-    memset(j->weights, 0, j->width * j->stride * sizeof(float));
+static void arrange_weights(const job *j) {
+    memset(j->weights, 0, (j->width + EG_MOST_TAIL) * j->stride * sizeof(float));
     for (size_t to = 0; to < j->units; to++) {
         for (size_t from = 0; from < j->units; from++)
             j->weights[from * j->stride + to] = (float)j->msdl->w0[to * j->units + from];
         for (size_t i = 0; i < EG_INPUTS; i++)
             j->weights[(j->units + i) * j->stride + to] = (float)j->msdl->w_in[to * EG_INPUTS + i];
+        if (to + EG_MOST_TAIL < j->units) continue;
+        float *row = j->weights + (j->width + to + EG_MOST_TAIL - j->units) * j->stride;
+        for (size_t from = 0; from < j->units; from++)
+            row[from] = (float)j->msdl->w0[to * j->units + from];
     }
 }
 
@@ -122,9 +128,10 @@ static void add_block(const job *j, int r, size_t skip, size_t start) {
 
 /* Runs `count` reservoirs over the window. Rows beyond `count` repeat the last and go unused. */
 static void run_reservoirs(const job *j, const int *skips, const double *radii, int count) {
-    eg_step step;
+    eg_step step = {0};
     size_t past[EG_ROWS], now = 0;
     step.units = j->units, step.stride = j->stride, step.weights = j->weights;
+    step.last_rows = j->weights + j->width * j->stride;
     for (int r = 0; r < EG_ROWS; r++) {
         const int s = r < count ? r : count - 1;
         step.radii[r] = (float)radii[s];
@@ -151,6 +158,8 @@ static void run_reservoirs(const job *j, const int *skips, const double *radii, 
 static eg_status solve_readout(const job *j, double *gram, size_t skip, double *features) {
     const size_t units = j->units, stride = j->stride;
     double *b0 = features, *b1 = b0 + units, *b2 = b1 + units, norm = 0, residual = 0;
+    for (size_t i = 0; i < j->width; i++)
+        for (size_t c = 0; c < i; c++) gram[c * stride + i] = gram[i * stride + c];
     for (size_t i = 0; i < units; i++) gram[i * stride + i] += j->msdl->ridge;
     j->loops->eliminate(gram, units, j->width, stride);
     for (size_t i = units; i-- > 0;) {
@@ -180,7 +189,7 @@ eg_status eg_msdl_corr(const eg_msdl *msdl, eg_variant variant, const double *wi
     eg_status status = standardise(window, length, j.z);
     if (status != EG_OK) return status;
     make_inputs(&j);
-    transpose_weights(&j);
+    arrange_weights(&j);
 
     const int skip_count = msdl->skip_count;
     for (int first = 0; first < skip_count; first += EG_ROWS) {

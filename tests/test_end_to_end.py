@@ -66,8 +66,7 @@ def test_run_on_a_replayed_fold_names_the_gases_just_as_predict_does(voc6, tmp_p
     assert len(right) >= 0.6 * len(files)
 
 
-@pytest.mark.parametrize("recipe", ["auto", "paper"])
-def test_an_emulated_pi_4_gives_the_same_verdicts(voc6, recipe):
+def require_the_same_verdicts_on_an_emulated_pi_4(model, files):
     root = ROOT / "build" / "arm"
     require(root.is_dir(), "an aarch64 Python; run .ci/arm-python build/arm")
     python = [
@@ -84,7 +83,7 @@ def test_an_emulated_pi_4_gives_the_same_verdicts(voc6, recipe):
         "PYTHONHOME": str(root / "usr"),
         "PATH": os.environ["PATH"],
     }
-    words = ["predict", voc6[0] / f"{recipe}.onnx", *voc6[1], "--json"]
+    words = ["predict", model, *files, "--json"]
     program = (
         "from edgegas.features.binding import BEST_VARIANT as v; assert v == 'neon'; "
         "import edgegas.__main__"
@@ -93,9 +92,25 @@ def test_an_emulated_pi_4_gives_the_same_verdicts(voc6, recipe):
         map(json.loads, sh(*python, "-c", program, *words, env=environment).splitlines())
     )
     here = verdicts(edgegas(*words).objects)
-    assert len(here) >= len(voc6[1])
+    assert len(here) >= len(files)
     for ours, theirs in zip(here, there, strict=True):
-        assert theirs == {**ours, "probabilities": pytest.approx(ours["probabilities"], abs=0.011)}
+        ours["probabilities"] = pytest.approx(ours["probabilities"], abs=0.011)
+        if amount := ours["amount"]:
+            amount |= {
+                end: pytest.approx(amount[end], rel=0.011) for end in ("value", "low", "high")
+            }
+        assert theirs == ours
+
+
+@pytest.mark.parametrize("recipe", ["auto", "paper"])
+def test_an_emulated_pi_4_gives_the_same_verdicts(voc6, recipe):
+    require_the_same_verdicts_on_an_emulated_pi_4(voc6[0] / f"{recipe}.onnx", voc6[1])
+
+
+@pytest.mark.parametrize("name", ["format-1/exposure", "format-2/array", "format-2/amounts"])
+def test_an_emulated_pi_4_gives_the_same_verdicts_with_each_stored_format(name):
+    kept = ROOT / "tests" / name
+    require_the_same_verdicts_on_an_emulated_pi_4(f"{kept}.onnx", [f"{kept}.csv"])
 
 
 def test_the_same_exposures_at_50_hz_get_the_same_gases(shared, tmp_path):

@@ -6,6 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
 from support import GASES, ROOT, edgegas, sh, spoken, tool
 
 from edgegas.simulation.sensor import Sensor, write_data_set
@@ -39,6 +40,7 @@ def test_getting_started(tmp_path, monkeypatch):
     assert len(edgegas("inspect", "nose.onnx", "--json").objects[0]["batches"]) == 2
 
 
+@pytest.mark.installs
 def test_from_a_blank_pi(trained, tmp_path):
     """A folder stands in for the Pi's home."""
     clone, home = tmp_path / "any-name", tmp_path / "home"

@@ -1,17 +1,22 @@
 """The page's history on disk."""
 
+import shutil
 import sqlite3
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import ROOT
 
 from edgegas.errors import EdgegasError
 from edgegas.live.history.archive import Archive
 from edgegas.live.history.batch import NextBatch
 from edgegas.live.history.clip import Frames
+from edgegas.live.outputs.web.words import clip_headline
 from edgegas.reading.options import ReadOptions
+from edgegas.samples.frames import fingerprint_of
 from edgegas.samples.labels import folder_name
 from edgegas.samples.quantity import Quantity
 from edgegas.training.data import dataset
@@ -75,3 +80,15 @@ def test_a_labels_folder_is_one_plain_visible_name(label):
     assert not set(name) & set("/\\:\0")
     assert name == name.strip(". ")
     assert 0 < len(name.encode()) <= 120
+
+
+def test_a_history_of_version_1_opens_whole(tmp_path):
+    """The file is simulated, and is never made again."""
+    kept = shutil.copy(ROOT / "tests" / "history-1.sqlite3", tmp_path)
+    archive = Archive(Path(kept), CAP, print)
+    unlabelled, labelled = archive.newest(10)
+    assert (labelled.label, labelled.amount) == ("ethanol", Quantity(100, "ppm"))
+    assert (unlabelled.label, unlabelled.summary.verdict["gas"]) == (None, "methane")
+    assert clip_headline(labelled.summary.verdict, None).amount.startswith("About ")
+    for clip in (labelled, unlabelled):
+        assert fingerprint_of(archive.frames(clip.number).gas) == clip.summary.fingerprint

@@ -10,6 +10,8 @@ from support import ROOT, Process, sh, spoken, tool
 from edgegas.simulation.board import VirtualBoard
 from edgegas.simulation.sensor import Sensor
 
+pytestmark = pytest.mark.installs
+
 
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):

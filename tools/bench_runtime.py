@@ -47,7 +47,7 @@ def finals(process):
     )
 
 
-def main(folder, width):
+def trained_model(folder, width):
     for n in range(30):
         write_recording(
             folder / "data" / GASES[n % 3] / f"{n}.csv",
@@ -56,6 +56,11 @@ def main(folder, width):
         )
     model = folder / "model.onnx"
     edgegas("train", folder / "data", "-o", model, "--folds", 0, "--window", "60s")
+    return model
+
+
+def main(folder, width):
+    model = trained_model(folder, width)
     print(f"the model takes {model.stat().st_size / 1e6:.1f} MB")
 
     values = SensorArray(width, RATE_HZ, 99).exposure("ethanol", after_s=30)

@@ -1,3 +1,4 @@
+import re
 import sys
 import threading
 import time
@@ -7,8 +8,9 @@ import numpy as np
 
 from edgegas.cli import arguments
 from edgegas.cli.output import say, show
+from edgegas.samples.quantity import is_air
 from edgegas.simulation.board import VirtualBoard, lines
-from edgegas.simulation.sensor import GASES, SensorArray, channels_of
+from edgegas.simulation.sensor import GASES, PPM_AT_FULL_STRENGTH, SensorArray, channels_of
 
 _STRENGTHS = {"weak": 0.6, "medium": 1.0, "strong": 1.6}
 
@@ -25,22 +27,35 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def _strength(words: list[str]) -> float:
+    for word in words:
+        if word in _STRENGTHS:
+            return _STRENGTHS[word]
+        if ppm := re.fullmatch(r"(\d{1,6}\.?\d*)(ppm)?", word):
+            return float(ppm[1]) / PPM_AT_FULL_STRENGTH
+    return 1.0
+
+
 def main(args: Namespace) -> None:
     sensor, channels = SensorArray(args.sensors), channels_of(args.sensors)
     air: list[tuple[str | None, float]] = [(None, 1.0)]
 
     def listen() -> None:
-        for words in map(str.split, sys.stdin):
+        for line in sys.stdin:
+            words = line.casefold().split()
             gas = next((word for word in words if word in GASES), None)
-            air[0] = (gas, next((_STRENGTHS[word] for word in words if word in _STRENGTHS), 1.0))
+            if words and not gas and not is_air(line):
+                say(f"It knows only {', '.join(GASES)} and air.")
+                continue
+            air[0] = (gas, _strength(words))
             say(f"The simulated sensor is in {gas or 'clean air'}.")
 
     arguments.stop_on_sigterm()
     with VirtualBoard(args.link) as board:
         show(board.port)
         say(
-            f"Type one of {', '.join(GASES)}, perhaps with weak or strong; "
-            "or nothing for clean air."
+            f"Type one of {', '.join(GASES)}, perhaps with weak, strong or an amount such as "
+            "50 ppm; or nothing for clean air."
         )
         threading.Thread(target=listen, daemon=True).start()
         count = 0

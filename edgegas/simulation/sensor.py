@@ -37,7 +37,7 @@ GASES = {
     "ammonia": Gas(1.2, 0.85, (2.0, 9), (9, 30), 0.70),
 }
 PPM_AT_FULL_STRENGTH = 100
-"""What the demo calls a strength of 1."""
+"""What the simulator calls a strength of 1."""
 _CLEAN_OHMS, _LOAD_OHMS, _ADC_STEPS = 80_000, 10_000, 4096
 _CHAMBER_S = 1.0
 _DAY_S = 86_400

@@ -19,7 +19,7 @@ from edgegas.recording.amounts import wanted_amounts
 from edgegas.recording.recorder import Recorder
 from edgegas.recording.takes import Timing, remaining_takes
 from edgegas.samples.frames import Block
-from edgegas.simulation.sensor import Sensor, write_recording
+from edgegas.simulation.sensor import Sensor, write_calibration, write_recording
 from edgegas.terminal.words import describe
 from edgegas.training.data import dataset
 
@@ -74,6 +74,13 @@ def test_an_amount_between_the_calibrated_ones_is_right_and_shown_everywhere(cal
     assert (sensor["name"], sensor["state_class"]) == ("ethanol amount", "measurement")
     assert home_assistant.values(status)[key] == amount["value"]
     assert home_assistant.values(status.after(State(0, "clean_air")))[key] is None
+
+
+def test_an_interval_holds_between_only_two_strengths(tmp_path):
+    write_calibration(tmp_path / "data", ["ethanol"], [50, 200] * 4)
+    edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--folds", 0).succeeded()
+    amount = verdict_on(tmp_path / "m.onnx", puff("ethanol", 100, seed=900)).amount
+    assert amount.low < 100 < amount.high < 2 * amount.low
 
 
 def test_plain_onnxruntime_gives_the_amounts(calibrated):

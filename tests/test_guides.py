@@ -6,10 +6,11 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
-from support import GASES, ROOT, edgegas, sh, spoken, tool
+from support import ROOT, edgegas, sh, spoken, tool
 
-from edgegas.simulation.sensor import Sensor, write_data_set
+from edgegas.simulation.sensor import Sensor, write_data_set, write_recording
 
 NEEDS_ROOT_OR_A_PERSON = re.compile(r"sudo |journalctl|nano ")
 
@@ -23,6 +24,14 @@ def commands(page):
     return [line.strip() for block in blocks(page, "sh") for line in block.strip().splitlines()]
 
 
+def write_jars(folder, labels, count, seed):
+    for number, label in enumerate(labels * count):
+        sensor, gas = Sensor(seed=100 * seed + number), None if label == "air" else label
+        sensor.breathe(200, gas)
+        path = folder / label / f"day-{number % 2}" / f"{number}.csv"
+        write_recording(path, sensor.breathe(10, gas), sensor.rate_hz)
+
+
 def test_getting_started(tmp_path, monkeypatch):
     """Simulated recordings stand in for `record`, and a pipe for the board."""
     monkeypatch.chdir(tmp_path)
@@ -30,9 +39,21 @@ def test_getting_started(tmp_path, monkeypatch):
         _, verb, *words = command.split()
         if verb == "record":
             edgegas(verb, *words, "--port", "absent", "--no-prompts").failed("no such port")
-            write_data_set(Path(words[0]), GASES, 4, seed=len(words[0]))
+            write = write_jars if "--steady" in words else write_data_set
+            write(Path(words[0]), words[2].split(","), 4, seed=len(words[0]))
         elif verb == "run":
-            lines = spoken(Sensor(seed=60).exposure("ethanol")).decode()
+            sensor = Sensor(seed=60)
+            lines = spoken(
+                np.hstack(
+                    [
+                        sensor.breathe(15),
+                        sensor.breathe(40, "ethanol"),
+                        sensor.breathe(600),
+                        sensor.breathe(300, "ethanol"),
+                    ]
+                )
+            ).decode()
+            words = ["0" if word == "8080" else word for word in words]
             run = [sys.executable, "-m", "edgegas", verb, *words, "--port", "-"]
             assert "ethanol" in sh(*run, input=lines)
         else:
@@ -60,7 +81,7 @@ def test_from_a_blank_pi(trained, tmp_path):
     script = script.replace("pi@nose.local:", f"{home}/")
     script = script.replace("python3 -m venv", f"{sys.executable} -m venv")
     script = script.replace("edgegas ports", "edgegas ports || true")
-    script = script.replace("run nose.onnx", "run nose.onnx --port - < lines")
+    script = script.replace("run model/nose.onnx", "run model/nose.onnx --port - < lines")
     script = script.replace("edgegas service", "edgegas service --user nobody")
     environment = {**os.environ, "HOME": str(home)}
     assert "ethanol" in sh("bash", "-ec", script, cwd=clone, env=environment)

@@ -22,13 +22,11 @@ from edgegas.events import Verdict
 from edgegas.simulation.sensor import Sensor
 
 PICTURES = Path(__file__).parent.parent / "docs" / "pictures"
-HEIGHT, DESKTOP, PHONE, GAP = 640, 980, 360, 24
+HEIGHT, DESKTOP, PHONE, GAP = 700, 980, 360, 24
 
 
 def save(image, name):
-    image.convert("RGB").quantize(128, dither=Image.Dither.NONE).save(
-        PICTURES / name, optimize=True
-    )
+    image.convert("RGB").save(PICTURES / name, optimize=True)
 
 
 def shot(page, width, scheme="light", height=HEIGHT):
@@ -60,7 +58,7 @@ def the_report(page, folder):
     report = folder / "report.html"
     edgegas("train", folder / "recordings", "-o", folder / "scored.onnx", "--report", report)
     page.goto(report.as_uri())
-    save(shot(page, DESKTOP, height=1300), "report.png")
+    save(shot(page, DESKTOP, height=1000), "report.png")
 
 
 def an_exposure(model):

@@ -1,7 +1,8 @@
 """What each part of the default recipe contributes, on real recordings.
 
 Each variant is trained on the whole window alone, with no early stages. It is scored by the
-balanced accuracy and the Brier score (lower is better) of held-out exposures or windows.
+balanced accuracy and the Brier score (lower is better) of the held-out exposures or windows that
+last for the whole window.
 
 python tools/study_parts.py [SET...]
 """
@@ -126,7 +127,7 @@ def splits(name):
     repeats = [{item.name: item.sitting for item in items}]
     if not repeats[0][items[0].name] or name == "wine-unit-a":
         rows = fold_table(name.split("-")[0])
-        count = 1 if name == "wine-unit-a" else 3
+        count = 1 if name in ("wine-unit-a", "plume-array") else 3  # these are slow
         repeats = [{row["recording"]: row[f"repeat_{r}"] for row in rows} for r in range(count)]
     for fold_of in repeats:
         for fold in sorted(set(fold_of.values())):
@@ -144,10 +145,10 @@ def scores(name, all_splits):
             batch = dataset.DataSet(tuple(batch), ())
             data = update(ModelFile(data, name), batch, name, Choices(), force=True).data
         outcomes += outcomes_of(Model.from_bytes(data), tested)
+    outcomes = [outcome for outcome in outcomes if outcome.likeliest]
     brier = [
         sum((p - (gas == o.item.label)) ** 2 for gas, p in o.verdicts[-1].probabilities.items())
         for o in outcomes
-        if o.verdicts
     ]
     labels, guesses = zip(*((o.item.label, o.likeliest) for o in outcomes), strict=True)
     return f"{balanced_accuracy(labels, guesses):.1f} (Brier {np.mean(brier):.3f})"

@@ -67,7 +67,8 @@ def _amount(
     spread = calibration.spread * max(misfit / _WIDENS_FROM, 1)
     # One strange window is too little for the indicator, but it may be drift's first sign.
     drift = max(drift, min(judgement.strangeness or 0, 1) - _ORDINARY_STRANGENESS)
-    spread = math.hypot(spread, _SPREAD_OF_DRIFT * drift)
+    distance = min((abs(log_amount - each) for each in calibration.strengths), default=0)
+    spread = math.hypot(spread, calibration.spread_between * distance, _SPREAD_OF_DRIFT * drift)
     value, low, high = (_rounded(math.exp(log_amount + side * spread)) for side in (0, -1, 1))
     return Amount(value, low, high, card.amount_units[gas])
 

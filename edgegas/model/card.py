@@ -69,6 +69,10 @@ class Calibration:
     """The median share by which held-out recordings were off."""
     strength_error: float | None
     """The same with a whole strength held out, where there are three or more."""
+    strengths: tuple[float, ...]
+    """The logarithms of its amounts, if they are few enough to leave gaps."""
+    spread_between: float
+    """What is added to the spread, for each unit of distance from the nearest of those."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from edgegas.arrays import Floats, Ints
 from edgegas.estimators.folds import ALWAYS_TRAINED
@@ -17,6 +17,10 @@ _FEWEST_RECORDINGS = 4
 _MOST_FOLDS = 20
 _MOST_STRENGTHS = 8
 """Beyond this many, neighbouring strengths are held out together."""
+_MOST_LISTED = 32
+"""More strengths than this leave no gap that matters."""
+_SPREAD_BETWEEN_TWO = 0.4
+"""Two strengths cannot show how the curve bends between them, so this much is assumed."""
 _LEAST_GAIN = 0.95
 """The mean error must be below this share of what guessing the mean gives."""
 _CONFIDENCE = 0.9
@@ -79,6 +83,7 @@ def _calibration(
 
     log_amounts = series.as_of_today()
     regression = series.fitted_to(log_amounts)
+    strengths, strength_errors = np.unique(log_amounts), _held_out_strengths(series)
     moved = np.abs(log_amounts - series.log_amounts).max()
     positions = regression(series.sizes)[:, 1]
     baselines = zip(series.references.min(axis=0), series.references.max(axis=0), strict=True)
@@ -92,7 +97,9 @@ def _calibration(
         clean_air=tuple((float(a), float(b)) for a, b in baselines) if has_baseline else (),
         drift=sum(batch.drift for batch in card.batches[series.batches.max() + 1 :]),
         error=_median_share(errors),
-        strength_error=_strength_error(series),
+        strength_error=_median_share(strength_errors) if strength_errors.size else None,
+        strengths=tuple(strengths.tolist()) if len(strengths) <= _MOST_LISTED else (),
+        spread_between=_spread_between(series, errors, strength_errors),
     )
 
 
@@ -140,15 +147,24 @@ def _spread(series: Series, errors: Floats) -> float:
     return max(half_width(list(squares)), half_width(newest), _LEAST_SPREAD)
 
 
-def _strength_error(series: Series) -> float | None:
-    """With each strength held out, but for the weakest and the strongest."""
+def _held_out_strengths(series: Series) -> Floats:
+    """The errors with each strength held out, but for the weakest and the strongest."""
     bands = np.array_split(series.strengths, min(len(series.strengths), _MOST_STRENGTHS))
     errors = []
     for band in bands[1:-1]:
         is_tested = np.isin(series.log_amounts, band)
         folds = np.where(is_tested, 0, ALWAYS_TRAINED)
         errors += list(_held_out(series, folds)[0][is_tested])
-    return _median_share(np.array(errors)) if errors else None
+    return np.array(errors)
+
+
+def _spread_between(series: Series, errors: Floats, strength_errors: Floats) -> float:
+    """A held-out strength lay one gap from the nearest, and shows what that distance adds."""
+    if not strength_errors.size:
+        return _SPREAD_BETWEEN_TWO
+    excess = np.sqrt(np.maximum(np.mean(strength_errors**2) - np.mean(errors**2), 0))
+    gap = np.ptp(series.strengths) / (min(len(series.strengths), _MOST_STRENGTHS) - 1)
+    return float(ndtri((1 + _CONFIDENCE) / 2) * excess / gap)
 
 
 def _median_share(log_errors: Floats) -> float:

@@ -47,16 +47,17 @@ def fit_regression(sizes: Floats, log_amounts: Floats, channel_count: int) -> Re
     scale = 1 / (spread + _SPREAD_FLOOR * np.median(spread) + 1e-9)
     z, y = (sizes - mean) * scale, log_amounts - log_amounts.mean()
 
-    terms = np.hstack([z, _CURVATURE * z**2])
+    can_bend = len(np.unique(y)) > 2 and len(y) > 4  # two strengths say nothing of a curve
+    curvature = _CURVATURE * can_bend
+    terms = np.hstack([z, curvature * z**2])
     weights = _averaged_ridges(terms - terms.mean(axis=0), y, channel_count)
     intercept = float(log_amounts.mean() - terms.mean(axis=0) @ weights)
 
     slopes = y @ z / (y @ y)
     direction = slopes / max(slopes @ slopes, 1e-12)
-    can_bend = len(np.unique(y)) > 2 and len(y) > 4
     powers = np.vander(z @ direction, 3, increasing=True) * [1, 1, can_bend]
     curve = np.linalg.lstsq(powers, z)[0]
-    weights = weights.reshape(2, -1) * [[1], [_CURVATURE]]
+    weights = weights.reshape(2, -1) * [[1], [curvature]]
     return Regression(mean, scale, weights, intercept, direction, curve)
 
 

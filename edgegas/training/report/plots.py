@@ -68,7 +68,7 @@ def response_curves(score: Score, card: Card) -> str:
     if score.has_onsets:
         panels[0].set_ylim(bottom=max(panels[0].get_ylim()[0], -panels[0].get_ylim()[1] / 5))
     figure.supxlabel("seconds" if signal.rate_hz else "samples")
-    figure.supylabel("response (0.1 is about 10%)")
+    figure.supylabel("response (0.1 ≈ 10%)")
     return _data_url(figure)
 
 

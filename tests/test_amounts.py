@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import onnxruntime
+import openpyxl
 import pytest
 from support import RATE_HZ, edgegas, finals, watch
 
@@ -126,6 +127,13 @@ def test_an_update_withholds_a_drifted_calibration_until_a_batch_has_amounts(cal
     edgegas("update", model, tmp_path / "c").failed("line 2", "the model's amounts", "ppm")
 
 
+def test_one_mistyped_amount_does_not_move_a_calibration(calibrated, tmp_path):
+    write_recording(tmp_path / "ethanol" / "1.csv", puff("ethanol", 100, seed=906), RATE_HZ)
+    (tmp_path / "amounts.csv").write_text("recording,amount,unit\nethanol/1.csv,1000,ppm")
+    result = edgegas("update", calibrated, tmp_path, "-o", tmp_path / ".new.onnx")
+    result.failed("ethanol/1.csv is given as 1000 ppm", "--force")
+
+
 def test_slight_drift_widens_the_intervals_as_the_indicator_rises(calibrated):
     def amounts(age):
         sensor = Sensor(seed=904, age=age, daily_swing=0)
@@ -210,6 +218,7 @@ def amounts_in(folder, table, encoding="utf-8"):
             "utf-16",
         ),
         ('file,amount (µg/L),note\na,2.5,\nb,"1,200",strong\nair/c.csv,0,', "utf-8-sig"),
+        ("recording;amount;unit\na;2,5;µg/L\nb;1\u202f200;µg/L", "utf-8"),
         ("recording,amount\na.csv,2.5 µg/L\nb.csv,1200µg/l\nc.csv,", "utf-8"),
     ],
 )
@@ -230,6 +239,8 @@ def test_the_table_is_read_as_spreadsheets_save_it(three, table, encoding):
         ("ethanol/b.csv,lots,ppm", "not an amount"),
         ("ethanol/b.csv,5-10,ppm", "cannot be a unit"),
         ('ethanol/b.csv,"1,000",ppm', "thousands"),
+        ("ethanol/b.csv,1/2,ppm", "cannot be a unit"),
+        ("ethanol/b.csv,2k,ppm", "in one unit"),
         ("ethanol/b.csv,1e999,ppm", "out of range"),
         ("ethanol/a.csv,6,ppm", "another amount"),
     ],
@@ -237,6 +248,21 @@ def test_the_table_is_read_as_spreadsheets_save_it(three, table, encoding):
 def test_a_bad_row_is_named(three, row, cause):
     with pytest.raises(EdgegasError, match=f"amounts.csv, line 3: .*{cause}"):
         amounts_in(three, f"recording,amount,unit\nethanol/a.csv,5,ppm\n{row}\n")
+
+
+def test_numbers_that_a_spreadsheet_leaves_in_doubt_are_refused(three, tmp_path):
+    with pytest.raises(EdgegasError, match=r"line 3: .*thousands"):
+        amounts_in(three, "recording;amount;unit\na;500;ppm\nb;1.000;ppm")
+    shutil.copytree(three / "ethanol", tmp_path / "ethanol")
+    workbook = openpyxl.Workbook()
+    for row in (("recording", "amount", "unit"), ("a", 0.05, "%"), ("b", 0.1, "%")):
+        workbook.active.append(row)
+    workbook.save(tmp_path / "amounts.xlsx")
+    with pytest.raises(EdgegasError, match="save the table as CSV"):
+        dataset.load(tmp_path, ReadOptions())
+    workbook.active["B3"] = 10
+    workbook.save(tmp_path / "amounts.xlsx")
+    assert [i.amount.value for i in dataset.load(tmp_path, ReadOptions()).items] == [0.05, 10]
 
 
 def test_a_labelled_log_gives_each_run_its_amount_and_names_a_bad_row(tmp_path):
@@ -256,6 +282,7 @@ def test_a_labelled_log_gives_each_run_its_amount_and_names_a_bad_row(tmp_path):
 
 def test_record_asks_for_each_amount_and_keeps_the_table(tmp_path):
     amounts = wanted_amounts(["-ol=50, 200 mg/m³"], ["-ol"])
+    assert wanted_amounts(["50 mg/m³,200mg/m³"], ["air", "-ol"]) == amounts
     timing = replace(Timing(), recovery_s=20)
     recorder = Recorder(
         tmp_path, remaining_takes(tmp_path, ["-ol"], 2, timing, amounts), timing, False

@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from support import ROOT
 
 from edgegas.errors import EdgegasError
 from edgegas.live.history.archive import Archive
-from edgegas.live.history.batch import NextBatch
+from edgegas.live.history.batch import NextBatch, lineage_of
 from edgegas.live.history.clip import Frames
 from edgegas.live.outputs.web.words import clip_headline
 from edgegas.reading.options import ReadOptions
@@ -62,6 +63,22 @@ def test_a_batch_reads_back_with_its_labels_amounts_and_fingerprints(model, tmp_
     assert (item.label, item.amount) == ("=new", Quantity(2.5, "% v/v"))
     assert item.recording.fingerprint == batch.clips[0].summary.fingerprint
     assert "\n=" not in (tmp_path / "batch" / "amounts.csv").read_text()
+
+
+def test_a_clips_standing_follows_the_model(model, tmp_path):
+    archive, (first,) = Archive(tmp_path / "history", CAP, print), model.card.batches
+    archive.set_label(archive.add(frames(model, 0), None), "ethanol", None, lineage_of(model.card))
+    (clip,) = archive.labelled()
+    marks = (clip.summary.fingerprint,)
+    histories = {
+        "open": (first,),
+        "learned": (first, replace(first, fingerprints=marks)),
+        "unused": (first, replace(first, fingerprints=marks, unused=marks)),
+        "outdated": (replace(first, added="another training"),),
+    }
+    for standing, batches in histories.items():
+        batch = NextBatch(archive, replace(model.card, batches=batches))
+        assert (batch.standing(clip), len(batch.clips)) == (standing, standing == "open")
 
 
 def test_a_damaged_history_is_set_aside_and_a_newer_one_is_left_alone(tmp_path):

@@ -67,6 +67,7 @@ def test_the_whole_story_from_a_verdict_through_ageing_to_an_update_and_a_restor
         go(page, "Update")
         press(page, "Update now")
         expect(page.locator("#step")).to_contain_text("Learning")
+        assert "An update is using" in device.call("withdraw", number=5)
         expect(page.locator("#result")).to_contain_text(
             re.compile("Before.*After.*in use now", re.S)
         )

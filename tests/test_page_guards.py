@@ -115,7 +115,10 @@ def test_a_bad_request_is_refused_with_its_cause(nose):
         ]:
             typed = {"label": "ethanol", "amount": amount, "unit": unit}
             assert cause in device.call("label", number=number, typed=typed)
-        assert "no longer" in device.call("withdraw", number=number + 1)
+        device.smell(*(Sensor(seed=82).exposure(gas, 1, 12) for gas in ("ethanol", "methane") * 2))
+        hasty = {"number": device.clips(4)[0]["number"], "typed": {"label": "ethanol"}}
+        assert "too soon" in device.call("label", **hasty)
+        assert "no longer" in device.call("withdraw", number=number + 100)
         assert "Nothing is labelled" in device.call("update")
         assert "o earlier model" in device.call("restore")
         post = partial(device.ask, "POST", "/api/label", X_Edgegas="page")

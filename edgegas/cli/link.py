@@ -1,10 +1,13 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from edgegas.cli.output import show
+from edgegas.cli.output import say, show
 from edgegas.errors import EdgegasError
 from edgegas.live import saved, systemd
 from edgegas.live.outputs.web.address import published_links
+
+_BARRED = "A service keeps its link under another account; to see that, run this with sudo."
+_NONE = "No page has run here yet; start one with `edgegas run MODEL --web 8080`."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,8 +22,8 @@ def main(args: Namespace) -> None:
         except PermissionError:
             is_barred = True
         is_barred |= os.path.lexists(folder) and not os.access(folder, os.R_OK)
-    if not links and is_barred:
-        raise EdgegasError("The service keeps its link under another account; run this with sudo.")
     if not links:
-        raise EdgegasError("No page has run here yet; start one with `edgegas run MODEL --web …`.")
+        raise EdgegasError(_BARRED if is_barred else _NONE)
+    if is_barred:
+        say(_BARRED)
     show(*dict.fromkeys(links))

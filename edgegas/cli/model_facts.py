@@ -36,7 +36,8 @@ def facts(card: Card) -> dict[str, Any]:
         },
         "score": card.score,
         "batches": [
-            {k: v for k, v in asdict(b).items() if k != "fingerprints"} for b in card.batches
+            {k: v for k, v in asdict(b).items() if k not in ("fingerprints", "unused")}
+            for b in card.batches
         ],
     }
 

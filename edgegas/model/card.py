@@ -105,6 +105,8 @@ class Batch:
     accuracy_after: float | None = None
     drift: float = 0.0
     """How unlike it was to the model that it was added to, on the drift indicator's scale."""
+    unused: tuple[str, ...] = ()
+    """The fingerprints of its recordings that gave no window."""
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,23 @@ from edgegas.errors import EdgegasError
 from edgegas.reading import cells
 
 _NUMBER = re.compile(r"'?[-+−]?[.,]?\d(?:[\d.,]|[ '\u2019](?=\d{3}))*(?:[eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_PLAIN = str.maketrans(
+    "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\uff0e\uff0c", "   .,"
+)
+"""Spaces between thousands, and the wide marks of East Asian keyboards."""
 
 
 def with_unit(cell: str, unit: str) -> str:
     """One text for a cell and the unit beside or above it. It is empty for a blank cell."""
-    cell = cell.strip()
+    cell = cell.strip().translate(_PLAIN)
     if cells.kind(cell) == "missing":
         return ""
-    own_unit = split(cell)[1]
-    # A spreadsheet shows "5%" in a column whose unit is "% v/v".
-    if unit.startswith(own_unit) or not own_unit:
-        return f"{split(cell)[0]} {unit}".strip()
-    return cell
+    number, own_unit = split(cell)
+    # A spreadsheet shows "5%" in a column whose unit is "% v/v". Two other units are both kept.
+    if unit.casefold().startswith(own_unit.casefold()):
+        return f"{number} {unit}".strip()
+    return f"{cell} {unit}".strip()
 
 
 def split(text: str) -> tuple[str, str]:
@@ -27,9 +32,18 @@ def split(text: str) -> tuple[str, str]:
     return (match[0], text[match.end() :].strip()) if match else (text, "")
 
 
-def decimal_mark(texts: Iterable[str]) -> str | None:
-    """None if it is in doubt, as when the only comma is in "1,000"."""
-    return cells.decimal_mark({split(text)[0] for text in texts}, None)
+def decimal_mark(texts: Iterable[str], may_be_a_comma: bool = False) -> str | None:
+    """None if it is in doubt, as for "1,000"; or for "1.000" where commas may mark decimals."""
+    marked = {number for text in texts if re.search("[.,]", number := split(text)[0])}
+    if may_be_a_comma and all(map(_THOUSANDS.fullmatch, marked)):
+        return None
+    return cells.decimal_mark(marked, None)
+
+
+def only_unit(texts: Iterable[str]) -> str:
+    """People often write a unit in the first row only. It is empty if they wrote several."""
+    stated = {split(text)[1] for text in texts} - {""}
+    return stated.pop() if len(stated) == 1 else ""
 
 
 def parse(text: str, mark: str | None) -> tuple[float, str]:

@@ -18,6 +18,8 @@ class SideTable:
     """Each column's name as it was written. It is empty for an optional one that is absent."""
     rows: list[tuple[int, dict[str, str]]]
     """Each row's line number, and its cells."""
+    has_semicolons: bool
+    """Spreadsheets write those where the decimal mark is a comma."""
 
 
 def read_side_table(
@@ -44,7 +46,7 @@ def read_side_table(
                 }
                 if all(places[key] >= 0 for key in needed):
                     rows = _rows(lines, number + 1, delimiter, places, len(header))
-                    return SideTable(_picked(header, places), rows)
+                    return SideTable(_picked(header, places), rows, delimiter == ";")
         raise EdgegasError(f"it needs a header with the columns {', '.join(needed)}.")
 
 

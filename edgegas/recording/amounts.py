@@ -1,30 +1,28 @@
 """The amounts that `record` is told to ask for, and the table that it keeps of them."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.reading import amounts
-from edgegas.samples.quantity import AMOUNTS_FILE, Quantity, is_air
+from edgegas.samples.quantity import AMOUNTS_FILE, Quantity, is_air, is_same_unit
 from edgegas.samples.writing import AMOUNTS_HEADER, amounts_row
-
-_LIST = re.compile(r"(?:(?P<gas>[^=]+)=)?(?P<values>[-\d.,\s]+)(?P<unit>.*)")
 
 
 def wanted_amounts(texts: Sequence[str], labels: Sequence[str]) -> dict[str, list[Quantity]]:
     """Each text is like `ethanol=10,50,100ppm`. One that names no gas is for every gas."""
     wanted: dict[str, list[Quantity]] = {}
     for text in texts:
-        match = _LIST.fullmatch(text)
-        gas = match and match["gas"] and match["gas"].strip()
-        if not match or gas not in (None, *labels):
+        gas, _, listed = (part.strip() for part in text.rpartition("="))
+        if gas not in ("", *labels):
             raise UsageError(
                 f"--amounts {text} must be like {labels[-1]}=10,50,100ppm, for one of --labels."
             )
         try:
-            values = [amounts.parse(value.strip(), ".")[0] for value in match["values"].split(",")]
-            quantities = [Quantity.checked(value, match["unit"]) for value in values]
+            parsed = [amounts.parse(part.strip(), ".") for part in listed.split(",")]
+            quantities = [Quantity.checked(value, unit or parsed[-1][1]) for value, unit in parsed]
+            if not all(is_same_unit(each.unit, quantities[0].unit) for each in quantities):
+                raise EdgegasError("give them all in one unit.")
         except EdgegasError as error:
             raise UsageError(f"--amounts {text}: {error}") from None
         wanted |= dict.fromkeys([gas] if gas else [g for g in labels if not is_air(g)], quantities)

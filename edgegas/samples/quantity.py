@@ -8,7 +8,8 @@ from edgegas.errors import EdgegasError
 
 AMOUNTS_FILE = "amounts.csv"
 
-_LONGEST_UNIT = 24
+_UNIT = re.compile(r"(?:[^\W\d_]|[%‰°])[^,;]{0,23}")
+"""So it is neither the rest of a mistyped number, nor anything that a spreadsheet would run."""
 _RANGE = (1e-15, 1e15)
 """It holds any amount in any sensible unit, and keeps every square far from overflowing."""
 _AIR = re.compile(r"(?i)((clean|room|fresh|ambient|zero)[ _-]?)?air|background|baseline|blank|none")
@@ -32,8 +33,7 @@ class Quantity:
             raise EdgegasError(f"the amount {value:g} is out of range; choose another unit.")
         if not unit:
             raise EdgegasError(f"the amount {value:g} has no unit; give one, such as ppm.")
-        # A spreadsheet would run a cell that starts with one of these.
-        if unit[0] in "=+-@" or len(unit) > _LONGEST_UNIT or not unit.isprintable():
+        if not (_UNIT.fullmatch(unit) and unit.isprintable()):
             raise EdgegasError(f"{unit[:40]!r} cannot be a unit; write one such as ppm or % v/v.")
         return cls(value, unit)
 

@@ -14,12 +14,13 @@ Progress = Callable[[str, int, int], None]
 """Takes what is being done, and how many steps of how many are complete."""
 
 
-def describe_batch(name: str, items: Sequence[Labelled]) -> Batch:
+def describe_batch(name: str, items: Sequence[Labelled], unused: Sequence[Labelled] = ()) -> Batch:
     return Batch(
         name,
         added=datetime.now(UTC).isoformat(timespec="seconds"),
         counts=dict(Counter(sorted(item.label for item in items))),
         fingerprints=tuple(item.recording.fingerprint for item in items),
+        unused=tuple(item.recording.fingerprint for item in unused),
     )
 
 

@@ -133,7 +133,9 @@ def train(
         raise EdgegasError(f"{name}: with one gas there is nothing else to learn. {built.notes[0]}")
 
     card = replace(
-        built.card, batches=(describe_batch(name, items),), score=result.summary() if result else {}
+        built.card,
+        batches=(describe_batch(name, items, without_window),),
+        score=result.summary() if result else {},
     )
     notes = (
         *unused_notes(without_window, framing),

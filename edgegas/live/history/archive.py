@@ -24,6 +24,7 @@ CREATE TABLE IF NOT EXISTS clips (
     label TEXT,
     amount REAL,
     unit TEXT,
+    lineage TEXT,
     summary BLOB NOT NULL,  -- JSON
     frames BLOB NOT NULL    -- zlib of little-endian doubles: UTC, time and values, row by row
 );
@@ -58,13 +59,19 @@ class Archive:
             self._make_room(newest=number)
         return number
 
-    def set_label(self, number: int, label: str | None, amount: Quantity | None) -> None:
+    def set_label(
+        self,
+        number: int,
+        label: str | None,
+        amount: Quantity | None = None,
+        lineage: str | None = None,
+    ) -> None:
         was_labelled = self.clip(number).label is not None
         parts = (amount.value, amount.unit) if amount else (None, None)
         with self.changing() as db:
             db.execute(
-                "UPDATE clips SET label = ?, amount = ?, unit = ? WHERE number = ?",
-                (label, *parts, number),
+                "UPDATE clips SET label = ?, amount = ?, unit = ?, lineage = ? WHERE number = ?",
+                (label, *parts, lineage, number),
             )
             ((size,),) = db.execute("SELECT total(length(frames)) FROM clips WHERE label NOTNULL")
             if not was_labelled and label and size > _LABELLED_SHARE * self._cap_bytes:
@@ -114,7 +121,7 @@ class Archive:
                 raise EdgegasError(f"{self._path}: cannot use the history: {error}.") from error
 
     def _clips(self, condition: str, *values: int) -> list[Clip]:
-        query = f"SELECT number, summary, label, amount, unit FROM clips WHERE {condition}"
+        query = f"SELECT number, summary, label, amount, unit, lineage FROM clips WHERE {condition}"
         with self._using() as db:
             rows = db.execute(query, values).fetchall()
         return [
@@ -123,8 +130,9 @@ class Archive:
                 msgspec.json.decode(summary, type=Summary),
                 label,
                 amount and Quantity(amount, unit),
+                lineage,
             )
-            for number, summary, label, amount, unit in rows
+            for number, summary, label, amount, unit, lineage in rows
         ]
 
     def _make_room(self, newest: int) -> None:

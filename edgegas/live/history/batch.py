@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 from edgegas.errors import EdgegasError
 from edgegas.live.history.archive import Archive
@@ -16,6 +16,8 @@ from edgegas.reading import amounts
 from edgegas.samples.labels import folder_name, is_folder_name, label_key
 from edgegas.samples.quantity import AMOUNTS_FILE, Quantity, is_same_unit
 from edgegas.samples.writing import AMOUNTS_HEADER, amounts_row
+
+Standing = Literal["open", "learned", "unused", "unfit", "outdated"]
 
 _WANTED_EXPOSURES = 3
 """Of each gas. After a sensor is replaced, three do nearly as well as a dozen."""
@@ -36,20 +38,27 @@ class Tally:
     """Of its amounts."""
 
 
+def lineage_of(card: Card) -> str:
+    """The same for a model and for all of its updates."""
+    return " ".join(f"{first.name} {first.added}" for first in card.batches[:1])
+
+
 class NextBatch:
     def __init__(self, archive: Archive, card: Card) -> None:
         """A model keeps its recordings' fingerprints, so a restore puts its batch back here."""
         self._archive = archive
         self._card = card
-        self._learned = {mark for batch in card.batches for mark in batch.fingerprints}
-        self.clips = [
-            clip
-            for clip in archive.labelled()
-            if self.fits(clip.summary) and not self.has_learned(clip)
-        ]
+        self._known = {mark for batch in card.batches for mark in batch.fingerprints}
+        self._unused = {mark for batch in card.batches for mark in batch.unused}
+        self.clips = [clip for clip in archive.labelled() if self.standing(clip) == "open"]
 
-    def has_learned(self, clip: Clip) -> bool:
-        return clip.summary.fingerprint in self._learned
+    def standing(self, clip: Clip) -> Standing:
+        if clip.summary.fingerprint in self._known:
+            return "unused" if clip.summary.fingerprint in self._unused else "learned"
+        if not self.fits(clip.summary):
+            return "unfit"
+        # A model that is trained anew may be for another sensor.
+        return "open" if clip.lineage in (None, lineage_of(self._card)) else "outdated"
 
     def fits(self, summary: Summary) -> bool:
         """Whether it has the model's channels, which one from under another model may lack."""
@@ -87,13 +96,14 @@ class NextBatch:
             raise EdgegasError(
                 'Give a short name, with none of / \\ : * ? " < > | and no dot at either end.'
             )
-        if not amount.strip():
+        text = amounts.with_unit(amount, unit.strip())
+        if not text:
             return label, None
-        value, own_unit = amounts.parse(amount.strip(), amounts.decimal_mark([amount.strip()]))
+        value, unit = amounts.parse(text, amounts.decimal_mark([text]))
         if value == 0 and label == self._card.clean_label:
             return label, None
         usual_unit = self._unit_of(label, but=number)
-        quantity = Quantity.checked(value, own_unit or unit or usual_unit or "")
+        quantity = Quantity.checked(value, unit or usual_unit or "")
         if usual_unit and not is_same_unit(quantity.unit, usual_unit):
             raise EdgegasError(f"The other amounts of {label} are in {usual_unit}; use that unit.")
         return label, Quantity(value, usual_unit or quantity.unit)

@@ -86,6 +86,8 @@ class Clip:
     summary: Summary
     label: str | None
     amount: Quantity | None
+    lineage: str | None
+    """Of the model that was in use when it was labelled."""
 
 
 def _curve(readings: Floats) -> list[int | None]:

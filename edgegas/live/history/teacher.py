@@ -7,7 +7,7 @@ import numpy as np
 
 from edgegas.errors import EdgegasError
 from edgegas.live.history.archive import Archive
-from edgegas.live.history.batch import NextBatch
+from edgegas.live.history.batch import NextBatch, lineage_of
 from edgegas.live.history.clip import Clip, Frames, Summary
 from edgegas.live.history.keeper import Keeper
 from edgegas.model.card import Card
@@ -16,6 +16,11 @@ from edgegas.samples.quantity import Quantity
 _MOST_STRETCH_VALUES = 1_000_000
 """Twenty minutes of eight channels at 100 Hz, or a day of one at 10 Hz."""
 _CLIPS_AT_ONCE = 200
+_NOT_OPEN = {
+    "learned": "The model has learned this one. Restore the earlier model first.",
+    "unused": "An update has tried this one, and could not learn from it.",
+    "unfit": "It was recorded with other channels than this model reads.",
+}
 
 
 @dataclass(frozen=True)
@@ -42,17 +47,21 @@ class Teacher:
 
     def label(self, number: int, typed: Typed, card: Card) -> None:
         batch, clip = NextBatch(self.archive, card), self.archive.clip(number)
-        if batch.has_learned(clip):
-            raise EdgegasError("The model has learned this one. Restore the earlier model first.")
-        if not batch.fits(clip.summary):
-            raise EdgegasError("It was recorded with other channels than this model reads.")
+        if problem := _NOT_OPEN.get(batch.standing(clip)):
+            raise EdgegasError(problem)
         label, amount = batch.checked(typed.label, typed.amount, typed.unit, number)
-        if card.signal.framing == "continuous":
-            self._require_teachable(self.archive.frames(number), card, but=number)
-        self.archive.set_label(number, label, amount)
+        frames, onset_s = self.archive.frames(number), (clip.summary.verdict or {}).get("onset_s")
+        if onset_s is None:
+            self._require_teachable(frames, card, but=number)
+        elif onset_s - frames.times_s[0] < card.signal.settle_s:
+            raise EdgegasError(
+                "This came too soon after the last exposure to be learned from; "
+                "wait for clean air, and present it again."
+            )
+        self.archive.set_label(number, label, amount, lineage_of(card))
 
     def withdraw(self, number: int) -> None:
-        self.archive.set_label(number, None, None)
+        self.archive.set_label(number, None)
 
     def label_stretch(self, from_ago_s: float, to_ago_s: float, typed: Typed, card: Card) -> None:
         """Times count back from now, since a Pi's clock may be far from the browser's."""
@@ -68,9 +77,13 @@ class Teacher:
         self.begun = Begun(*self._checked(typed, card), time.time())
 
     def stop(self, card: Card) -> None:
-        begun, self.begun = self.begun, None
-        if begun:
-            self._keep_stretch(begun, time.time(), card)
+        """If it cannot be kept, it goes on."""
+        if self.begun:
+            self._keep_stretch(self.begun, time.time(), card)
+        self.discard()
+
+    def discard(self) -> None:
+        self.begun = None
 
     def _checked(self, typed: Typed, card: Card) -> tuple[str, Quantity | None]:
         if card.signal.framing != "continuous":
@@ -82,7 +95,9 @@ class Teacher:
         frames = self._frames_between(begun.utc_s, end_utc_s, card)
         self._require_teachable(frames, card)
         with self.archive.changing():
-            self.archive.set_label(self.archive.add(frames, None), begun.label, begun.amount)
+            self.archive.set_label(
+                self.archive.add(frames, None), begun.label, begun.amount, lineage_of(card)
+            )
 
     def _frames_between(self, first_utc_s: float, last_utc_s: float, card: Card) -> Frames:
         parts: list[Frames] = []

@@ -48,10 +48,6 @@ class Series:
     def strengths(self) -> Floats:
         return np.unique(self.log_amounts)
 
-    @property
-    def recording_count(self) -> int:
-        return len(np.unique(self.recordings))
-
     def by_recording(self, values: Floats) -> Floats:
         """The mean of each recording's windows, which share their errors."""
         _, rows, counts = np.unique(self.recordings, return_inverse=True, return_counts=True)

@@ -1,5 +1,6 @@
 """The known amounts of a data set: `amounts.csv`, and one unit for each gas."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -7,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from edgegas.errors import EdgegasError, naming
 from edgegas.reading import amounts
+from edgegas.reading.documents import WORKBOOKS
 from edgegas.reading.side_table import read_side_table
 from edgegas.samples import units
 from edgegas.samples.labels import label_key
@@ -40,10 +42,9 @@ def with_listed_amounts(
     table = read_side_table(table_path, _COLUMNS, optional=("unit",))
     named_unit = units.any_unit(table.titles["amount"])
     texts = [amounts.with_unit(row["amount"], row["unit"] or named_unit) for _, row in table.rows]
-    mark = amounts.decimal_mark(texts)
-    # People often write a unit in the first row only.
-    stated_units = {amounts.split(text)[1] for text in texts} - {""}
-    usual_unit = stated_units.pop() if len(stated_units) == 1 else ""
+    mark, usual_unit = amounts.decimal_mark(texts, table.has_semicolons), amounts.only_unit(texts)
+    if table_path.suffix.lower() in WORKBOOKS:
+        _require_no_fractions(texts, table_path)
 
     spellings = _spellings(files, table_path.parent)
     listed: dict[str, tuple[str, int]] = {}
@@ -84,6 +85,16 @@ def in_one_unit_each(items: Sequence[Labelled], known: Mapping[str, str]) -> lis
         return replace(item, amount=Quantity(item.amount.value, unit))
 
     return list(map(respelt, items))
+
+
+def _require_no_fractions(texts: Sequence[str], workbook: Path) -> None:
+    """A workbook keeps a cell that shows 5% as 0.05."""
+    percentages = [number for number, unit in map(amounts.split, texts) if unit.startswith("%")]
+    if percentages and all(re.fullmatch(r"0(\.\d+)?|1(\.0)?", each) for each in percentages):
+        raise EdgegasError(
+            f"{workbook}: its {percentages[0]} could be a percentage or a fraction of one; "
+            "save the table as CSV, which keeps what the cells show."
+        )
 
 
 def _spellings(files: Iterable[Path], folder: Path) -> dict[str, list[Path]]:

@@ -30,6 +30,7 @@ def runs_in(log: Recording, name: str, clean_label: str | None) -> Iterator[Labe
     labels, runs = log.labels or (), _runs(log)
     is_clean = [run.key in ("", label_key(clean_label or "")) for run in runs]
     mark = amounts.decimal_mark(run.amount for run in runs)
+    usual_unit = amounts.only_unit(run.amount for run in runs)
     seen: Counter[str] = Counter()
     for i, run in enumerate(runs):
         if not run.key:
@@ -45,7 +46,7 @@ def runs_in(log: Recording, name: str, clean_label: str | None) -> Iterator[Labe
         item = Labelled.of(f"{name}:{place}", labels[run.first], log.cut(first, end))
         row = f"{log.source}, row {run.first + 1} of its readings"
         with naming(row):
-            amount = stated_amount(run.amount, mark, item.label, clean_label)
+            amount = stated_amount(run.amount, mark, item.label, clean_label, usual_unit)
         yield replace(item, core=log.cut(run.first, run.end), amount=amount, amount_place=row)
 
 
@@ -72,7 +73,7 @@ def _steps(log: Recording, run: _Run) -> list[_Run]:
     for frame, text in enumerate(texts, run.first):
         if text and not steps[-1].amount:
             steps[-1] = replace(steps[-1], amount=text)
-        elif text and text != steps[-1].amount:
+        elif text and text not in (steps[-1].amount, amounts.split(steps[-1].amount)[0]):
             steps[-1] = replace(steps[-1], end=frame)
             steps.append(_Run(frame, run.end, run.key, text))
     if len(steps) > 1 and median(step.end - step.first for step in steps) < _FEWEST_IN_A_STEP:

@@ -1,5 +1,6 @@
 """Adds a labelled batch to a model, or says why not."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -59,6 +60,8 @@ def update(
     card = replace(old, recipe=how, clean_label=old.clean_label or clean_label)
 
     judgements = judge_all(model, fresh.examples)
+    if not force:
+        checks.require_likely_amounts(name, fresh.examples, judgements, model)
     del model, file  # the fit needs the memory
     release_freed_memory()
     if not force:
@@ -69,7 +72,7 @@ def update(
     store = _without_earlier_copies(store, fresh.examples)
     store = moved_with_clean_air(store, fresh.examples, old.clean_label)
     drift = checks.drift_shown(fresh.examples, judgements, old)
-    entry = replace(describe_batch(name, fresh.items), drift=drift)
+    entry = replace(describe_batch(name, fresh.items, fresh.unused), drift=drift)
     card = replace(
         card,
         signal=widened(old.signal, fresh.items, fresh.examples),
@@ -99,7 +102,8 @@ def update(
 def _amount_notes(card: Card, items: Sequence[Labelled]) -> Iterator[str]:
     for gas, calibration in card.calibrations.items():
         if gas in amount_units(items):
-            yield f"Recalibrated {gas}: held-out amounts are off by {calibration.error:.0%}."
+            span = math.exp(2 * calibration.spread)
+            yield f"Recalibrated {gas}. Its interval now spans a factor of {span:.2f} or more."
         elif calibration.drift >= 1:
             yield f"{gas} gets no amounts until a batch gives some, since the sensor has drifted."
 
@@ -120,5 +124,7 @@ def _without_earlier_copies(store: Store, fresh: Sequence[Example]) -> Store:
 
 def _history(old: Card, newest: Batch) -> tuple[Batch, ...]:
     batches = (*old.batches, newest)
-    forgotten = (replace(batch, fingerprints=()) for batch in batches[:-_REMEMBERED_BATCHES])
+    forgotten = (
+        replace(batch, fingerprints=(), unused=()) for batch in batches[:-_REMEMBERED_BATCHES]
+    )
     return (*forgotten, *batches[-_REMEMBERED_BATCHES:])

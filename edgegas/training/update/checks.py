@@ -7,8 +7,10 @@ from statistics import median
 import numpy as np
 
 from edgegas.errors import EdgegasError
+from edgegas.model.amounts import with_amount
 from edgegas.model.card import Card
 from edgegas.model.drift import drift_of_batch
+from edgegas.model.inference import Model
 from edgegas.model.judge import Judgement
 from edgegas.model.store import Example
 from edgegas.signal.clean_air import is_as_trained
@@ -21,6 +23,8 @@ _OTHERS_RIGHT = 0.8
 _FEWEST_TO_LEARN = 12
 _LEAST_SKILL = 0.15
 """Of the way from chance to perfect. Below it, on enough windows, the labels are noise."""
+_FAR_OFF = 2
+"""Times the end of an interval. A slip of one digit lies well beyond it."""
 _TOLERATED_LOSS = 0.03
 """In accuracy: about what refitting on the same data can move it by."""
 
@@ -81,6 +85,21 @@ def require_every_gas_if_changed(
         f"{name}: the sensor has changed ({sign}), so a batch that leaves out gases cannot be "
         f"checked; record {', '.join(absent)} too, or add it anyway with --force."
     )
+
+
+def require_likely_amounts(
+    name: str, examples: Sequence[Example], judgements: Sequence[Judgement], model: Model
+) -> None:
+    """One mistyped amount would move a whole calibration. A drifted sensor gives no estimate."""
+    for example, judgement in zip(examples, judgements, strict=True):
+        if not example.amount or judgement.verdict.gas != example.label:
+            continue
+        found = with_amount(judgement.verdict, judgement, model, drift=0).amount
+        if found and not found.low / _FAR_OFF < example.amount < found.high * _FAR_OFF:
+            raise RefusedError(
+                f"{name}: {example.source.rpartition('#')[0]} is given as {example.amount:g} "
+                f"{found.unit}, but looks like {found.value:g}; check it, or add it with --force."
+            )
 
 
 def drift_shown(examples: Sequence[Example], judgements: Sequence[Judgement], card: Card) -> float:

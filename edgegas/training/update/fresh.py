@@ -21,6 +21,11 @@ class Fresh:
     examples: list[Example]
     notes: list[str]
 
+    @property
+    def unused(self) -> list[Labelled]:
+        sources = {example.source for example in self.examples}
+        return [item for item in self.items if item.source not in sources]
+
 
 def new_items(batch: DataSet, card: Card, name: str) -> tuple[list[Labelled], list[str]]:
     """The recordings that the model does not have, and notes on the rest."""

@@ -92,11 +92,15 @@ class Api:
         self.calls: dict[str, tuple[type, Callable[[Any], object]]] = {
             "history": (Page, self._history),
             "model": (Nothing, lambda _: self._model()),
-            "label": (Label, lambda it: teacher.label(it.number, it.typed, self._card)),
-            "withdraw": (Which, lambda it: teacher.withdraw(it.number)),
+            "label": (
+                Label,
+                lambda it: teacher.label(self._changeable(it.number), it.typed, self._card),
+            ),
+            "withdraw": (Which, lambda it: teacher.withdraw(self._changeable(it.number))),
             "stretch": (Stretch, self._label_stretch),
             "start": (Typed, lambda typed: teacher.start(typed, self._card)),
             "stop": (Nothing, lambda _: teacher.stop(self._card)),
+            "discard": (Nothing, lambda _: teacher.discard()),
             "update": (Update, lambda it: updater.start(self._batch(), it.force)),
             "restore": (Nothing, lambda _: updater.restore()),
             "rezero": (Nothing, lambda _: commands.put(Rezero())),
@@ -133,6 +137,14 @@ class Api:
     def _batch(self) -> NextBatch:
         return NextBatch(self._archive, self._card)
 
+    def _changeable(self, number: int) -> int:
+        is_busy = self._updater.is_running or self._updater.is_waiting(
+            self._now.status.model_digest
+        )
+        if is_busy and self._archive.clip(number).label is not None:
+            raise EdgegasError("An update is using this label; wait until the new model is live.")
+        return number
+
     def _history(self, page: Page) -> dict[str, Any]:
         clips = self._archive.newest(_CLIPS_ON_A_PAGE + 1, page.before, page.only_labelled)
         batch = self._batch()
@@ -151,8 +163,7 @@ class Api:
             "curves": summary.curves,
             "label": clip.label,
             "amount": clip.amount,
-            "is_learned": batch.has_learned(clip),
-            "fits": batch.fits(summary),
+            "standing": batch.standing(clip),
         }
 
     def _model(self) -> dict[str, Any]:

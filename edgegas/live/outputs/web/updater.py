@@ -33,6 +33,12 @@ class Updater:
     def is_running(self) -> bool:
         return self._job is not None and self._job.result is None
 
+    def is_waiting(self, live_digest: str) -> bool:
+        """Whether it has changed the file, and the live loop has yet to follow."""
+        result = self._job and self._job.result
+        has_changed = bool(self._restored or (result and result.accepted))
+        return has_changed and digest_on_disk(self._model) != live_digest
+
     def start(self, batch: NextBatch, force: bool) -> None:
         self._require_free()
         if not self._can_train:
@@ -60,7 +66,6 @@ class Updater:
     def view(self, live_digest: str) -> dict[str, Any]:
         job = self._job
         result = job and job.result
-        is_changed = self._restored or (result and result.accepted)
         return {
             "can_train": self._can_train,
             "can_restore": previous_path(self._model).exists(),
@@ -68,7 +73,7 @@ class Updater:
             "result": result and self._for_the_page(result),
             "can_force": bool(result and "--force" in result.message),
             "restored": self._restored,
-            "is_waiting": bool(is_changed) and digest_on_disk(self._model) != live_digest,
+            "is_waiting": self.is_waiting(live_digest),
         }
 
     def _require_free(self) -> None:

@@ -5,6 +5,14 @@ import { byId, duration, element, moment, setText, telling } from "./dom.js";
 import { thumbnail } from "./plot.js";
 import { askLabel } from "./teach.js";
 
+const STANDINGS = {
+  open: "It is in the next batch.",
+  learned: "The model has learned it.",
+  unused: "The update could not learn from it.",
+  unfit: "It does not fit this model.",
+  outdated: "That was for an earlier model. Save it again to put it in the next batch.",
+};
+
 let pageCount = 1;
 let latestLoad = 0;
 let isContinuous = false;
@@ -77,9 +85,8 @@ function card(clip) {
   return made;
 }
 
-function taughtWords({ label, amount, is_learned, fits }) {
-  const fate = is_learned ? "The model has learned it." : fits ? "It is in the next batch." : "It does not fit this model.";
-  return `Labelled ${label}${amount ? `, ${amount.value} ${amount.unit}` : ""}. ${fate}`;
+function taughtWords({ label, amount, standing }) {
+  return `Labelled ${label}${amount ? `, ${amount.value} ${amount.unit}` : ""}. ${STANDINGS[standing]}`;
 }
 
 function buttons(clip) {
@@ -87,7 +94,7 @@ function buttons(clip) {
   const button = (text, onclick, className = "") => element("button", { onclick, className }, text);
   const save = (typed) => call("label", { number, typed });
   const ask = () => askLabel({ title: "What was it really?", verb: "Save", label: label ?? gas, amount }, save);
-  const canLabel = clip.fits && !clip.is_learned;
+  const canLabel = ["open", "outdated"].includes(clip.standing);
   const isOpen = canLabel && label === null;
   return [
     isOpen && gas !== null && button("Confirm", telling(() => save({ label: gas }))),

@@ -87,6 +87,8 @@ byId("start").onclick = () =>
 
 byId("stop").onclick = telling(() => call("stop"));
 
+byId("discard").onclick = telling(() => call("discard"));
+
 byId("stretch").onclick = () =>
   askLabel({ title: "Label a past time", verb: "Save", asksTimes: true }, (typed) =>
     call("stretch", { from_ago_s: secondsAgo(form.from), to_ago_s: secondsAgo(form.to), typed }),

@@ -159,7 +159,8 @@ def test_one_gas_with_amounts_is_a_calibration_and_its_report_plots_them(tmp_pat
     assert score["amounts"]["ethanol"]["error"] < 0.1
     assert score["amounts"]["ethanol"]["strength_error"] < 0.1
     assert "a held-out strength" in (tmp_path / "r.html").read_text()
-    assert verdict_on(tmp_path / "m.onnx", puff("xylene", 100, seed=1)).gas is None
+    others = [puff(gas, 100, seed=1) for gas in ("acetone", "methanol", "xylene")]
+    assert [verdict_on(tmp_path / "m.onnx", values).gas for values in others] == [None] * 3
 
 
 def test_amounts_that_cannot_beat_the_mean_are_left_out(tmp_path):

@@ -56,6 +56,9 @@ def test_a_batch_reads_back_with_its_labels_amounts_and_fingerprints(model, tmp_
     assert batch.checked("=NEW ", "1,5", "") == ("=new", Quantity(1.5, "% v/v"))
     with pytest.raises(EdgegasError, match="in % v/v"):
         batch.checked("=new", "5", "ppm")
+    for slip in ("1.000", "1,000", "5O", "1/2", "50 ppb"):
+        with pytest.raises(EdgegasError, match=slip):
+            batch.checked("methane", slip, "ppm")
     batch.write(tmp_path / "batch")
     (item,) = dataset.load_for(
         model.card, tmp_path / "batch", ReadOptions(), dataset.Labelling()

@@ -48,14 +48,14 @@ def test_any_other_address_needs_the_secret_which_lasts_and_stays_out_of_logs(
             page.goto(f"http://nose.test:{device.port}/")
             expect(page.locator("#locked")).to_contain_text("edgegas link")
             page.goto(f"http://nose.test:{device.port}/#secret={secret}")
-            expect(page.locator("#link")).to_have_text("Live")
+            expect(page.locator("#link")).to_have_text("Connected")
             assert secret not in page.url
             device.stop()
             printed = device.run.out + device.run.err
             service.setenv("STATE_DIRECTORY", str(tmp_path / "service"))
             device.start()
             page.reload()
-            expect(page.locator("#link")).to_have_text("Live")
+            expect(page.locator("#link")).to_have_text("Connected")
     logged = [path.read_text() for path in (tmp_path / "log").glob("*.jsonl")]
     assert "The page is at" in "".join(logged)
     assert secret not in "".join(logged + printed)

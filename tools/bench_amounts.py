@@ -1,6 +1,6 @@
 """Amounts on real recordings, through the commands; then on a SIMULATED sensor that ages.
 
-python tools/bench_amounts.py [real] [labels] [ageing]
+python tools/bench_amounts.py [real] [labels] [strangers] [ageing]
 """
 
 import csv
@@ -97,6 +97,28 @@ def labels():
     print(f"{score['balanced_accuracy']:.1%} as labels")
 
 
+def strangers():
+    """Each gas alone is calibrated, and then smells the others."""
+    for name in ("plume", "plume-array"):
+        rows, named = rows_of("plume-array"), {True: [], False: []}
+        for gas in sorted({row["label"] for row in rows}):
+            trained = [row for row in rows if row["label"] == gas and row["fold"]]
+            tested = [row for row in rows if row not in trained]
+            files = [DATA / name / row["recording"] for row in tested]
+            with tempfile.TemporaryDirectory() as scratch:
+                folder, model = (
+                    gather(Path(scratch, "data"), name, trained),
+                    Path(scratch, "m.onnx"),
+                )
+                write_amounts(folder, trained)
+                edgegas("train", folder, "-o", model, "--folds", 0)
+                verdicts = first_finals(edgegas("predict", model, *files), files)
+            for row, verdict in zip(tested, verdicts, strict=True):
+                named[row["label"] == gas].append(bool(verdict and verdict["gas"]))
+        own, others = (f"{sum(named[side])} of {len(named[side])}" for side in (True, False))
+        print(f"{name}, one gas: it names {own} of its own, and {others} of other gases")
+
+
 def simulated(folder, count, seed, age):
     random, rows = np.random.default_rng(seed), []
     for n in range(count):
@@ -132,6 +154,6 @@ def ageing():
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
-    parts = {part.__name__: part for part in (real, labels, ageing)}
+    parts = {part.__name__: part for part in (real, labels, strangers, ageing)}
     for name in sys.argv[1:] or parts:
         parts[name]()

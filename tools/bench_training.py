@@ -16,7 +16,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         write_data_set(root / "test", gases, 40, seed=100)
-        for count in map(int, sys.argv[1:] or (200, 2000, 6000)):
+        for count in map(int, sys.argv[1:] or (200, 2000, 4000)):
             write_data_set(root / str(count), gases, count // len(gases))
             cost = measured("train", root / str(count), "-o", root / "model.onnx")
             (score,) = edgegas("evaluate", root / "model.onnx", root / "test")

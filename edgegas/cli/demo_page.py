@@ -31,7 +31,8 @@ def serve(folder: Path, address: Address) -> None:
         bench_top = BenchTop(board, _TAUGHT, _UNTAUGHT)
         options = run_options.from_words([str(model), "--port", board.port, "--web", str(address)])
         loop = run.assemble(options, is_watched=False, simulator=bench_top)
-        show(f"Open {published_links(folder / 'state')[0]} in a browser. Ctrl-C ends the demo.")
+        (link,) = published_links(folder / "state")
+        show(f"Open {link} in a browser. Ctrl-C ends the demo.")
         threading.Thread(target=_play, args=[bench_top], daemon=True).start()
         loop.run()
 

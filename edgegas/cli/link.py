@@ -15,10 +15,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> None:
-    links, is_barred = [], False
+    links: dict[str, str] = {}
+    is_barred = False
     for folder in (systemd.STATE_FOLDER, saved.state_folder()):
         try:
-            links += published_links(folder)
+            links |= published_links(folder)
         except PermissionError:
             is_barred = True
         is_barred |= os.path.lexists(folder) and not os.access(folder, os.R_OK)
@@ -26,4 +27,4 @@ def main(args: Namespace) -> None:
         raise EdgegasError(_BARRED if is_barred else _NONE)
     if is_barred:
         say(_BARRED)
-    show(*dict.fromkeys(links))
+    show(*(link if len(links) == 1 else f"{link}  for {model}" for link, model in links.items()))

@@ -55,6 +55,6 @@ def parse(text: str, mark: str | None) -> tuple[float, str]:
     if len(values) > 1:
         raise EdgegasError(
             f"{number!r} could have a mark for decimals or for thousands; "
-            "write it as 1000, or with fewer decimals."
+            "write it with no mark, or with two or four decimals."
         )
     return values.pop(), unit

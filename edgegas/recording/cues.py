@@ -1,10 +1,13 @@
 """What a recorder tells the person, and what the command needs of a recorder."""
 
+import shlex
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Protocol
 
 from edgegas.recording.takes import Take
 from edgegas.samples.frames import Block
+from edgegas.samples.quantity import is_air
 from edgegas.samples.trace import Trace
 
 Step = Literal["wait", "ready", "present", "remove", "saved", "retake", "done"]
@@ -35,3 +38,13 @@ class Guide(Protocol):
         """The person is ready."""
 
     def interrupt(self, why: str) -> list[Cue]: ...
+
+
+def training_command(folder: Path) -> str:
+    """The next step, for a folder whose takes are all recorded."""
+    clean = [
+        f"--clean-label={label.name}" for label in sorted(folder.iterdir()) if is_air(label.name)
+    ]
+    return shlex.join(
+        ["edgegas", "train", str(folder), "-o", f"{folder.resolve().name}.onnx", *clean[:1]]
+    )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from edgegas.recording.amounts import note_amount
-from edgegas.recording.cues import Cue, Step
+from edgegas.recording.cues import Cue, Step, training_command
 from edgegas.recording.draft import Draft, prepare
 from edgegas.recording.takes import Take
 from edgegas.samples.frames import Block
@@ -41,7 +41,7 @@ class JarRecorder:
         return self._enter(
             "done",
             "Today's sitting is recorded. Run the same command on another day, and then: "
-            f"edgegas train {self._folder} -o nose.onnx",
+            f"{training_command(self._folder)}",
         )
 
     def feed(self, block: Block) -> list[Cue]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edgegas.errors import EdgegasError
 from edgegas.recording.amounts import note_amount
-from edgegas.recording.cues import Cue, Step
+from edgegas.recording.cues import Cue, Step, training_command
 from edgegas.recording.draft import Draft, prepare
 from edgegas.recording.quality import FEWEST_SAMPLES, flaw_of_take, is_steady
 from edgegas.recording.takes import Take, Timing
@@ -41,9 +41,7 @@ class Recorder:
 
     def begin(self) -> list[Cue]:
         if not self.takes:
-            return self._enter(
-                "done", f"All recorded. Next: edgegas train {self._folder} -o nose.onnx"
-            )
+            return self._enter("done", f"All recorded. Next: {training_command(self._folder)}")
         return self._enter("wait", "Keep the sensor in clean air, until its reading is steady.")
 
     def feed(self, block: Block) -> list[Cue]:

@@ -99,7 +99,9 @@ class NextBatch:
         text = amounts.with_unit(amount, unit.strip())
         if not text:
             return label, None
-        value, unit = amounts.parse(text, amounts.decimal_mark([text]))
+        if unit.strip() and not is_same_unit(amounts.split(text)[1], unit):
+            raise EdgegasError(f"{amount!r} is not a number; write one such as 50 or 2.5.")
+        value, unit = amounts.parse(text, amounts.decimal_mark([text], may_be_a_comma=True))
         if value == 0 and label == self._card.clean_label:
             return label, None
         usual_unit = self._unit_of(label, but=number)

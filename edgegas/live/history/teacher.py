@@ -66,7 +66,7 @@ class Teacher:
     def label_stretch(self, from_ago_s: float, to_ago_s: float, typed: Typed, card: Card) -> None:
         """Times count back from now, since a Pi's clock may be far from the browser's."""
         if from_ago_s <= to_ago_s:
-            raise EdgegasError("The stretch must end after it begins.")
+            raise EdgegasError("The stretch must lie in the past, and end after it begins.")
         now_s = time.time()
         begun = Begun(*self._checked(typed, card), now_s - from_ago_s)
         self._keep_stretch(begun, now_s - to_ago_s, card)

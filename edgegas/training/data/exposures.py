@@ -41,8 +41,11 @@ _MIXES = tuple(
 )
 _PENALTIES = (0.03, 0.005, 0.2)
 _ONE_SENSOR = Offer(_FAMILIES, _MIXES, _PENALTIES)
+_PATTERN = {"pattern": FamilyPlan("pattern", "linear")}
+_ONE_GAS = Offer(_PATTERN, ({"pattern": 1},), _PENALTIES[:1])
+"""With no other gas to show which features matter, thousands of them hide a stranger in noise."""
 _ARRAY = Offer(
-    {**_FAMILIES, "pattern": FamilyPlan("pattern", "linear")},
+    {**_FAMILIES, **_PATTERN},
     (*({**mix, "pattern": 0.3} for mix in _MIXES), {**_MIXES[0], "pattern": 5}),
     _PENALTIES,
 )
@@ -118,6 +121,8 @@ class Exposures:
         return tuple(sorted({min(length, window) for length in lengths}))
 
     def offer(self, examples: Sequence[Example], signal: SignalSettings, length: int) -> Offer:
+        if len({example.label for example in examples}) == 1:
+            return _ONE_GAS
         return _ONE_SENSOR if len(signal.channels) == 1 else _ARRAY
 
     def stage_choices(self, count: int) -> list[slice]:

@@ -1,6 +1,7 @@
 """Where the page listens, its secret, and the link that opens it. It needs no web server."""
 
 import ipaddress
+import os
 import re
 import secrets
 import socket
@@ -61,24 +62,26 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def publish(folder: Path, address: Address) -> str | None:
+def publish(folder: Path, address: Address, model: Path) -> str | None:
     """Notes the address for `edgegas link`, and returns the secret if the address needs one."""
-    write_atomically(folder / _ADDRESS_FILE, str(address).encode())
+    write_atomically(folder / _ADDRESS_FILE, os.fsencode(f"{address}\n{model.absolute()}"))
     if not address.is_private and not _secret_in(folder):
         (folder / _SECRET_FILE).touch(0o600)
         write_atomically(folder / _SECRET_FILE, secrets.token_urlsafe(_SECRET_BYTES).encode())
     return None if address.is_private else _secret_in(folder)
 
 
-def published_links(state_folder: Path) -> list[str]:
-    """Of the pages that have run with their state in this folder, the newest first."""
-    folders = [page for page in state_folder.glob("*-page") if (page / _ADDRESS_FILE).exists()]
-    folders.sort(key=lambda folder: -(folder / _ADDRESS_FILE).stat().st_mtime)
-    addresses = [Address.parse((folder / _ADDRESS_FILE).read_text()) for folder in folders]
-    return [
-        address.link(None if address.is_private else _secret_in(folder))
-        for folder, address in zip(folders, addresses, strict=True)
-    ]
+def published_links(state_folder: Path) -> dict[str, str]:
+    """For the pages that have run with their state in this folder: each link and its model."""
+    files = [page / _ADDRESS_FILE for page in state_folder.glob("*-page")]
+    links: dict[str, str] = {}
+    for file in sorted(filter(Path.exists, files), key=lambda file: -file.stat().st_mtime):
+        text, _, model = os.fsdecode(file.read_bytes()).partition("\n")
+        address = Address.parse(text)
+        links.setdefault(
+            address.link(None if address.is_private else _secret_in(file.parent)), model
+        )
+    return links
 
 
 def _secret_in(folder: Path) -> str | None:

@@ -143,6 +143,8 @@ class Api:
         )
         if is_busy and self._archive.clip(number).label is not None:
             raise EdgegasError("An update is using this label; wait until the new model is live.")
+        if not is_busy:
+            self._updater.forget()
         return number
 
     def _history(self, page: Page) -> dict[str, Any]:
@@ -159,7 +161,7 @@ class Api:
             "gas": verdict.get("gas"),
             "onset_s": verdict.get("onset_s"),
             "ended_utc_s": summary.ended_utc_s,
-            "duration_s": summary.duration_s,
+            "began_utc_s": summary.began_utc_s,
             "curves": summary.curves,
             "label": clip.label,
             "amount": clip.amount,

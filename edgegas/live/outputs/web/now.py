@@ -16,6 +16,7 @@ from edgegas.live.outputs.web.words import headline
 from edgegas.live.status import Status
 from edgegas.samples.channels import Channels
 from edgegas.samples.frames import Block, typical_rate
+from edgegas.samples.units import without_brackets
 
 _POINTS = 400
 """Across the plot: about one for each pixel of a phone."""
@@ -113,7 +114,9 @@ class Now:
             "probabilities": [[label, shares[label]] for label in likeliest],
             "is_final": bool(verdict and verdict.final),
             "gas": verdict.gas if verdict and verdict.final else None,
-            "channels": [{"name": c.name, "unit": c.unit} for c in channels],
+            "channels": [
+                {"name": without_brackets(c.name) or c.name, "unit": c.unit} for c in channels
+            ],
             "readings": status.readings,
             "baseline": status.baseline or self._clean_readings(),
             "ambient": status.ambient,

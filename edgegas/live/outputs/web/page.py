@@ -38,7 +38,7 @@ def add_page(loop: Loop, settings: PageSettings) -> Address:
     now, keeper = Now(outbox.status), Keeper(archive, outbox.note)
     updater = Updater(settings.model, folder / "update")
     api = Api(now, Teacher(archive, keeper), updater, loop.commands, settings.simulator)
-    server = Server(api, listener, publish(folder, address), folder)
+    server = Server(api, listener, publish(folder, address, settings.model), folder)
     now.on_change = server.announce
     for output in (now, keeper, server):
         outbox.add(output)

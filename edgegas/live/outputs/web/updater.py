@@ -27,7 +27,8 @@ class Updater:
         self._can_train = has_extra("train")
         self._job: UpdateJob | None = None
         self._batch = scratch
-        self._restored: str | None = None
+        self._has_restored = False
+        self._written: str | None = None  # the digest of the model that it last put in place
 
     @property
     def is_running(self) -> bool:
@@ -35,9 +36,12 @@ class Updater:
 
     def is_waiting(self, live_digest: str) -> bool:
         """Whether it has changed the file, and the live loop has yet to follow."""
-        result = self._job and self._job.result
-        has_changed = bool(self._restored or (result and result.accepted))
-        return has_changed and digest_on_disk(self._model) != live_digest
+        return self._written_digest() not in (None, live_digest)
+
+    def forget(self) -> None:
+        """Its last result, which says nothing of labels or a model that have changed since."""
+        if not self.is_running:
+            self._job, self._has_restored, self._written = None, False, None
 
     def start(self, batch: NextBatch, force: bool) -> None:
         self._require_free()
@@ -46,7 +50,7 @@ class Updater:
         shutil.rmtree(self._scratch, ignore_errors=True)
         self._batch = self._scratch / f"taught-{datetime.now():%Y-%m-%d-%H%M}"
         batch.write(self._batch)
-        self._restored = None
+        self.forget()
         self._job = UpdateJob(self._model, self._batch, ["--force"] * force)
 
     def restore(self) -> None:
@@ -56,7 +60,8 @@ class Updater:
         done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
         if done.returncode:
             raise EdgegasError(done.stderr.strip().rpartition("edgegas: ")[2])
-        self._job, self._restored = None, done.stdout.strip().replace(str(self._model), "This")
+        self.forget()
+        self._has_restored = True
 
     def close(self) -> None:
         if self._job:
@@ -64,7 +69,7 @@ class Updater:
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def view(self, live_digest: str) -> dict[str, Any]:
-        job = self._job
+        is_waiting, job = self.is_waiting(live_digest), self._job
         result = job and job.result
         return {
             "can_train": self._can_train,
@@ -72,9 +77,18 @@ class Updater:
             "step": job.step if job and not result else None,
             "result": result and self._for_the_page(result),
             "can_force": bool(result and "--force" in result.message),
-            "restored": self._restored,
-            "is_waiting": self.is_waiting(live_digest),
+            "has_restored": self._has_restored,
+            "is_waiting": is_waiting,
         }
+
+    def _written_digest(self) -> str | None:
+        result = self._job and self._job.result
+        if self._has_restored or (result and result.accepted):
+            on_disk = digest_on_disk(self._model)
+            self._written = self._written or on_disk
+            if on_disk != self._written:
+                self.forget()
+        return self._written
 
     def _require_free(self) -> None:
         if self.is_running:

@@ -34,17 +34,23 @@ def headline(status: Status) -> Headline:
             return Headline("fault", "No board", "Nothing is being measured. Check its cable.")
         case "fault":
             where = f" This is on {state.channel}." if state.channel else ""
-            return Headline("fault", "Sensor fault", why + where)
+            return Headline(
+                "fault", "Sensor fault", f"{why}{where} No gas can be seen until this ends."
+            )
         case "warming_up":
             return Headline("waiting", "Warming up", "Waiting for a steady reading.")
         case "clean_air":
-            return Headline("clean", "Clean air", "The reading is where it is with no gas.")
+            return Headline("clean", "Clean air", "The sensor smells no gas.")
     if verdict and verdict.final and verdict.gas is not None:
         is_fading = state.state == "recovering"
         detail = "The gas is fading." if is_fading else "The sensor is still responding."
         return Headline("named", verdict.gas, detail, amount_words(verdict))
     if verdict and verdict.final:
-        return Headline("gas", "Gas, not identified", _NO_NAME[verdict.reason or "ambiguous"])
+        may_be_clean = verdict.likeliest == status.card.clean_label
+        cure = " If the air is clean, re-zero." if may_be_clean else ""
+        return Headline(
+            "gas", "Gas, not identified", _NO_NAME[verdict.reason or "ambiguous"] + cure
+        )
     if (state.reason in (None, "new_onset") and state.state == "exposed") or verdict:
         leaning = (
             f" So far it leans to {status.leaning}, which is no verdict." if status.leaning else ""

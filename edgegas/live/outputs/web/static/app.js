@@ -8,7 +8,7 @@ import { showBegun, showTallies } from "./teach.js";
 import { showModel, showUpdater } from "./update.js";
 
 const PAGES = ["now", "history", "update"];
-const LINKS = { connecting: "Connecting…", live: "Live", lost: "Not connected", locked: "Locked" };
+const LINKS = { connecting: "Connecting…", live: "Connected", lost: "Not connected", locked: "Locked" };
 
 let revision = null;
 let updater = null;

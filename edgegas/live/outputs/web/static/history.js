@@ -1,7 +1,7 @@
 // The History page.
 
 import { call, download } from "./device.js";
-import { byId, duration, element, moment, setText, telling } from "./dom.js";
+import { byId, confirmed, element, moment, setText, telling } from "./dom.js";
 import { thumbnail } from "./plot.js";
 import { askLabel } from "./teach.js";
 
@@ -63,7 +63,8 @@ function showClips(clips) {
 function card(clip) {
   const { headline } = clip;
   const puff = presented.findLast(({ start_s }) => clip.onset_s >= start_s && clip.onset_s < start_s + 60);
-  const when = moment(clip.ended_utc_s) + (clip.onset_s === null ? ` · ${duration(clip.duration_s)}` : "");
+  const from = clip.onset_s === null ? `${moment(clip.began_utc_s)} to ` : "";
+  const when = from + moment(clip.ended_utc_s);
   const words = element(
     "div",
     {},
@@ -99,9 +100,15 @@ function buttons(clip) {
   return [
     isOpen && gas !== null && button("Confirm", telling(() => save({ label: gas }))),
     canLabel && button(isOpen ? (gas === null ? "Label…" : "Correct…") : "Change…", ask),
-    label !== null && button("Withdraw", telling(() => call("withdraw", { number })), "plain"),
+    label !== null && button("Withdraw", telling(() => withdraw(clip)), "plain"),
     button("Download", telling(() => download("recording", { number }, `recording-${number}.csv`)), "plain"),
   ];
+}
+
+async function withdraw({ number, standing }) {
+  const effect = "The model keeps what it has learned. This only lets the history make room, in time.";
+  if (standing === "learned" && !(await confirmed("Withdraw this label?", effect, "Withdraw"))) return;
+  await call("withdraw", { number });
 }
 
 byId("more").onclick = telling(() => {

@@ -67,7 +67,7 @@ function showBoard(view) {
   byId("rezero").disabled = !view.can_rezero;
   byId("notes-card").hidden = !view.notes.length;
   fill(byId("notes"), view.notes, (note) =>
-    element("li", {}, element("span", { className: "quiet" }, `${moment(note.utc_s)} `), note.text),
+    element("li", {}, element("span", { className: "quiet" }, `${moment(note.utc_s)} `), note.text.replaceAll("`", "")),
   );
 }
 

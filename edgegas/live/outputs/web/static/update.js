@@ -28,7 +28,7 @@ function batchRow({ name, added, counts, before, after, is_first }) {
   );
 }
 
-export function showUpdater({ can_train, can_restore, can_force, step, result, restored, is_waiting }) {
+export function showUpdater({ can_train, can_restore, can_force, step, result, has_restored, is_waiting }) {
   byId("run-update").hidden = !can_train;
   byId("laptop").hidden = can_train;
   byId("download-batch").classList.toggle("primary", !can_train);
@@ -43,9 +43,9 @@ export function showUpdater({ can_train, can_restore, can_force, step, result, r
   }
 
   const fate = is_waiting ? "It goes live as soon as the present window has its verdict." : "It is in use now.";
-  byId("result").hidden = !result && !restored;
+  byId("result").hidden = !result && !has_restored;
   byId("force").hidden = !can_force;
-  if (restored) showResult("clean", "Restored", `${restored} ${fate}`);
+  if (has_restored) showResult("clean", "The previous model is back", fate);
   else if (result?.accepted) showResult("clean", "The model is updated", fate, result);
   else if (result) showResult("fault", result.was_judged ? "The update was refused" : "The update failed", `${result.message} The model is unchanged.`);
 }

@@ -14,6 +14,7 @@ from scipy.linalg import cholesky, solve_triangular
 from edgegas.arrays import Floats, Ints
 from edgegas.model.store import Example
 from edgegas.training.fit.families import Extractor
+from edgegas.training.fit.recipes import RECIPES
 from edgegas.training.fit.ridge import Ridge, solve_positive, targets
 from edgegas.training.fit.rows import Rows, rows_of
 from edgegas.training.fit.scaling import Features
@@ -30,6 +31,14 @@ class Overflow:
     """Each reaches the stage."""
     extractor: Extractor
     length: int
+
+    @classmethod
+    def of(cls, beyond: Sequence[Example], extractor: Extractor, length: int) -> "Overflow | None":
+        takes_all = RECIPES[extractor.card.recipe.name].learns_from_validation
+        usable = [
+            e for e in beyond if len(e.response) >= length and (takes_all or not e.validation)
+        ]
+        return cls(usable, extractor, length) if usable else None
 
     @property
     def rows(self) -> Rows:

@@ -1,24 +1,23 @@
 """Fits one stage. Each step has a file of its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from edgegas.arrays import Floats, Mask
+from edgegas.arrays import Floats
 from edgegas.memory import release_freed_memory
 from edgegas.model.card import Card, Stage
 from edgegas.model.store import Example
 from edgegas.training.data.family_plan import Offer
 from edgegas.training.data.framing import FRAMINGS
-from edgegas.training.fit.calibration import Fusion, fuse
-from edgegas.training.fit.embedding import embedding_dual
+from edgegas.training.fit.calibration import fuse
 from edgegas.training.fit.families import Extractor
+from edgegas.training.fit.final import final_fit, is_in_final_fit
 from edgegas.training.fit.fitted import FittedStage
 from edgegas.training.fit.held_out import cross_validate
 from edgegas.training.fit.overflow import Overflow
-from edgegas.training.fit.projection import project
-from edgegas.training.fit.recipes import RECIPES, Recipe
+from edgegas.training.fit.recipes import RECIPES
 from edgegas.training.fit.ridge import Ridge, tune
 from edgegas.training.fit.rows import Rows, rows_of
 from edgegas.training.fit.scaling import Features, scale
@@ -53,7 +52,7 @@ def fit_stage(
     release_freed_memory()
     raw = extractor.table(responses, references, recipe.feature_type)
 
-    features = scale(raw, _is_in_final_fit(rows, recipe) & ~rows.is_copy, recipe)
+    features = scale(raw, is_in_final_fit(rows, recipe) & ~rows.is_copy, recipe)
     ridge, gram = _tuned(offer, features, rows)
 
     release_freed_memory()
@@ -62,13 +61,8 @@ def fit_stage(
     votes = (held_out.classifier_vote, held_out.ensemble_vote)
     ensemble_shares = voters.ensemble_shares if offer.tunes_ensemble else voters.ensemble_shares[:1]
     fusion = fuse(*votes, ensemble_shares, rows, recipe.calibrates)
-    usable = [
-        e
-        for e in beyond
-        if len(e.response) >= length and (recipe.learns_from_validation or not e.validation)
-    ]
-    overflow = Overflow(usable, extractor, length) if usable else None
-    fitted, points = _final_fit(
+    overflow = Overflow.of(beyond, extractor, length)
+    fitted, points = final_fit(
         features, gram, ridge, held_out.ridge_factor, voters, fusion, overflow
     )
 
@@ -94,62 +88,6 @@ def _tuned(offer: Offer, features: Features, rows: Rows) -> tuple[Ridge, Floats]
     grams = features.grams()
     ridge = tune(offer, grams, rows)
     return ridge, ridge.gram(grams)
-
-
-def _is_in_final_fit(rows: Rows, recipe: Recipe) -> Mask:
-    return ~rows.is_validation | recipe.learns_from_validation
-
-
-def _final_fit(
-    features: Features,
-    gram: Floats,
-    ridge: Ridge,
-    ridge_factor: float | None,
-    voters: Voters,
-    fusion: Fusion,
-    overflow: Overflow | None,
-) -> tuple[FittedStage, Floats]:
-    """The stage, and every row's place in its embedding."""
-    rows, recipe = voters.rows, RECIPES[voters.choices.name]
-    train = np.flatnonzero(_is_in_final_fit(rows, recipe))
-    dual = embedding_dual(gram[np.ix_(train, train)], rows.y[train])
-    dimensions = dual.shape[1]
-    intercept = None
-    if ridge_factor is not None:
-        ridge_dual = ridge_factor * (
-            overflow.dual(ridge, features, gram, rows, train)
-            if overflow
-            else ridge.dual(gram, rows, train)
-        )
-        dual = np.hstack([dual, ridge_dual])
-        intercept = ridge_dual.sum(axis=0)
-    projection = project(features, ridge.shares, train, dual)
-
-    def embedded(raw: Table) -> Floats:
-        return projection(raw, features.scaler)[:, :dimensions]
-
-    points = embedded(features.raw)
-    inputs = [voters.estimator_inputs(features.raw, features.scaler, points)[train]]
-    learners = replace(voters, rows=rows.only(train))
-    if overflow and voters.has_estimator:
-        inputs += [
-            voters.estimator_inputs(raw, features.scaler, embedded(raw))
-            for raw in overflow.features()
-        ]
-        learners = replace(voters, rows=learners.rows.followed_by(overflow.rows))
-    fitted = FittedStage(
-        class_count=rows.class_count,
-        scaler=features.scaler,
-        projection=projection,
-        intercept=intercept,
-        estimator=learners.fit_estimator(np.vstack(inputs), np.arange(len(learners.rows.y))),
-        estimator_reads_embedding=recipe.forest_reads_embedding,
-        ensemble=voters.fit_ensemble(points, train) if voters.has_ensemble else None,
-        fusion=fusion,
-        known=points[train].astype(np.float32),
-        known_y=rows.y[train],
-    )
-    return fitted, points
 
 
 def _shares(fitted: FittedStage, rows: Rows) -> dict[str, float]:

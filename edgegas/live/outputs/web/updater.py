@@ -97,10 +97,8 @@ class Updater:
 
     def _for_the_page(self, result: UpdateResult) -> UpdateResult:
         """The command's words, without its options and its scratch folder."""
-        message = result.message.replace(f"{self._batch}/", "").removeprefix(
-            f"{self._batch.name}: "
-        )
-        message = message.replace("add it with --force", "add it anyway").replace(
-            " with --force", ""
-        )
+        message = result.message.removeprefix(f"{self._batch.name}: ")
+        rewordings = {f"{self._batch}/": "", "it with --force": "it anyway", " with --force": ""}
+        for old, new in rewordings.items():
+            message = message.replace(old, new)
         return replace(result, message=sentence(message))

@@ -77,9 +77,10 @@ def clip_headline(told: dict[str, Any] | None, clean_label: str | None) -> Headl
 
 def amount_words(verdict: Verdict) -> str | None:
     words = how_much(verdict)
-    return words and words[0].upper() + words[1:].replace(
-        " to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}"
-    )
+    if words is None:
+        return None
+    unbroken = words.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
+    return unbroken[0].upper() + unbroken[1:]
 
 
 def sentence(text: str) -> str:

@@ -85,6 +85,7 @@ export function setDeviceTime(utcS) {
 
 export function moment(utcS) {
   const date = new Date(1000 * (utcS + skewS));
-  if (date.toDateString() === new Date().toDateString()) return date.toLocaleTimeString();
+  const isToday = date.toDateString() === new Date().toDateString();
+  if (isToday) return date.toLocaleTimeString().replace(" ", "\u00a0");
   return date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }

@@ -22,7 +22,8 @@ function batchRow({ name, added, counts, before, after, is_first }) {
   return element(
     "li",
     {},
-    element("h3", {}, is_first ? "First training" : "Update", element("span", { className: "quiet" }, ` ${date}`)),
+    element("h3", {}, is_first ? "First training" : "Update"),
+    element("p", { className: "quiet" }, date),
     element("p", { className: "quiet" }, `${recordings} recording${recordings === 1 ? "" : "s"}, ${source}`),
     before !== null && element("p", {}, `${percent(before)} right before, ${percent(after)} after`),
   );

@@ -38,6 +38,7 @@ LEVELS = ("levels", "fine levels", "linear levels")
 EXPOSURE_PARTS = ["response", "shape"]
 PARTS = {
     "voc6": EXPOSURE_PARTS,
+    "voc6-other-strengths": EXPOSURE_PARTS,
     "plume": EXPOSURE_PARTS,
     "wine-unit-a": EXPOSURE_PARTS,
     "replaced-sensor": EXPOSURE_PARTS,
@@ -108,6 +109,15 @@ def variants(name):
         yield "that alone", [*keeping(lambda each: each == MSDL, view), fed_every_channel(fed)]
 
 
+def scaled(item, gain):
+    """A response that is made weaker or stronger by arithmetic, and so is not real."""
+    baseline = np.median(item.recording.values[:15])
+    blocks = [
+        replace(b, values=baseline + gain * (b.values - baseline)) for b in item.recording.blocks
+    ]
+    return replace(item, recording=replace(item.recording, blocks=tuple(blocks)))
+
+
 def splits(name):
     """What to train on, what to update from if anything, and what to test on."""
     if name == "replaced-sensor":
@@ -117,6 +127,10 @@ def splits(name):
             role = {row["recording"]: row[f"trial_{trial}"] for row in rows}
             sides = {"train": old, "update": new, "test": new}
             yield [[i for i in items if role[i.name] == side] for side, items in sides.items()]
+        return
+    if name == "voc6-other-strengths":
+        for trained, _, tested in splits("voc6"):
+            yield trained, [], [scaled(item, gain) for item in tested for gain in (1 / 3, 3)]
         return
     options = OPTIONS.get(name, ReadOptions())
     if name == "smellnet":

@@ -15,6 +15,8 @@ OUT_OF_MEMORY = (
 )
 _ADDRESS_SPACE_BYTES = 600_000_000
 """The libraries reserve far more than they use, and some hang or abort if they cannot."""
+_M_ARENA_MAX = -8
+"""From glibc's malloc.h."""
 _NATIVE_FAILURES = re.compile(
     r"bad_alloc|[Ff]ailed to (map segment|allocate)|can't start new thread|Cannot allocate memory"
 )
@@ -22,8 +24,12 @@ _NATIVE_FAILURES = re.compile(
 
 def release_freed_memory() -> None:
     """glibc keeps what a model or a large array took, long after it has been freed."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    _tell_glibc("malloc_trim", 0)
+
+
+def share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, and can give back little of those."""
+    _tell_glibc("mallopt", _M_ARENA_MAX, 1)
 
 
 def is_out_of_memory(error: BaseException | None) -> bool:
@@ -58,3 +64,9 @@ def _free_bytes() -> float:
         group = Path("/proc/self/cgroup").read_text().strip().rpartition("::/")[2]
         free = min(free, int(Path("/sys/fs/cgroup", group, "memory.max").read_text()))
     return free
+
+
+def _tell_glibc(name: str, *arguments: int) -> None:
+    """Other C libraries have neither the functions nor the need."""
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)

@@ -20,6 +20,7 @@ from edgegas.live.outputs.log import Log
 from edgegas.live.outputs.log_files import LogFiles
 from edgegas.live.outputs.web.address import Address
 from edgegas.live.state_keeper import StateKeeper
+from edgegas.memory import share_one_heap
 from edgegas.model.card import Card
 from edgegas.model.inference import Model
 from edgegas.monitor import Monitor
@@ -58,6 +59,7 @@ def _obey_signals(commands: Commands) -> None:
 
 
 def assemble(args: Namespace, is_watched: bool, simulator: "Simulator | None" = None) -> Loop:
+    share_one_heap()
     version = file_version(args.model)
     model = Model.load(args.model)
     state_path = saved.state_path(args.model, args.port)

@@ -7,7 +7,7 @@ from edgegas.cli import arguments
 from edgegas.cli.output import counted, progress, say, show, show_json
 from edgegas.errors import EdgegasError
 from edgegas.extras import require_extra
-from edgegas.memory import release_freed_memory, require_memory
+from edgegas.memory import release_freed_memory, require_memory, share_one_heap
 from edgegas.model.file import ModelFile, digest_on_disk
 from edgegas.model.inference import Model
 from edgegas.model.versions import replace_model, require_replaceable
@@ -51,6 +51,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> None:
     require_extra("train", "`update`")
     require_memory(_NEEDED_BYTES)
+    share_one_heap()
     output, digest = args.output or args.model, digest_on_disk(args.model)
     card = Model.load(args.model).card
     require_replaceable(output)

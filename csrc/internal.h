@@ -48,6 +48,11 @@ typedef struct {
     size_t length;
 } eg_taps;
 
+/* Sums of products of two series, each less its mean. */
+typedef struct {
+    double x_mean, y_mean, xx, yy, xy;
+} eg_moments;
+
 /* Rows are `stride` apart: a multiple of `lanes` that holds `width` rounded up to EG_ROWS. */
 typedef struct {
     size_t lanes;
@@ -57,6 +62,8 @@ typedef struct {
     void (*add_gram)(const float *rows, size_t count, size_t width, size_t stride, double *gram);
     /* Gaussian elimination of the first `pivots` rows of a symmetric matrix's upper triangle. */
     void (*eliminate)(double *gram, size_t pivots, size_t width, size_t stride);
+    /* In a vector variant, `count` is a multiple of EG_MAX_LANES. */
+    void (*add_moments)(const double *x, const double *y, size_t count, eg_moments *moments);
     /* counts[i] = how many outputs exceed biases[i], for up to EG_BIASES biases. */
     void (*count_above)(const eg_taps *taps, const int32_t *biases, size_t bias_count,
                         int32_t *counts);
@@ -68,7 +75,7 @@ extern const eg_loops eg_loops_portable, eg_loops_neon, eg_loops_avx2, eg_loops_
 const eg_loops *eg_loops_for(eg_variant variant);
 
 /* Pearson correlation of x[:-lag] with x[lag:]; 0 if either side is constant. */
-double eg_lagged_correlation(const double *x, size_t length, size_t lag);
+double eg_lagged_correlation(const eg_loops *loops, const double *x, size_t length, size_t lag);
 
 /* tanh(x) is x P(x^2) / Q(x^2): a minimax fit up to the limit, beyond which tanh is 1 in float.
  * Its relative error of 1.3e-8 is below float's own rounding. Highest power first. */

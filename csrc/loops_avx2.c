@@ -52,5 +52,5 @@ static inline TARGET int32_t i32_sum(i32 x) {
 
 #include "loops_vector.h"
 
-const eg_loops eg_loops_avx2 = {LANES, advance, add_gram, eliminate, count_above};
+const eg_loops eg_loops_avx2 = {LANES, advance, add_gram, eliminate, add_moments, count_above};
 #endif

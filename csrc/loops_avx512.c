@@ -23,8 +23,9 @@ typedef __m512 f32;
 #define f32_fma _mm512_fmadd_ps
 
 static inline TARGET f32 f32_add_pairs(f32 a, f32 b) {
-    const __m512i even = _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
-    const __m512i odd = _mm512_set_epi32(31, 29, 27, 25, 23, 21, 19, 17, 15, 13, 11, 9, 7, 5, 3, 1);
+    const __m512i even =
+        _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
+    const __m512i odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
     return _mm512_add_ps(_mm512_permutex2var_ps(a, even, b), _mm512_permutex2var_ps(a, odd, b));
 }
 
@@ -50,5 +51,5 @@ typedef __m512i i32;
 
 #include "loops_vector.h"
 
-const eg_loops eg_loops_avx512 = {LANES, advance, add_gram, eliminate, count_above};
+const eg_loops eg_loops_avx512 = {LANES, advance, add_gram, eliminate, add_moments, count_above};
 #endif

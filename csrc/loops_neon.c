@@ -47,5 +47,5 @@ typedef int32x4_t i32;
 
 #include "loops_vector.h"
 
-const eg_loops eg_loops_neon = {LANES, advance, add_gram, eliminate, count_above};
+const eg_loops eg_loops_neon = {LANES, advance, add_gram, eliminate, add_moments, count_above};
 #endif

@@ -1,7 +1,7 @@
 /* The inner loops in plain C: what every vector variant must compute.
  *
- * Each innermost loop runs along a row, with no call and no sum across its turns, which is the one
- * kind of loop that every compiler vectorises. */
+ * Each innermost loop that matters runs along a row, with no call and no sum across its turns,
+ * which is the one kind of loop that every compiler vectorises. */
 #include <string.h>
 
 #include "internal.h"
@@ -82,6 +82,15 @@ static void eliminate(double *gram, size_t pivots, size_t width, size_t stride) 
     }
 }
 
+static void add_moments(const double *x, const double *y, size_t count, eg_moments *moments) {
+    eg_moments own = *moments;
+    for (size_t t = 0; t < count; t++) {
+        const double a = x[t] - own.x_mean, b = y[t] - own.y_mean;
+        own.xx += a * a, own.yy += b * b, own.xy += a * b;
+    }
+    *moments = own;
+}
+
 static void count_above(const eg_taps *x, const int32_t *biases, size_t bias_count,
                         int32_t *counts) {
     for (size_t i = 0; i < bias_count; i++) {
@@ -92,4 +101,4 @@ static void count_above(const eg_taps *x, const int32_t *biases, size_t bias_cou
     }
 }
 
-const eg_loops eg_loops_portable = {LANES, advance, add_gram, eliminate, count_above};
+const eg_loops eg_loops_portable = {LANES, advance, add_gram, eliminate, add_moments, count_above};

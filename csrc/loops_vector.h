@@ -55,8 +55,10 @@ INLINE void advance_tile(size_t vectors, const eg_step *step, size_t column) {
     multiply_tile(vectors, step->past, 1, step->weights + column, stride, step->units, sums);
     EACH_VECTOR {
         f32 drive = f32_splat(0); /* the same for every skip */
-        UNROLL for (size_t i = 0; i < EG_INPUTS; i++)
-            drive = f32_fma(f32_load(w_in + i * stride + v * LANES), f32_splat(step->input[i]), drive);
+        UNROLL for (size_t i = 0; i < EG_INPUTS; i++) {
+            const f32 weights = f32_load(w_in + i * stride + v * LANES);
+            drive = f32_fma(weights, f32_splat(step->input[i]), drive);
+        }
         EACH_ROW f32_store(step->next[r] + column + v * LANES,
                            f32_fma(sums[r][v], f32_splat(step->radii[r]), drive));
     }
@@ -141,6 +143,24 @@ static TARGET void eliminate(double *gram, size_t pivots, size_t width, size_t s
                 f64_store(row + j, f64_fma(f64_load(pivot + j), factor, f64_load(row + j)));
         }
     }
+}
+
+INLINE double f64_sum(f64 x) {
+    double lanes[LANES / 2], sum = 0;
+    f64_store(lanes, x);
+    UNROLL for (size_t i = 0; i < LANES / 2; i++) sum += lanes[i];
+    return sum;
+}
+
+static TARGET void add_moments(const double *x, const double *y, size_t count,
+                               eg_moments *moments) {
+    const f64 x_shift = f64_splat(-moments->x_mean), y_shift = f64_splat(-moments->y_mean);
+    f64 xx = f64_splat(0), yy = xx, xy = xx;
+    for (size_t t = 0; t < count; t += LANES / 2) {
+        const f64 a = f64_add(f64_load(x + t), x_shift), b = f64_add(f64_load(y + t), y_shift);
+        xx = f64_fma(a, a, xx), yy = f64_fma(b, b, yy), xy = f64_fma(a, b, xy);
+    }
+    moments->xx += f64_sum(xx), moments->yy += f64_sum(yy), moments->xy += f64_sum(xy);
 }
 
 INLINE i32 outputs_at(const eg_taps *x, size_t t) {

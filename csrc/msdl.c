@@ -202,8 +202,9 @@ eg_status eg_msdl_corr(const eg_msdl *msdl, eg_variant variant, const double *wi
     }
     for (int s = 0; s < skip_count; s++) {
         const size_t skip = (size_t)msdl->skips[s];
-        features[s] = eg_lagged_correlation(j.z, length, skip);
-        features[skip_count + s] = eg_lagged_correlation(j.differences + 1, length - 1, skip);
+        features[s] = eg_lagged_correlation(loops, j.z, length, skip);
+        features[skip_count + s] =
+            eg_lagged_correlation(loops, j.differences + 1, length - 1, skip);
     }
     return EG_OK;
 }

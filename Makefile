@@ -2,16 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNEL := $(wildcard csrc/*) pyproject.toml setup.py
 
-.PHONY: demo test test-installs lint clean
+.PHONY: demo test test-platforms lint clean
 
 demo: .venv/train
 	$(BIN)/edgegas demo
 
 test: .venv/dev
-	$(BIN)/pytest -n 2 --dist worksteal -m "not installs"
+	$(BIN)/pytest -n 2 --dist worksteal -m "not platforms"
 
-test-installs: .venv/dev
-	$(BIN)/pytest -n 2 -m installs
+test-platforms: .venv/dev
+	$(BIN)/pytest -n 2 -m platforms
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -22,6 +22,8 @@ STRICT = [
 KERNELS = [f"-I{ROOT / 'csrc'}", *sorted((ROOT / "csrc").glob("*.c")), "-lm"]
 TESTS = ROOT / "tests" / "c" / "test_kernels.c"
 
+pytestmark = pytest.mark.platforms
+
 
 def test_every_variant_is_clean_under_the_sanitisers(tmp_path):
     sanitised = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]

@@ -103,11 +103,13 @@ def require_the_same_verdicts_on_an_emulated_pi_4(model, files):
 
 
 @pytest.mark.parametrize("recipe", ["auto", "paper"])
+@pytest.mark.platforms
 def test_an_emulated_pi_4_gives_the_same_verdicts(voc6, recipe):
     require_the_same_verdicts_on_an_emulated_pi_4(voc6[0] / f"{recipe}.onnx", voc6[1])
 
 
 @pytest.mark.parametrize("name", ["format-1/exposure", "format-2/array", "format-2/amounts"])
+@pytest.mark.platforms
 def test_an_emulated_pi_4_gives_the_same_verdicts_with_each_stored_format(name):
     kept = ROOT / "tests" / name
     require_the_same_verdicts_on_an_emulated_pi_4(f"{kept}.onnx", [f"{kept}.csv"])

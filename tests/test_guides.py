@@ -61,7 +61,7 @@ def test_getting_started(tmp_path, monkeypatch):
     assert len(edgegas("inspect", "nose.onnx", "--json").objects[0]["batches"]) == 2
 
 
-@pytest.mark.installs
+@pytest.mark.platforms
 def test_from_a_blank_pi(trained, tmp_path):
     """A folder stands in for the Pi's home."""
     clone, home = tmp_path / "any-name", tmp_path / "home"

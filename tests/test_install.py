@@ -10,7 +10,7 @@ from support import ROOT, Process, sh, spoken, tool
 from edgegas.simulation.board import VirtualBoard
 from edgegas.simulation.sensor import Sensor
 
-pytestmark = pytest.mark.installs
+pytestmark = pytest.mark.platforms
 
 
 @pytest.fixture(scope="module")

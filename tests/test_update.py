@@ -76,7 +76,7 @@ def test_an_update_that_is_worse_is_refused(nose, tmp_path, monkeypatch):
     """The batch is sound, and the fit is spoilt: it cannot tell the first two gases apart."""
     real, before, random = add.build, nose.read_bytes(), np.random.default_rng(0)
 
-    def spoilt(examples, card):
+    def spoilt(examples, card, **options):
         alike = [n for n, example in enumerate(examples) if example.label in GASES[:2]]
         for n, other in zip(alike, random.permutation(alike), strict=True):
             object.__setattr__(examples[n], "response", examples[other].response)

@@ -51,7 +51,7 @@ def main(folder, minutes, width):
             page.evaluate(NOTE_EACH_VERDICT)
 
         started_s = time.time()
-        threading.Thread(target=board.play, args=[stream]).start()
+        threading.Thread(target=board.play, args=[stream], daemon=True).start()
         for number in range(len(puffs)):
             before_s = cpu_s(run)
             pages[0].wait_for_timeout(1000 * EXPOSURE_S)
@@ -62,7 +62,8 @@ def main(folder, minutes, width):
         run.terminate()
     events = map(json.loads, run.communicate()[0].splitlines())
     sent_s = started_s + np.array([event["time_s"] for event in events if event.get("final")])
-    delays_s = shown_s - sent_s
+    # A verdict that a new onset ends at once is never the headline.
+    delays_s = shown_s - sent_s[np.searchsorted(sent_s, shown_s) - 1]
     print(
         f"from the last sample to the page, over {delays_s.size} verdicts shown: "
         f"{np.median(delays_s):.2f} s in the median, {delays_s.max():.2f} s at most"

@@ -111,7 +111,8 @@ class _Exposures:
         )
         # A lead-in that held the last exposure's onset would teach that gas under this label.
         frames = frames.only(times_s >= min(self._earlier_end_s, verdict.onset_s or 0))
-        self._earlier_end_s = verdict.time_s
+        if verdict.reason != "too_short":  # which no update would learn from
+            self._earlier_end_s = verdict.time_s
         return [(frames, verdict.to_dict())]
 
 

@@ -162,7 +162,7 @@ class Monitor:
         return events
 
     def _with_amount(self, verdict: Verdict, judgement: Judgement) -> Verdict:
-        return with_amount(verdict, judgement, self.model, self._drift.latest)
+        return with_amount(verdict, judgement, self.model, self._drift)
 
     def _take_over(self, model: Model) -> Event:
         self.model = model

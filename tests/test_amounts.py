@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 from support import RATE_HZ, edgegas, finals, watch
 
+from edgegas import Monitor
 from edgegas.errors import EdgegasError
 from edgegas.events import State
 from edgegas.live.outputs import home_assistant
@@ -143,6 +144,17 @@ def test_slight_drift_widens_the_intervals_as_the_indicator_rises(calibrated):
 
     assert all(90 < amount.low < 100 < amount.high < 110 for amount in amounts(age=0))
     assert all(amount.value < 90 < 100 < amount.high for amount in amounts(age=0.1))
+
+
+def test_drift_that_shows_on_only_one_gas_widens_the_intervals_of_the_other(calibrated):
+    def span(earlier):
+        monitor = Monitor(calibrated, Memory(strangeness=earlier))
+        (verdict,) = finals(monitor.feed(puff("ethanol", 100, seed=905)) + monitor.finish())
+        return verdict.amount.high / verdict.amount.low
+
+    usual, unfamiliar = 0.0, 1.3
+    assert span((unfamiliar,)) < 1.2, "one strange smell is no drift"
+    assert span((usual, unfamiliar) * 5) > 1.5
 
 
 def test_a_leak_gets_its_amount_from_the_stages_before_the_recovery(calibrated):

@@ -73,6 +73,17 @@ def test_each_gas_is_named_and_an_untrained_one_is_not(array):
         assert gases(events) == [gas if gas in GASES else None]
 
 
+def test_a_puff_is_one_exposure_while_some_channels_still_recover_from_the_last(array):
+    sensors, presented = SensorArray(3, seed=63), [*GASES, *reversed(GASES)] * 2
+    frames = np.vstack([sensors.exposure(gas, after_s=75) for gas in presented])
+    frames[:, 2] = np.rint(1e6 / frames[:, 2])
+    monitor = Monitor(array)
+    verdicts = gases(monitor.feed(frames) + monitor.finish())
+    assert len(verdicts) == len(presented)
+    assert all(gas in (truth, None) for gas, truth in zip(verdicts, presented, strict=True))
+    assert verdicts.count(None) <= 2
+
+
 def test_channels_in_another_order_give_the_same_events(array, tmp_path):
     columns = named(exposure("ethanol", 60))
     straight = edgegas("predict", array, write(tmp_path / "a.csv", columns), "--json").objects

@@ -1,6 +1,6 @@
 """Amounts on real recordings, through the commands; then on a SIMULATED sensor that ages.
 
-python tools/bench_amounts.py [real] [labels] [strangers] [ageing]
+python tools/bench_amounts.py [real] [labels] [strangers] [ageing] [live]
 """
 
 import csv
@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from common import DATA, balanced_accuracy, edgegas, first_finals, fold_table, gather, likeliest
 
+from edgegas import Monitor
 from edgegas.simulation.sensor import Sensor, write_recording
 
 
@@ -152,8 +153,27 @@ def ageing():
                 describe(f"simulated age {age}, {title}", list(zip(rows, verdicts, strict=True)))
 
 
+def live():
+    """One stream for each age, so that the drift indicator sees the verdicts as `run` would."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, model = Path(scratch, "new"), Path(scratch, "m.onnx")
+        write_amounts(folder, simulated(folder, 30, 0, 0))
+        edgegas("train", folder, "-o", model, "--folds", 0)
+        for age in (0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.15, 0.2):
+            random, sensor = np.random.default_rng(7), Sensor(seed=7, age=age)
+            monitor, results = Monitor(model), []
+            for gas in ("ethanol", "methane") * 30:
+                strength = np.exp(random.uniform(np.log(0.4), np.log(2.5)))
+                stretches = [(200, None), (random.uniform(35, 45), gas), (300, None)]
+                counts = np.hstack([sensor.breathe(*each, strength) for each in stretches])
+                events = [event.to_dict() for event in monitor.feed(counts)]
+                verdict = next((event for event in events if event.get("final")), None)
+                results.append(({"label": gas, "amount": 100 * strength}, verdict))
+            describe(f"simulated age {age}, live", results)
+
+
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
-    parts = {part.__name__: part for part in (real, labels, strangers, ageing)}
+    parts = {part.__name__: part for part in (real, labels, strangers, ageing, live)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -8,6 +8,7 @@ import numpy as np
 from edgegas.arrays import Floats
 from edgegas.events import Amount, NoAmount, Verdict
 from edgegas.model.card import Calibration
+from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
 from edgegas.model.judge import Judgement
 
@@ -22,12 +23,14 @@ _MOVED_CLEAN_AIR = math.log(1.15)
 _SPREAD_OF_DRIFT = math.log(2)
 """What a drift of 1 adds: a sensor that is due for a batch can be out by a factor of two."""
 _ORDINARY_STRANGENESS = 0.25
-"""About two in three windows of an unchanged sensor lie below this."""
+"""About two in three windows of an unchanged sensor lie below this, and their mean is near it."""
 _FIGURES = 3
 
 
-def with_amount(verdict: Verdict, judgement: Judgement, model: Model, drift: float) -> Verdict:
-    """`drift` is the indicator's, for the verdicts before this one."""
+def with_amount(
+    verdict: Verdict, judgement: Judgement, model: Model, indicator: DriftIndicator
+) -> Verdict:
+    """The indicator has seen the verdicts before this one."""
     if not model.card.amount_units:
         return verdict
     if verdict.gas is None:
@@ -36,7 +39,7 @@ def with_amount(verdict: Verdict, judgement: Judgement, model: Model, drift: flo
     # An earlier stage can stand in, as for a leak that lacks the calibration's recovery.
     for stage in reversed(range(judgement.stage + 1)):
         if verdict.gas in model.card.stages[stage].calibrations:
-            amount = _amount(verdict.gas, judgement, model, stage, drift)
+            amount = _amount(verdict.gas, judgement, model, stage, indicator)
             if isinstance(amount, Amount):
                 return replace(verdict, amount=amount)
             reasons.append(amount)
@@ -44,14 +47,14 @@ def with_amount(verdict: Verdict, judgement: Judgement, model: Model, drift: flo
 
 
 def _amount(
-    gas: str, judgement: Judgement, model: Model, stage: int, drift: float
+    gas: str, judgement: Judgement, model: Model, stage: int, indicator: DriftIndicator
 ) -> Amount | NoAmount:
     card, window = model.card, judgement.window
     calibration = card.stages[stage].calibrations[gas]
     (estimates,) = model.estimate(window.response[None], window.reference[None], stage)
     log_amount, position, misfit = estimates[card.labels.index(gas)].tolist()
 
-    drift = calibration.drift + max(drift, _moved(calibration, window.reference))
+    drift = calibration.drift + max(indicator.latest, _moved(calibration, window.reference))
     if drift >= 1:
         return "drifted"
     least, greatest = calibration.positions
@@ -65,8 +68,9 @@ def _amount(
     if not misfit < _UNLIKE_FROM:
         return "unlike_calibration"
     spread = calibration.spread * max(misfit / _WIDENS_FROM, 1)
-    # One strange window is too little for the indicator, but it may be drift's first sign.
-    drift = max(drift, min(judgement.strangeness or 0, 1) - _ORDINARY_STRANGENESS)
+    # Drift's first signs are too little to call for a batch, but the amounts are off by then.
+    strangeness = min(max(judgement.strangeness or 0, indicator.recent_strangeness), 1)
+    drift = max(drift, strangeness - _ORDINARY_STRANGENESS)
     distance = min((abs(log_amount - each) for each in calibration.strengths), default=0)
     spread = math.hypot(spread, calibration.spread_between * distance, _SPREAD_OF_DRIFT * drift)
     value, low, high = (_rounded(math.exp(log_amount + side * spread)) for side in (0, -1, 1))

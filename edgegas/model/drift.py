@@ -35,6 +35,12 @@ class DriftIndicator:
         self._verdicts = len(self.strangeness)
         self.latest = self._over(_RECENT, has_moved=False)
 
+    @property
+    def recent_strangeness(self) -> float:
+        """The mean, with the unfamiliar windows that the indicator excuses. So it rises sooner."""
+        recent = list(self.strangeness)[-_RECENT:]
+        return sum(max(each, 0) for each in recent) / max(len(recent), _FEWEST_VERDICTS)
+
     def add(self, window: Window, strangeness: float | None, signal: SignalSettings) -> list[Drift]:
         """Takes a final window. Its strangeness is None if it says nothing of drift."""
         self._verdicts += 1

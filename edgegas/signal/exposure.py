@@ -36,6 +36,8 @@ class _OpenWindow:
     """Frame after frame."""
     stages: list[int]
     """The lengths at which a verdict is still due."""
+    joined: set[int]
+    """The channels that have had an onset in it."""
 
 
 class ExposureFramer:
@@ -130,10 +132,12 @@ class ExposureFramer:
             tracker = self._trackers[number]
             height = tracker.height
             onset = tracker.step(median(samples))
-            # A slower sensor joins the exposure under way, and a faint one cannot end it.
-            is_faint = 0 < height < _LEADING * overall_peak
-            is_part_of_it = is_faint or (not height and self._open is not None and overall_peak > 0)
-            if onset and self._settings.channels[number].starts_exposures and not is_part_of_it:
+            if onset is None or not self._settings.channels[number].starts_exposures:
+                continue
+            # A slower sensor joins the exposure under way, even while it recovers from the last.
+            if self._open and overall_peak > 0 and (not height or number not in self._open.joined):
+                self._open.joined.add(number)
+            elif not 0 < height < _LEADING * overall_peak:
                 onsets[number] = onset
         self._tick.clear()
         return onsets
@@ -164,6 +168,7 @@ class ExposureFramer:
             leftover=max(footing.leftover for footing in footings),
             levels=array("d", chain.from_iterable([*padding, *self._recent][-(age + lead) :])),
             stages=list(self._settings.stages),
+            joined=set(onsets),
         )
         return ended
 

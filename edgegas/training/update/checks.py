@@ -9,7 +9,7 @@ import numpy as np
 from edgegas.errors import EdgegasError
 from edgegas.model.amounts import with_amount
 from edgegas.model.card import Card
-from edgegas.model.drift import drift_of_batch
+from edgegas.model.drift import DriftIndicator, drift_of_batch
 from edgegas.model.inference import Model
 from edgegas.model.judge import Judgement
 from edgegas.model.store import Example
@@ -94,7 +94,7 @@ def require_likely_amounts(
     for example, judgement in zip(examples, judgements, strict=True):
         if not example.amount or judgement.verdict.gas != example.label:
             continue
-        found = with_amount(judgement.verdict, judgement, model, drift=0).amount
+        found = with_amount(judgement.verdict, judgement, model, DriftIndicator()).amount
         if found and not found.low / _FAR_OFF < example.amount < found.high * _FAR_OFF:
             raise RefusedError(
                 f"{name}: {example.source.rpartition('#')[0]} is given as {example.amount:g} "

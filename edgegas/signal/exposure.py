@@ -134,10 +134,11 @@ class ExposureFramer:
             onset = tracker.step(median(samples))
             if onset is None or not self._settings.channels[number].starts_exposures:
                 continue
+            is_faint = 0 < height < _LEADING * overall_peak
             # A slower sensor joins the exposure under way, even while it recovers from the last.
             if self._open and overall_peak > 0 and (not height or number not in self._open.joined):
                 self._open.joined.add(number)
-            elif not 0 < height < _LEADING * overall_peak:
+            elif not is_faint:
                 onsets[number] = onset
         self._tick.clear()
         return onsets

@@ -10,6 +10,7 @@ python tools/study_parts.py [SET...]
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import islice
 from unittest.mock import patch
 
 import numpy as np
@@ -44,10 +45,14 @@ PARTS = {
     "replaced-sensor": EXPOSURE_PARTS,
     "voc6-array": [*EXPOSURE_PARTS, "pattern"],
     "plume-array": [*EXPOSURE_PARTS, "pattern"],
-    "smellnet": ["movement", "shape", "levels"],
+    "smellnet": ["movement", "shape", "levels", "fine levels"],
+    "voc6-continuous": ["shape", "fine levels"],
+    "voc6-other-strengths-continuous": ["shape", "fine levels"],
     "solvent-scans": ["fine levels", "linear levels"],
     "places": ["fine levels", "linear levels"],
 }
+CONTINUOUS = "-continuous"
+"""Ends the name of a set of exposures that is cut into windows, like a record of repeated puffs."""
 WIDE = ("voc6-array", "plume-array", "smellnet")
 
 
@@ -128,6 +133,9 @@ def splits(name):
             sides = {"train": old, "update": new, "test": new}
             yield [[i for i in items if role[i.name] == side] for side, items in sides.items()]
         return
+    if name.endswith(CONTINUOUS):
+        yield from islice(splits(name.removesuffix(CONTINUOUS)), 4)  # one repeat
+        return
     if name == "voc6-other-strengths":
         for trained, _, tested in splits("voc6"):
             yield trained, [], [scaled(item, gain) for item in tested for gain in (1 / 3, 3)]
@@ -150,10 +158,11 @@ def splits(name):
 
 
 def scores(name, all_splits):
-    window = Length(100, "samples") if name == "smellnet" else None
+    has_dynamics = name == "smellnet" or name.endswith(CONTINUOUS)
+    framing, window = ("continuous", Length(100, "samples")) if has_dynamics else (None, None)
     options, outcomes = OPTIONS.get(name, ReadOptions()), []
     for trained, batch, tested in all_splits:
-        plan = Plan(Choices(), window=window, folds=0)
+        plan = Plan(Choices(), framing, window, folds=0)
         data = train(dataset.DataSet(tuple(trained), ()), name, plan, options, lambda *_: 0).data
         if batch:
             batch = dataset.DataSet(tuple(batch), ())

@@ -61,6 +61,7 @@ _DYNAMIC_MIXES: tuple[Mix, ...] = (
     {"MsDL+Corr": 0.1, "movement": 1, "shape": 1},
     _LEVELS_AND_DYNAMICS,
     {"MsDL+Corr": 0.1, "movement": 1, "shape": 0.3, "fine levels": 1.5},
+    {"MsDL+Corr": 0.1, "movement": 1, "levels": 1},  # a quiet channel's shape is only its noise
 )
 _ENOUGH_SITTINGS = 3
 """Of each label. With fewer, folds say little of another day, and fine levels win by luck."""

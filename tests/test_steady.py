@@ -1,5 +1,6 @@
 """Smells that stay, simulated as steady levels on three channels."""
 
+from functools import reduce
 from itertools import groupby
 
 import numpy as np
@@ -8,6 +9,8 @@ from support import EDGEGAS, Process, conditions, edgegas, eventually, gases
 
 from edgegas import Monitor
 from edgegas.events import Drift
+from edgegas.live.outputs.web.words import headline
+from edgegas.live.status import Status
 
 LEVELS = {"air": [0, 0, 0], "coffee": [0.9, 0.3, 0.5], "tea": [0.3, 0.8, 0.4]}
 
@@ -83,6 +86,18 @@ def test_a_shifted_baseline_names_nothing_until_it_is_zeroed(jars):
     monitor.rezero()
     assert conditions(monitor.feed(air))[-1] == ("clean_air", None)
     assert gases(monitor.feed(coffee))[-1] == "coffee"
+
+
+def test_the_page_suggests_a_rezero_only_once_a_sensor_has_had_time_to_recover(jars):
+    monitor = Monitor(jars)
+    status = Status(monitor.model.card, "", monitor.memory)
+    details = []
+    for seconds in (200, 200):
+        events = monitor.feed(steady(LEVELS["air"], seconds, 52, shift=-0.35))
+        status = reduce(Status.after, events, status)
+        details.append(headline(status).detail)
+    assert details[0].endswith("may still be recovering.")
+    assert details[1].endswith("re-zero.")
 
 
 def test_a_batch_of_clean_air_wins_back_a_shifted_sensor(jars, tmp_path):

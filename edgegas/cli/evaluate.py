@@ -44,6 +44,7 @@ def main(args: Namespace) -> None:
 
         title = f"{args.model.name} on {args.data.resolve().name}"
         write_atomically(args.report, score_report(title, score, card, data.notes))
+        say(f"Wrote the report {args.report}.")
     if args.json:
         scores = {**score.summary(), **score.amounts_summary()}
         show_json({"event": "evaluated", "model": str(args.model), "trained_on": seen, **scores})

@@ -113,10 +113,7 @@ def main(args: Namespace) -> None:
             _guide(recorder, reader, enter, _as_json if args.json else _as_text, redraw)
     except KeyboardInterrupt:
         recorder.interrupt("it was stopped")
-        say(
-            f"Stopped with {len(recorder.takes)} takes to go. "
-            "The same command carries on from here."
-        )
+        say(f"Stopped with {_to_go(recorder)}. The same command carries on from here.")
         raise
 
 
@@ -168,6 +165,11 @@ def _guide(
                 cues += recorder.feed(item)
 
 
+def _to_go(recorder: Guide) -> str:
+    count = len(recorder.takes)
+    return f"{count} take{'' if count == 1 else 's'} to go"
+
+
 def _as_text(cue: Cue) -> None:
     show(cue.text)
 
@@ -201,7 +203,7 @@ def _live(recorder: Guide) -> Iterator[Display]:
                 if recorder.seconds_left is None
                 else f"{max(recorder.seconds_left, 0):.0f} s left · "
             )
-            status = f"{left}{len(recorder.takes)} takes to go · Ctrl-C pauses"
+            status = f"{left}{_to_go(recorder)} · Ctrl-C pauses"
             live.update(
                 Text.assemble(
                     (curve, "cyan"), "\n", (printable(cue.text), "bold"), "\n", (status, "dim")

@@ -47,15 +47,17 @@ def main(args: Namespace) -> None:
             if words and not gas and not is_air(line):
                 say(f"It knows only {', '.join(GASES)} and air.")
                 continue
-            air[0] = (gas, _strength(words))
-            say(f"The simulated sensor is in {gas or 'clean air'}.")
+            strength = _strength(words)
+            air[0] = (gas, strength)
+            sample = f"{strength * PPM_AT_FULL_STRENGTH:g} ppm of {gas}" if gas else "clean air"
+            say(f"The simulated sensor is in {sample}.")
 
     arguments.stop_on_sigterm()
     with VirtualBoard(args.link) as board:
         show(board.port)
         say(
-            f"Type one of {', '.join(GASES)}, perhaps with weak, strong or an amount such as "
-            "50 ppm; or nothing for clean air."
+            f"Type one of {', '.join(GASES)}, perhaps with weak, medium, strong or an amount "
+            "such as 50 ppm; or nothing for clean air."
         )
         threading.Thread(target=listen, daemon=True).start()
         count = 0

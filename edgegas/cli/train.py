@@ -80,6 +80,7 @@ def main(args: Namespace) -> None:
 
         title, notes = f"Training on {args.data.resolve().name}", data.notes + trained.notes
         write_atomically(args.report, score_report(title, trained.score, trained.card, notes))
+        say(f"Wrote the report {args.report}.")
 
     signal = trained.card.signal
     windows = trained.window_counts

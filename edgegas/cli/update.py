@@ -86,6 +86,7 @@ def main(args: Namespace) -> None:
         from edgegas.training.report.page import history_report
 
         write_atomically(args.report, history_report(f"Updates to {output.name}", updated.card))
+        say(f"Wrote the report {args.report}.")
 
     before, after = (
         updated.card.batches[-1].accuracy_before,

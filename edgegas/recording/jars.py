@@ -7,6 +7,7 @@ from edgegas.recording.cues import Cue, Step, training_command
 from edgegas.recording.draft import Draft, prepare
 from edgegas.recording.takes import Take
 from edgegas.samples.frames import Block
+from edgegas.samples.quantity import is_air
 from edgegas.samples.trace import Trace
 
 _MOVING_IN = 1 / 4
@@ -65,9 +66,10 @@ class JarRecorder:
     def go(self) -> list[Cue]:
         if self.step != "ready":
             return []
-        return self._enter(
-            "present", f"Put the sensor with the {self.takes[0].sample} now, and leave it."
-        )
+        take = self.takes[0]
+        if is_air(take.label):
+            return self._enter("present", "Recording clean air. Leave the sensor where it is.")
+        return self._enter("present", f"Put the sensor with the {take.sample} now, and leave it.")
 
     def interrupt(self, why: str) -> list[Cue]:
         self.trace.clear()
@@ -87,7 +89,11 @@ class JarRecorder:
         return [Cue(step, self.takes[0] if self.takes else None, text)]
 
     def _get_ready(self) -> list[Cue]:
-        cues = self._enter("ready", f"Have the {self.takes[0].sample} ready, and press Enter.")
+        take = self.takes[0]
+        text = f"Have the {take.sample} ready, and press Enter."
+        if is_air(take.label):
+            text = "Clean air is next, in an empty jar or in the open. Press Enter."
+        cues = self._enter("ready", text)
         return cues if self._prompts else self.go()
 
     def _finish(self) -> list[Cue]:

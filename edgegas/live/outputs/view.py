@@ -116,7 +116,7 @@ def _headline(status: Status) -> Text:
 
 def _drift(status: Status) -> Text:
     if status.drift is None:
-        return Text("drift: known after five exposures", "dim")
+        return Text("drift: known after five verdicts", "dim")
     return Text(describe(status.drift), "red" if status.drift.batch_due else "dim")
 
 

@@ -94,7 +94,7 @@ def held_out_splits(
     unit = "sitting" if is_by_sitting else "group" if is_grouped else "recording"
     method = f"{len(splits)}-fold cross-validation by {unit}"
     if lone := sorted({a.label for a, b in zip(given, others, strict=True) if a.group != b.group}):
-        method += f"; {', '.join(lone)} had one group, and was split by recording"
+        method += f"; no whole day or group could be held out for {', '.join(lone)}"
     if singles:
         fate = "split in time" if cut_records else "not scored"
         method += (

@@ -104,8 +104,8 @@ class Score:
                 else ", ".join(self.one_sitting)
             )
             warnings.append(
-                f"Record a second sitting of {which}, on another day, and put each day in a folder "
-                "of its own: DIR/<label>/<day>/. Until then, expect a much lower score tomorrow."
+                f"Record a second sitting of {which}, on another day. Until then, expect a much "
+                "lower score tomorrow. Days go in DIR/<label>/<day>/, where `record` puts them."
             )
         if self.control and self.control.low > self.chance:
             warnings.append(

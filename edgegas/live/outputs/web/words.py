@@ -15,6 +15,9 @@ _NO_NAME = {
     "too_short": "It was too short to tell.",
     "changing": "The name kept changing.",
 }
+_REZERO = " If the air is clean and the curve is flat, re-zero."
+_RECOVERY_S = 300
+"""A sensor takes minutes to shed a smell, and a re-zero before then would take that for clean."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +49,11 @@ def headline(status: Status) -> Headline:
         detail = "The gas is fading." if is_fading else "The sensor is still responding."
         return Headline("named", verdict.gas, detail, amount_words(verdict))
     if verdict and verdict.final:
-        may_be_clean = verdict.likeliest == status.card.clean_label
-        cure = " If the air is clean, re-zero." if may_be_clean else ""
-        return Headline(
-            "gas", "Gas, not identified", _NO_NAME[verdict.reason or "ambiguous"] + cure
-        )
+        detail = _NO_NAME[verdict.reason or "ambiguous"]
+        if verdict.likeliest == status.card.clean_label:
+            has_lasted = verdict.time_s - state.time_s >= _RECOVERY_S
+            detail += _REZERO if has_lasted else " The sensor may still be recovering."
+        return Headline("gas", "Gas, not identified", detail)
     if (state.reason in (None, "new_onset") and state.state == "exposed") or verdict:
         leaning = (
             f" So far it leans to {status.leaning}, which is no verdict." if status.leaning else ""

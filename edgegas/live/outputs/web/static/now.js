@@ -55,7 +55,7 @@ function showDrift(drift) {
   byId("drift").dataset.tone = drift?.batch_due ? "gas" : "clean";
   setShare(byId("drift-bar"), drift?.drift ?? 0);
   let text = "It will be known after five verdicts.";
-  if (drift) text = `${percent(drift.drift)}. At 100%, a new batch is due.`;
+  if (drift) text = `${percent(drift.drift)}. At 100%, the model needs a new batch of labelled samples.`;
   if (drift?.batch_due) text = "A new batch is due. Present each gas, label it in the history, and update.";
   setText("drift-text", text);
 }
@@ -85,7 +85,7 @@ function showSimulator({ taught, untaught, waiting, age, speed }) {
 byId("age").onclick = telling(() => call("age"));
 
 byId("rezero").onclick = telling(async () => {
-  const warning = "The air of this moment will count as clean. If there is gas in it, that gas will go unnoticed.";
+  const warning = "The air of this moment will count as clean. If there is gas in it, that gas will go unnoticed. Wait until the curve is flat.";
   if (!(await confirmed("Is the air clean?", warning, "Re-zero"))) return;
   await call("rezero");
   toast("Re-zeroed.");

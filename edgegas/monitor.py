@@ -152,7 +152,7 @@ class Monitor:
         judgement = judge(self.model, self._steady.shifted(window))
         if not window.trusted:  # the state is still `warming_up`
             return [self._with_amount(judgement.verdict, judgement)]
-        verdict = self._steady.steadied(judgement.verdict)
+        verdict = self._steady.steadied(judgement.verdict, window)
         is_only_a_state = self._steady.is_clean(verdict) and not self._clean_verdicts
         events: list[Event] = [*self._steady.state_from(verdict)]
         if not is_only_a_state:

@@ -13,6 +13,7 @@ from edgegas.live.outputs.web.words import headline
 from edgegas.live.status import Status
 
 LEVELS = {"air": [0, 0, 0], "coffee": [0.9, 0.3, 0.5], "tea": [0.3, 0.8, 0.4]}
+LADDER = {"air": [0, 0, 0], "weak": [0.5, 0.3, 0.4], "strong": [1.0, 0.6, 0.8]}
 
 
 def steady(levels, count, seed=0, shift=0.0):
@@ -48,6 +49,19 @@ def jars(training):
     return training[0]
 
 
+@pytest.fixture(scope="module")
+def ladder(tmp_path_factory):
+    """A model whose weak smell lies on the way from clean air to its strong one."""
+    folder = tmp_path_factory.mktemp("ladder")
+    for day in range(3):
+        for number, (label, levels) in enumerate(LADDER.items()):
+            frames = steady(levels, 300, 10 * day + number)
+            write(folder / "data" / label / f"day-{day}" / "a.csv", frames)
+    options = ["-o", folder / "m.onnx", "--clean-label", "air", "--window", 5, "--folds", 0]
+    edgegas("train", folder / "data", *options).succeeded()
+    return folder / "m.onnx"
+
+
 def test_recordings_with_no_onset_are_scored_by_sitting(training):
     assert "smells that stay" in training[1].err
     assert "by sitting" in training[1].out
@@ -75,6 +89,23 @@ def test_a_name_survives_one_odd_window_and_follows_a_change_within_three(jars):
     names = gases(Monitor(jars).feed(np.vstack([coffee, tea])))
     assert "tea" not in names[:20]
     assert set(names[22:]) == {"tea"}
+
+
+@pytest.mark.parametrize("recovery_s", [20, 60, 180])
+def test_a_smell_that_fades_is_not_named_as_a_weaker_one_on_its_way(recovery_s, ladder):
+    fading = steady(np.outer(np.exp(-np.arange(1500) / recovery_s), LADDER["strong"]), 1500, 60)
+    strong = steady(LADDER["strong"], 200, 60)
+    events = Monitor(ladder).feed(np.vstack([strong, fading]))
+    assert set(gases(events)) == {"strong", None}
+    assert conditions(events)[-1] == ("clean_air", None)
+
+
+@pytest.mark.parametrize("rise_s", [20, 60, 180])
+def test_a_smell_that_builds_up_is_named_only_as_itself(rise_s, ladder):
+    rising = steady(np.outer(-np.expm1(-np.arange(1500) / rise_s), LADDER["strong"]), 1500, 60)
+    names = gases(Monitor(ladder).feed(np.vstack([steady(LADDER["air"], 200, 60), rising])))
+    assert "weak" not in names
+    assert names[-1] == "strong"
 
 
 def test_a_shifted_baseline_names_nothing_until_it_is_zeroed(jars):

@@ -26,8 +26,10 @@ class Evidence:
         self._against: dict[str, float] = {}
         self._odd_windows = 0
 
-    def steadied(self, verdict: Verdict) -> Verdict:
+    def steadied(self, verdict: Verdict, is_moving: bool) -> Verdict:
         """The probabilities stay those of the window alone."""
+        if is_moving and verdict.gas not in (None, self._name):  # it may only be passing through
+            verdict = replace(verdict, gas=None, reason="ambiguous")
         if self._name is None:
             return self._adopt(verdict)
         if verdict.reason == "unfamiliar":

@@ -52,8 +52,10 @@ class SteadySmell:
             self.rezero()
         return replace(window, reference=window.reference + self.shift) if self.shift else window
 
-    def steadied(self, verdict: Verdict) -> Verdict:
-        return self._evidence.steadied(verdict) if self._card.steadies else verdict
+    def steadied(self, verdict: Verdict, window: Window) -> Verdict:
+        if not self._card.steadies:
+            return verdict
+        return self._evidence.steadied(verdict, window.is_moving)
 
     def counts_for_drift(self, window: Window) -> bool:
         stride = math.ceil(_DRIFT_EVERY_S / self._card.signal.window_s)

@@ -13,6 +13,10 @@ from edgegas.signal.framing import Frame, Window
 from edgegas.signal.settings import SignalSettings
 
 _FEWEST_SETTLING = 2
+_PARTS = 10
+"""Of the last minute. Their medians are compared, so that a spike is no move."""
+_STILL_MOVING = 1 / 5
+"""Of the last minute's pace. Below it a level has arrived, so a step need not wait a minute."""
 
 
 class ContinuousFramer:
@@ -22,7 +26,7 @@ class ContinuousFramer:
         self._shape = (settings.window, len(settings.channels))
         self._levels = array("d")
         self._count = 0
-        self._warm_up = _WarmUp(settings)
+        self._last_minute = _LastMinute(settings)
         self.condition: Condition | None = WARMING_UP
 
     @property
@@ -36,8 +40,9 @@ class ContinuousFramer:
             return []
         frames = np.array(self._levels).reshape(self._shape)
         del self._levels[:]
+        is_warm, is_moving = self._last_minute.add(frames)
         window = replace(
-            window_of(time_s, frames), trusted=self._warm_up.is_over(frames), number=self._count
+            window_of(time_s, frames), trusted=is_warm, is_moving=is_moving, number=self._count
         )
         self._count += 1
         if window.trusted:
@@ -58,29 +63,33 @@ class ContinuousFramer:
         """There is no baseline to reset."""
 
 
-class _WarmUp:
-    """A heater's ramp passes through the levels of other smells, so none of it may be named."""
+class _LastMinute:
+    """A level that moves passes through those of other smells, and must not get their names."""
 
     def __init__(self, settings: SignalSettings) -> None:
         self._limit = settings.settled_move
         self._span = settling_samples(settings)
-        self._recent: Floats = np.zeros((0, len(settings.channels)))
+        self._levels: Floats = np.zeros((0, len(settings.channels)))
+        self._is_warm = False
 
-    def is_over(self, frames: Floats) -> bool:
-        """Until a minute has passed, it goes by what there is."""
+    def add(self, frames: Floats) -> tuple[bool, bool]:
+        """Whether the warm-up is over, and whether the level is still on its way somewhere."""
         if self._limit is None:
-            return True
-        recent = self._recent = np.vstack([self._recent, frames])[
-            -max(self._span + 1, len(frames)) :
-        ]
-        if len(recent) < 2:
-            return False
-        end = max(len(recent) // 10, 1)
-        moved = np.abs(np.median(recent[-end:], axis=0) - np.median(recent[:end], axis=0)).mean()
-        is_steady = bool(moved <= self._limit * max(len(recent) / (self._span + 1), 1))
-        if is_steady and len(recent) > self._span:
-            self._limit = None
-        return is_steady
+            return True, False
+        count = max(self._span + 1, len(frames))
+        levels = self._levels = np.vstack([self._levels, frames])[-count:]
+        if len(levels) < 2:
+            return False, False
+        part = max(len(levels) // _PARTS, 1)
+        last = np.median(levels[-part:], axis=0)
+        move = last - np.median(levels[:part], axis=0)
+        # Until a minute has passed, it goes by what there is.
+        if np.abs(move).mean() <= self._limit * max(len(levels) / (self._span + 1), 1):
+            self._is_warm = self._is_warm or len(levels) > self._span
+            return True, False
+        pace = move / (len(levels) - part)
+        latest_pace = (last - np.median(levels[-2 * part : -part], axis=0)) / part
+        return self._is_warm, bool(abs(latest_pace @ pace) > _STILL_MOVING * (pace @ pace))
 
 
 def settling_samples(settings: SignalSettings) -> int:

@@ -22,6 +22,8 @@ class Window:
     final: bool
     trusted: bool = True
     """False if the sensor failed or was warming, or if much of the last exposure was left."""
+    is_moving: bool = False
+    """In continuous framing, the level is on its way from one smell to another."""
     number: int = 0
     """In continuous framing, how many windows came before it since the last break."""
     remaining: float = 0.0

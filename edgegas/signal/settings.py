@@ -118,7 +118,7 @@ class SignalSettings:
     longest_pause_s: _Seconds | None = None
     """If given, frames count as they come, however unevenly, and only a longer pause is a gap."""
     settled_move: _Positive | None = None
-    """In continuous framing, a sensor whose levels move by more in a minute is still warming."""
+    """In continuous framing, a sensor whose levels move by more in a minute has not settled."""
     rules: OnsetRules = field(default_factory=OnsetRules)
 
     @property

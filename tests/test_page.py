@@ -193,10 +193,26 @@ def test_a_rezero_needs_a_confirmation_and_only_a_keyboard(nose, page):
         for keys in (["Tab"] * 4 + ["Enter", "Enter"], ["Enter", "Tab", "Enter"]):
             assert not any("Re-zeroed" in note for note in device.run.err)
             for key in keys:
+                device.smell(Sensor(seed=75).breathe(1) * 2.5)  # a silent board cannot be zeroed
                 page.keyboard.press(key)
         device.run.expect_note("Re-zeroed")
         device.smell(Sensor(seed=75).breathe(30) * 2.5)
         expect(page.locator("#title")).to_have_text("Clean air")
+
+
+def test_a_question_that_is_asked_again_at_once_waits_for_its_own_answer(nose, page):
+    ask_twice = """async () => {
+      const { confirmed } = await import("./dom.js");
+      const dialog = document.getElementById("confirm-dialog");
+      confirmed("Sure?", "", "Yes");
+      dialog.close("no");
+      const answer = confirmed("Sure?", "", "Yes");
+      dialog.addEventListener("close", () => setTimeout(() => dialog.close("yes")), { once: true });
+      return answer;
+    }"""
+    with Device(nose) as device:
+        page.goto(device.url)
+        assert page.evaluate(ask_twice) is True
 
 
 def test_a_label_from_a_model_stays_text_and_stays_in_the_batchs_folder(page, tmp_path):

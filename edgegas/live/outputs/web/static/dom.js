@@ -65,7 +65,10 @@ export function confirmed(title, text, yes) {
   dialog.returnValue = "no";
   dialog.showModal();
   return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue === "yes");
+    dialog.onclose = () => {
+      // The event of an earlier question's close can come after this one has opened.
+      if (!dialog.open) resolve(dialog.returnValue === "yes");
+    };
   });
 }
 

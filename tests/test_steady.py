@@ -29,10 +29,10 @@ def write(path, frames, names="a,b,c"):
     return path
 
 
-def sittings(folder, days, seed=0, shift=0.0, labels=tuple(LEVELS)):
+def sittings(folder, days, seed=0, shift=0.0, labels=None, levels=LEVELS):
     for day in range(days):
-        for number, label in enumerate(labels):
-            frames = steady(LEVELS[label], 300, seed + 10 * day + number, shift)
+        for number, label in enumerate(labels or levels):
+            frames = steady(levels[label], 300, seed + 10 * day + number, shift)
             write(folder / label / f"day-{day}" / "a.csv", frames)
     return folder
 
@@ -53,12 +53,8 @@ def jars(training):
 def ladder(tmp_path_factory):
     """A model whose weak smell lies on the way from clean air to its strong one."""
     folder = tmp_path_factory.mktemp("ladder")
-    for day in range(3):
-        for number, (label, levels) in enumerate(LADDER.items()):
-            frames = steady(levels, 300, 10 * day + number)
-            write(folder / "data" / label / f"day-{day}" / "a.csv", frames)
     options = ["-o", folder / "m.onnx", "--clean-label", "air", "--window", 5, "--folds", 0]
-    edgegas("train", folder / "data", *options).succeeded()
+    edgegas("train", sittings(folder / "data", 3, levels=LADDER), *options).succeeded()
     return folder / "m.onnx"
 
 

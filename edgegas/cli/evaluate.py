@@ -1,9 +1,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from edgegas.atomic import require_writable, write_atomically
+from edgegas.atomic import require_writable
 from edgegas.cli import arguments
-from edgegas.cli.output import say, show_json, show_score
+from edgegas.cli.output import say, show_json, show_score, write_report
 from edgegas.extras import require_extra
 from edgegas.model.inference import Model
 
@@ -43,8 +43,7 @@ def main(args: Namespace) -> None:
         from edgegas.training.report.page import score_report
 
         title = f"{args.model.name} on {args.data.resolve().name}"
-        write_atomically(args.report, score_report(title, score, card, data.notes))
-        say(f"Wrote the report {args.report}.")
+        write_report(args.report, score_report(title, score, card, data.notes))
     if args.json:
         scores = {**score.summary(), **score.amounts_summary()}
         show_json({"event": "evaluated", "model": str(args.model), "trained_on": seen, **scores})

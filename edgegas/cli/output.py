@@ -5,8 +5,10 @@ import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError
 from edgegas.samples.channels import Channel
 from edgegas.terminal.words import printable
@@ -31,6 +33,11 @@ def say(*lines: str) -> None:
 
 def counted(counts: Iterable[tuple[str, int]]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in counts)
+
+
+def write_report(path: Path, page: bytes) -> None:
+    write_atomically(path, page)
+    say(f"Wrote the report {path}.")
 
 
 def show_score(score: "Score") -> None:

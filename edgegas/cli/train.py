@@ -1,9 +1,18 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from edgegas.atomic import require_writable, write_atomically
+from edgegas.atomic import require_writable
 from edgegas.cli import arguments
-from edgegas.cli.output import counted, listed, progress, say, show, show_json, show_score
+from edgegas.cli.output import (
+    counted,
+    listed,
+    progress,
+    say,
+    show,
+    show_json,
+    show_score,
+    write_report,
+)
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.extras import require_extra
 from edgegas.model.card import Choices
@@ -79,8 +88,7 @@ def main(args: Namespace) -> None:
         from edgegas.training.report.page import score_report
 
         title, notes = f"Training on {args.data.resolve().name}", data.notes + trained.notes
-        write_atomically(args.report, score_report(title, trained.score, trained.card, notes))
-        say(f"Wrote the report {args.report}.")
+        write_report(args.report, score_report(title, trained.score, trained.card, notes))
 
     signal = trained.card.signal
     windows = trained.window_counts

@@ -2,9 +2,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from edgegas.atomic import require_writable, write_atomically
+from edgegas.atomic import require_writable
 from edgegas.cli import arguments
-from edgegas.cli.output import counted, progress, say, show, show_json
+from edgegas.cli.output import counted, progress, say, show, show_json, write_report
 from edgegas.errors import EdgegasError
 from edgegas.extras import require_extra
 from edgegas.memory import release_freed_memory, require_memory, share_one_heap
@@ -85,8 +85,7 @@ def main(args: Namespace) -> None:
     if args.report:
         from edgegas.training.report.page import history_report
 
-        write_atomically(args.report, history_report(f"Updates to {output.name}", updated.card))
-        say(f"Wrote the report {args.report}.")
+        write_report(args.report, history_report(f"Updates to {output.name}", updated.card))
 
     before, after = (
         updated.card.batches[-1].accuracy_before,

@@ -45,7 +45,7 @@ def main(args: Namespace) -> None:
         title = f"{args.model.name} on {args.data.resolve().name}"
         write_report(args.report, score_report(title, score, card, data.notes))
     if args.json:
-        scores = {**score.summary(), **score.amounts_summary()}
+        scores = {**score.summary(), **score.details()}
         show_json({"event": "evaluated", "model": str(args.model), "trained_on": seen, **scores})
     else:
         show_score(score)

@@ -101,7 +101,7 @@ def main(args: Namespace) -> None:
         }
         scores = {
             **trained.card.score,
-            **(trained.score.amounts_summary() if trained.score else {}),
+            **(trained.score.details() if trained.score else {}),
         }
         show_json({"event": "trained", "model": str(args.output), **about, **scores})
         return

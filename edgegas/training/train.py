@@ -29,7 +29,7 @@ from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.splits import held_out_splits, purged, take_counts
 from edgegas.training.data.survey import even_curves
 from edgegas.training.fit.recipes import RECIPES
-from edgegas.training.report.scoring import Outcome, Score, outcomes_of, score
+from edgegas.training.report.scoring import Score, missed_outcomes, outcomes_of, score
 
 NO_SCORE = (
     "There is no score, because fewer than two labels have a usable recording to spare; "
@@ -177,7 +177,7 @@ def _train_and_cross_validate(
 
     # A recording that gave no window is an error, and must not leave a fold short of its label.
     failed = {item.name for item in without_window}
-    outcomes = [Outcome(item, ()) for item in items if item.name in failed]
+    outcomes = missed_outcomes(built.to_model(), without_window) if failed else []
     usable = [item for item in items if item.name not in failed]
     splits, method = held_out_splits(usable, folds, trainer.framing.splits_a_record_in_time)
     tested = {item.label for split in splits for item in split.test}

@@ -1,11 +1,12 @@
 """Honest scores: every exposure counts, a miss is an error, and each figure has an interval."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 from edgegas.errors import EdgegasError
-from edgegas.events import Verdict
+from edgegas.events import State, Verdict
 from edgegas.model.card import Card
 from edgegas.model.inference import Model
 from edgegas.monitor import predict
@@ -19,6 +20,8 @@ from edgegas.training.report.control import ambient_control, clean_air_control
 _LIKE_CHANCE = 1.2
 """Times chance. Luck gives this much to a model that has learned nothing."""
 
+Result = Literal["right", "wrong", "none", "clean"]
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -27,6 +30,7 @@ class Outcome:
     item: Labelled
     verdicts: tuple[Verdict, ...]
     """Up to the final one. There are none if the exposure was missed."""
+    is_called_clean: bool = False
 
     @property
     def likeliest(self) -> str | None:
@@ -37,6 +41,15 @@ class Outcome:
     @property
     def named(self) -> str | None:
         return self.verdicts[-1].gas if self.verdicts else None
+
+    @property
+    def result(self) -> Result:
+        """For the clean label itself, clean air is the right answer."""
+        if self.named == self.item.label:
+            return "right"
+        if self.is_called_clean:
+            return "clean"
+        return "none" if self.named is None else "wrong"
 
 
 @dataclass(frozen=True)
@@ -93,6 +106,20 @@ class Score:
         return {kind: kinds[kind] / len(self.outcomes) for kind in ("right", "wrong", "none")}
 
     @property
+    def by_label(self) -> dict[str, dict[str, float]]:
+        """Each label's count, and its share of each result. Untaught labels are among them."""
+        results: dict[str, Counter[Result]] = defaultdict(Counter)
+        for outcome in self.outcomes + self.unknown:
+            results[outcome.item.label][outcome.result] += 1
+        return {
+            label: {
+                "count": own.total(),
+                **{result: own[result] / own.total() for result in get_args(Result)},
+            }
+            for label, own in sorted(results.items())
+        }
+
+    @property
     def warnings(self) -> list[str]:
         warnings = []
         if len(self.labels) > 1 and self.accuracy.value <= _LIKE_CHANCE * self.chance:
@@ -139,24 +166,36 @@ class Score:
             **({"caveat": "it cannot tell the smell from the day"} if self.one_sitting else {}),
         }
 
-    def amounts_summary(self) -> dict[str, object]:
-        return {"amounts": {each.gas: each.summary() for each in self.amounts}}
+    def details(self) -> dict[str, object]:
+        """For `--json`, beside the summary that a model keeps."""
+        amounts = {each.gas: each.summary() for each in self.amounts}
+        return {"by_label": self.by_label, "amounts": amounts}
 
 
 def outcomes_of(model: Model, items: Sequence[Labelled]) -> list[Outcome]:
-    return [outcome for item in items for outcome in _outcomes(model, item) or [Outcome(item, ())]]
+    return [outcome for item in items for outcome in _outcomes(model, item)]
+
+
+def missed_outcomes(model: Model, items: Sequence[Labelled]) -> list[Outcome]:
+    """One error for each recording that training found no window in."""
+    return [replace(_outcomes(model, item)[-1], verdicts=()) for item in items]
 
 
 def _outcomes(model: Model, item: Labelled) -> list[Outcome]:
+    """A recording that gets no verdict is one outcome, which goes by the state that it ends in."""
     outcomes = []
     so_far: list[Verdict] = []
+    is_clean = False
     for event in predict(model, item.recording, clean_verdicts=True):
-        if isinstance(event, Verdict):
+        if isinstance(event, State):
+            is_clean = event.state == "clean_air"
+        elif isinstance(event, Verdict):
             so_far.append(event)
             if event.final:
-                outcomes.append(Outcome(item, tuple(so_far)))
+                names_clean = event.gas is not None and event.gas == model.card.clean_label
+                outcomes.append(Outcome(item, tuple(so_far), names_clean))
                 so_far.clear()
-    return outcomes
+    return outcomes or [Outcome(item, (), is_clean)]
 
 
 def score(

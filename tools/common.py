@@ -5,7 +5,10 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +58,45 @@ def gather(folder, name, rows):
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(DATA / name / row["recording"])
     return folder
+
+
+def trained(scratch, name, rows, *options):
+    """A model of some of a set's recordings, with the amounts that the rows have."""
+    folder = gather(Path(tempfile.mkdtemp(dir=scratch)), name, rows)
+    if "amount" in rows[0]:
+        write_amounts(folder, rows)
+    model = folder.with_suffix(".onnx")
+    edgegas("train", folder, "-o", model, "--folds", 0, *rate_options(name), *options)
+    return model
+
+
+def write_amounts(folder, rows):
+    lines = [f"{row['recording']},{row['amount']},{row['unit']}\n" for row in rows]
+    (folder / "amounts.csv").write_text("recording,amount,unit\n" + "".join(lines))
+
+
+def each_fold(rows):
+    """Three repeats of four folds: the rows to train on, and those to test."""
+    for column, fold in product(("repeat_0", "repeat_1", "repeat_2"), "0123"):
+        yield [r for r in rows if r[column] != fold], [r for r in rows if r[column] == fold]
+
+
+def in_parallel(function, items):
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(function, items))
+
+
+def percent(values):
+    return 100 * float(np.mean(values))
+
+
+def verdicts_on(model, name, rows):
+    files = [DATA / name / row["recording"] for row in rows]
+    return first_finals(edgegas("predict", model, *files, *rate_options(name)), files)
+
+
+def gas_of(verdict):
+    return verdict and verdict["gas"]
 
 
 def first_finals(events, files):

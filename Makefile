@@ -20,7 +20,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 clean:
-	rm -rf .venv build dist *.egg-info edgegas/features/_kernel*
+	rm -rf .venv build dist *.egg-info edgegas/_kernel*
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-"""Tells cffi how to compile the kernels into `edgegas.features._kernel`."""
+"""Tells cffi how to compile the kernels and the steps into `edgegas._kernel`."""
 
 import sys
 from pathlib import Path
@@ -6,13 +6,15 @@ from pathlib import Path
 from cffi import FFI
 
 SOURCES = Path("csrc")
+HEADERS = ("edgegas.h", "steps.h")
 
-header = (SOURCES / "edgegas.h").read_text(encoding="utf-8")
 ffi = FFI()
-ffi.cdef(header[header.index("/* BEGIN PYTHON API") : header.index("/* END PYTHON API")])
+for name in HEADERS:
+    header = (SOURCES / name).read_text(encoding="utf-8")
+    ffi.cdef(header[header.index("/* BEGIN PYTHON API") : header.index("/* END PYTHON API")])
 ffi.set_source(
-    "edgegas.features._kernel",
-    '#include "edgegas.h"',
+    "edgegas._kernel",
+    "\n".join(f'#include "{name}"' for name in HEADERS),
     sources=sorted(path.as_posix() for path in SOURCES.glob("*.c")),
     depends=sorted(path.as_posix() for path in SOURCES.glob("*.h")),
     include_dirs=[str(SOURCES)],

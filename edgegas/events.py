@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal
 
 StateName = Literal["warming_up", "clean_air", "exposed", "recovering", "fault", "disconnected"]
 Doubt = Literal["unfamiliar", "ambiguous", "too_short"]
+NoRezero = Literal["not_settled", "gas_named", "no_clean_label", "none_in_force"]
 NoAmount = Literal[
     "no_gas", "not_calibrated", "too_weak", "too_strong", "unlike_calibration", "drifted"
 ]
@@ -58,6 +59,8 @@ class Verdict(Event):
     amount: Amount | None = None
     amount_reason: NoAmount | None = None
     """Why there is no amount. A model that has no calibration gives no reason."""
+    as_gas: bool = False
+    """The model knows only one gas, so a smell is at most *as* that gas, and may be another."""
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "amount": self.amount and asdict(self.amount)}
@@ -75,6 +78,16 @@ class Drift(Event):
     event = "drift"
     drift: float
     batch_due: bool
+
+
+@dataclass(frozen=True)
+class Rezero(Event):
+    """The answer to a re-zero, or to taking one back."""
+
+    event = "rezero"
+    done: bool
+    reason: NoRezero | None = None
+    undo: bool = False
 
 
 @dataclass(frozen=True)

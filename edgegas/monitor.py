@@ -1,8 +1,7 @@
 """Frames in, events out."""
 
 from collections.abc import Iterable
-from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from typing import Protocol, TypeVar
 
@@ -10,17 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edgegas.errors import EdgegasError, naming
-from edgegas.events import Event, ModelSwapped, Verdict
+from edgegas.events import Event, ModelSwapped, NoRezero, Rezero, State, Verdict
 from edgegas.model.amounts import with_amount
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
 from edgegas.model.judge import STILL_ON, Judgement, judge
-from edgegas.model.steady import SteadySmell
+from edgegas.model.steady import LastDay, SteadySmell
+from edgegas.model.zeroing import Zeroing, air_of
 from edgegas.samples.frames import Block, Recording
 from edgegas.signal.clean_air import CleanAir
 from edgegas.signal.conditions import RAISED
 from edgegas.signal.framing import Window
 from edgegas.signal.path import SignalPath, Step
+from edgegas.signal.steps import rezero_refusal
 from edgegas.signal.timeline import RateCheck
 
 T = TypeVar("T")
@@ -32,8 +33,19 @@ class Memory:
 
     clean_air: tuple[CleanAir, ...] = ()
     strangeness: tuple[float, ...] = ()
-    shift: tuple[float, ...] = ()
-    """Of a continuous model's levels, after a re-zero."""
+    last_day: LastDay | None = None
+    """A continuous model's counterpart of `clean_air`."""
+    zeroing: Zeroing | None = None
+    before_zeroing: "Memory | None" = None
+    """What an undo goes back to."""
+
+    def after_absence(self, away_s: float) -> "Memory":
+        day = self.last_day
+        return replace(
+            self,
+            clean_air=tuple(air.after_absence(away_s) for air in self.clean_air),
+            last_day=day and replace(day, slow_rise=day.slow_rise.after_absence(away_s)),
+        )
 
 
 class Monitor:
@@ -54,9 +66,11 @@ class Monitor:
         self._rate_check = RateCheck()
         self._clean_verdicts = clean_verdicts
         self._next_model: Model | None = None
-        self._steady = SteadySmell(self.model.card, memory.shift)
+        self._zeroing, self._before_zeroing = memory.zeroing, memory.before_zeroing
+        self._steady = SteadySmell(self.model.card, memory.zeroing, memory.last_day)
         # A leak with a name is no shifted baseline, however long it holds.
         self._is_in_named_gas = False
+        self._has_named_puff = False  # until its response has gone
 
     def feed(self, values: ArrayLike, times: ArrayLike | None = None) -> list[Event]:
         """Takes readings, with their times in seconds unless they come at the model's rate."""
@@ -93,10 +107,42 @@ class Monitor:
         self._rate_check = RateCheck()
         return self._events(self._path.interrupt(reason))
 
-    def rezero(self) -> list[Event]:
-        """Takes the air of this moment as clean."""
-        self._steady.rezero()
-        return self._events(self._path.rezero())
+    def rezero(self, force: bool = False, *, utc_s: float | None = None) -> list[Event]:
+        """Takes the air of this moment as clean, or says why not. `force` overrides a gas's name.
+
+        A monitor reads no clock, so it keeps a re-zero's time only if it is given `utc_s`.
+        """
+        card, trained = self.model.card, self.model.card.clean_levels
+        if trained is None:
+            return [self._answer("no_clean_label")]
+        if card.signal.framing == "continuous":
+            levels, is_in_gas = self._steady.recent_air.levels, self._steady.reads_as_gas
+        else:  # an exposure that is still being judged may yet get a name
+            levels, is_in_gas = (
+                self._path.levels,
+                self._has_named_puff or self._path.has_open_window,
+            )
+        is_settled = levels is not None and self._path.is_settled
+        refusal = rezero_refusal(is_settled, is_in_gas, force)
+        if refusal or levels is None:
+            return [self._answer(refusal)]
+
+        self._before_zeroing = replace(self.memory, strangeness=(), before_zeroing=None)
+        self._zeroing = Zeroing(air_of(card, levels), air_of(card, trained), utc_s)
+        self._steady.rezero(self._zeroing)
+        return [self._answer(None), *self._events(self._path.rezero())]
+
+    def undo_rezero(self) -> list[Event]:
+        """Goes back to what was known of clean air before the latest re-zero."""
+        if self.zeroing is None:
+            return [self._answer("none_in_force", undo=True)]
+        before, self._before_zeroing = self._before_zeroing or Memory(), None
+        self._zeroing = before.zeroing
+        self._steady = SteadySmell(self.model.card, before.zeroing, before.last_day)
+        return [
+            self._answer(None, undo=True),
+            *self._events(self._path.return_to(before.clean_air)),
+        ]
 
     def swap(self, model: str | PathLike[str] | Model) -> list[Event]:
         """Changes to another model: at once, or as soon as the open window has its verdict."""
@@ -118,12 +164,22 @@ class Monitor:
         return self._path.baseline
 
     @property
+    def zeroing(self) -> Zeroing | None:
+        """The re-zero that is in force."""
+        return self._zeroing and self._zeroing.in_force_for(self.model.card)
+
+    @property
     def memory(self) -> Memory:
         return Memory(
-            tuple(map(copy, self._path.clean_air)),
+            tuple(replace(air) for air in self._path.clean_air),
             tuple(self._drift.strangeness),
-            self._steady.shift,
+            self._steady.last_day,
+            self._zeroing,
+            self._before_zeroing,
         )
+
+    def _answer(self, refusal: NoRezero | None, undo: bool = False) -> Rezero:
+        return Rezero(round(self._path.time_s, 3), refusal is None, refusal, undo)
 
     def _events(self, steps: Iterable[Step]) -> list[Event]:
         events: list[Event] = []
@@ -134,30 +190,33 @@ class Monitor:
                 )
             elif not (step.reason == RAISED.reason and self._is_in_named_gas):
                 events.append(step)
-                self._steady.interrupt()
-                self._is_in_named_gas = False
+                self._note_state(step)
         if self._next_model and not self._path.has_open_window:
             events.append(self._take_over(self._next_model))
         return events
 
+    def _note_state(self, state: State) -> None:
+        self._steady.interrupt()
+        self._is_in_named_gas = False
+        self._has_named_puff &= state.state in ("exposed", "recovering") and not state.reason
+
     def _judge_exposure(self, window: Window) -> list[Event]:
         judgement = judge(self.model, window)
         self._is_in_named_gas = window.remaining > STILL_ON and judgement.verdict.gas is not None
+        self._has_named_puff = judgement.verdict.gas is not None
         verdict = self._with_amount(judgement.verdict, judgement)
         signal = self.model.card.signal
         drift = self._drift.add(window, judgement.strangeness, signal) if window.final else []
         return [verdict, *drift]
 
     def _judge_steady(self, window: Window) -> list[Event]:
-        judgement = judge(self.model, self._steady.shifted(window))
-        if not window.trusted:  # the state is still `warming_up`
-            return [self._with_amount(judgement.verdict, judgement)]
-        verdict = self._steady.steadied(judgement.verdict, window)
+        judgement = judge(self.model, self._steady.to_judge(window))
+        states, verdict = self._steady.take(window, judgement.verdict)
         is_only_a_state = self._steady.is_clean(verdict) and not self._clean_verdicts
-        events: list[Event] = [*self._steady.state_from(verdict)]
+        events: list[Event] = [*states]
         if not is_only_a_state:
             events.append(self._with_amount(verdict, judgement))
-        if self._steady.counts_for_drift(window):
+        if judgement.window.trusted and self._steady.counts_for_drift(window):
             events += self._drift.add(window, judgement.strangeness, self.model.card.signal)
         return events
 
@@ -169,7 +228,7 @@ class Monitor:
         self._next_model = None
         self._path.change_settings(model.card.signal)
         self._drift = DriftIndicator()
-        self._steady = SteadySmell(model.card)
+        self._steady = SteadySmell(model.card, self._zeroing, self._steady.last_day)
         time_s = round(self._path.time_s, 3)
         return ModelSwapped(time_s, model.card.labels, len(model.card.batches))
 

@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 from hypothesis import settings
+from jars import LADDER, sittings
 from support import GASES, RATE_HZ, SHARED, edgegas, held_out, require, tool
 
 from edgegas.model.inference import Model
@@ -100,6 +101,27 @@ def continuous(records, tmp_path_factory):
     path = tmp_path_factory.mktemp("continuous") / "nose.onnx"
     edgegas("train", records, "-o", path, "--window", 300).succeeded()
     return path
+
+
+@pytest.fixture(scope="session")
+def jars_training(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("jars")
+    options = ["-o", folder / "m.onnx", "--clean-label", "air", "--window", 10]
+    return folder / "m.onnx", edgegas("train", sittings(folder / "data", 3), *options).succeeded()
+
+
+@pytest.fixture(scope="session")
+def jars(jars_training):
+    return jars_training[0]
+
+
+@pytest.fixture(scope="session")
+def ladder(tmp_path_factory):
+    """A model whose weak smell lies on the way from clean air to its strong one."""
+    folder = tmp_path_factory.mktemp("ladder")
+    options = ["-o", folder / "m.onnx", "--clean-label", "air", "--window", 5, "--folds", 0]
+    edgegas("train", sittings(folder / "data", 3, levels=LADDER), *options).succeeded()
+    return folder / "m.onnx"
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import re
 from contextlib import ExitStack
 from pathlib import Path
 
+from jars import as_lines
 from support import eventually, running, spoken
 
 from edgegas.simulation.board import VirtualBoard
@@ -35,7 +36,7 @@ class Device:
         self.run.expect_note("The page is at")
         self.port = int(re.search(r"at http://.*:(\d+)/", "\n".join(self.run.err))[1])
         self.url = f"http://127.0.0.1:{self.port}/"
-        self._samples = 0
+        self.samples = 0
 
     def stop(self):
         self.run.process.terminate()
@@ -43,8 +44,14 @@ class Device:
 
     def smell(self, *stretches):
         for values in stretches:
-            self.board.write(spoken(values, self._samples))
-            self._samples += len(values)
+            self.board.write(spoken(values, self.samples))
+            self.samples += len(values)
+
+    def stay(self, frames):
+        """Frames of `jars.steady`."""
+        self.board.write(as_lines(frames, self.samples).encode())
+        self.samples += len(frames)
+        self.board.drain()
 
     def ask(self, method, path, body=None, **headers):
         """The status and the body. Underscores in a header's name stand for hyphens."""

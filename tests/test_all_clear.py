@@ -217,3 +217,26 @@ def test_a_gap_does_not_undo_a_rezero(model):
     assert conditions(monitor.feed(low))[-1] == ("fault", "out_of_range")
     monitor.rezero()
     assert states(monitor.feed(np.hstack([low, np.full(20, np.nan), low])))[-1] == "clean_air"
+
+
+@pytest.mark.parametrize("first", [0, 40, 100, 140])
+def test_a_heater_cycle_is_a_fault_until_it_stops(shared, voc6_model, first):
+    volts = np.loadtxt(shared / "streams/heater-cycle-in-air.csv", delimiter=",", skiprows=1)[:, 1]
+    monitor = Monitor(voc6_model)
+    events = monitor.feed(volts[first:])
+    assert conditions(events)[-1] == ("fault", "heater_cycle")
+    assert [event for event in events if isinstance(event, State)][-1].time_s < 5 * 150
+    assert not any(gases(events))
+    air = volts[-1] + np.random.default_rng(0).normal(0, 0.001, 600)
+    assert states(monitor.feed(air))[-1] == "clean_air"
+
+
+@pytest.mark.parametrize("is_pumped", [False, True])
+def test_puffs_that_follow_each_other_closely_are_no_heater_cycle(model, is_pumped):
+    """By hand, or else from a pump that starts in clean air."""
+    sensor = Sensor(seed=31)
+    if is_pumped:
+        stretches = [sensor.breathe(*each) for each in [(60,), *[(40, "ethanol"), (60,)] * 12]]
+    else:
+        stretches = [sensor.exposure("ethanol") for _ in range(12)]
+    assert "fault" not in states(watch(model, *stretches))

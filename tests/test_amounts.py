@@ -142,8 +142,19 @@ def test_slight_drift_widens_the_intervals_as_the_indicator_rises(calibrated):
         verdicts = finals(watch(calibrated, *(sensor.breathe(*each) for each in stretches)))
         return [verdict.amount for verdict in verdicts[5:]]
 
-    assert all(90 < amount.low < 100 < amount.high < 110 for amount in amounts(age=0))
+    assert all(78 < amount.low < 100 < amount.high < 128 for amount in amounts(age=0))
     assert all(amount.value < 90 < 100 < amount.high for amount in amounts(age=0.1))
+
+
+@pytest.mark.parametrize("age", [0.02, 0.04, 0.06])
+def test_an_interval_allows_for_ageing_that_nothing_has_noticed_yet(calibrated, age):
+    sensor = Sensor(seed=906, age=age, daily_swing=0)
+    stretches = [(15, None), (40, "ethanol"), (600, None)] * 4
+    amounts = [
+        v.amount for v in finals(watch(calibrated, *(sensor.breathe(*s) for s in stretches)))
+    ]
+    assert len(amounts) == 4
+    assert all(amount.low < 100 < amount.high for amount in amounts)
 
 
 def test_drift_that_shows_on_only_one_gas_widens_the_intervals_of_the_other(calibrated):
@@ -153,8 +164,8 @@ def test_drift_that_shows_on_only_one_gas_widens_the_intervals_of_the_other(cali
         return verdict.amount.high / verdict.amount.low
 
     usual, unfamiliar = 0.0, 1.3
-    assert span((unfamiliar,)) < 1.2, "one strange smell is no drift"
-    assert span((usual, unfamiliar) * 5) > 1.5
+    assert span((unfamiliar,)) < 1.03 * span(()), "one strange smell is no drift"
+    assert span((usual, unfamiliar) * 5) > 1.2 * span(())
 
 
 def test_a_leak_gets_its_amount_from_the_stages_before_the_recovery(calibrated):

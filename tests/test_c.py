@@ -19,6 +19,7 @@ STRICT = [
     "-Wvla",
     "-Werror",
 ]
+SANITISED = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 KERNELS = [f"-I{ROOT / 'csrc'}", *sorted((ROOT / "csrc").glob("*.c")), "-lm"]
 TESTS = ROOT / "tests" / "c" / "test_kernels.c"
 
@@ -26,9 +27,21 @@ pytestmark = pytest.mark.platforms
 
 
 def test_every_variant_is_clean_under_the_sanitisers(tmp_path):
-    sanitised = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    sh(tool("cc"), *STRICT, *sanitised, TESTS, *KERNELS, "-o", tmp_path / "tests")
+    sh(tool("cc"), *STRICT, *SANITISED, TESTS, *KERNELS, "-o", tmp_path / "tests")
     assert tuple(sh(tmp_path / "tests").split()) == VARIANTS
+
+
+def test_the_steps_are_clean_under_the_sanitisers(tmp_path):
+    sh(
+        tool("cc"),
+        *STRICT,
+        *SANITISED,
+        TESTS.with_name("test_steps.c"),
+        *KERNELS,
+        "-o",
+        tmp_path / "t",
+    )
+    assert sh(tmp_path / "t") == "passed\n"
 
 
 @pytest.fixture(scope="module")

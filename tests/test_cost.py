@@ -33,7 +33,7 @@ def test_recordings_beyond_the_core_are_learned_from(tmp_path, monkeypatch, clas
         )
 
     def likeliest():
-        options = ["--window", 50, "--framing", "continuous", "--classifier", classifier]
+        options = ["--window", 1, "--framing", "continuous", "--classifier", classifier]
         edgegas(
             "train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--folds", 0, *options
         ).succeeded()

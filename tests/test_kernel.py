@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import edgegas
 from edgegas.features import reference
-from edgegas.features.binding import VARIANTS
+from edgegas.features.binding import VARIANTS, moments
 from edgegas.features.convolution import Convolutions
 from edgegas.features.msdl import Reservoir, paper_reservoir
 
@@ -113,3 +113,11 @@ def test_the_transformer_can_give_a_data_frame():
     frame = edgegas.MsDLCorr().set_output(transform="pandas").fit_transform(windows)
     assert frame.columns[[0, -1]].tolist() == ["msdlcorr0", "msdlcorr917"]
     np.testing.assert_array_equal(frame, edgegas.msdl_corr(windows))
+
+
+@pytest.mark.parametrize("length", [2, 3, 10, 15_000])
+def test_moments_are_the_mean_and_two_logarithms_of_movement(length):
+    series = 18 + np.random.default_rng(length).normal(0, 0.01, (2, 3, length))
+    movements = [series.std(axis=2), np.abs(np.diff(series)).mean(axis=2)]
+    expected = np.stack([series.mean(axis=2), *np.log(np.add(movements, 0.001))], axis=2)
+    np.testing.assert_allclose(moments(series), expected, rtol=1e-9)

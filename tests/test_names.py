@@ -112,3 +112,13 @@ def test_a_drifting_continuous_model_asks_before_it_misnames_a_tenth(continuous,
                 assert np.mean(wrong[-50:]) < 0.1
                 return
     assert not oldest
+
+
+@pytest.mark.parametrize("factor", [0.1, 0.8, 1.25, 2, 10])
+def test_one_wrong_sample_changes_no_name(voc6_folds, factor):
+    model, files = voc6_folds[0]
+    for number, file in enumerate(files):
+        volts = np.loadtxt(file, delimiter=",", skiprows=1)[:, 1]
+        spoilt = volts.copy()
+        spoilt[45 + 6 * number] *= factor
+        assert gases(watch(model, spoilt)) == gases(watch(model, volts)), file

@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 from device import Device
+from jars import LEVELS, steady
 from playwright.sync_api import expect
 from support import EDGEGAS, GASES, RATE_HZ, Process, edgegas, eventually
 
@@ -132,7 +133,7 @@ def test_a_continuous_model_is_taught_a_new_smell_by_stretches(page, tmp_path):
     with Device(model) as device:
         page.goto(device.url + "#history")
         smell(None, "Clean air")
-        smell("methane", "methane")
+        smell("methane", "Reads as methane")
         press(page, "Start a stretch")
         page.get_by_role("radio", name="Something new").check()
         page.get_by_label("Its name").fill("gin & tonic")
@@ -198,6 +199,34 @@ def test_a_rezero_needs_a_confirmation_and_only_a_keyboard(nose, page):
         device.run.expect_note("Re-zeroed")
         device.smell(Sensor(seed=75).breathe(30) * 2.5)
         expect(page.locator("#title")).to_have_text("Clean air")
+
+
+def test_a_rezero_in_a_named_gas_needs_a_second_answer_and_can_be_undone(jars, page, tmp_path):
+    with Device(shutil.copy(jars, tmp_path)) as device:
+
+        def press_in(label, *buttons):
+            for button in buttons:
+                device.stay(steady(LEVELS[label], 100))
+                press(
+                    page.locator("dialog[open]")
+                    if button in ("Re-zero", "Re-zero anyway", "Cancel")
+                    else page,
+                    button,
+                )
+
+        page.goto(device.url)
+        press_in("coffee", "Re-zero…", "Re-zero")
+        expect(page.locator("#confirm-text")).to_contain_text("smelling a gas")
+        press_in("coffee", "Cancel")
+        expect(page.locator("#zeroing")).to_be_hidden()
+        press_in("coffee", "Re-zero…", "Re-zero")
+        expect(page.locator("#confirm-title")).to_have_text("Re-zero all the same?")
+        press_in("coffee", "Re-zero anyway")
+        expect(page.locator("#zeroing")).to_contain_text("Re-zeroed at")
+        press_in("coffee", "Undo the re-zero")
+        expect(page.locator("#zeroing")).to_be_hidden()
+        device.stay(steady(LEVELS["coffee"], 100))
+        expect(page.locator("#title")).to_have_text("coffee")
 
 
 def test_a_question_that_is_asked_again_at_once_waits_for_its_own_answer(nose, page):

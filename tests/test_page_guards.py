@@ -39,7 +39,7 @@ def test_any_other_address_needs_the_secret_which_lasts_and_stays_out_of_logs(
             link = edgegas("link").succeeded().out.strip()
             secret = link.partition(f":{device.port}/#secret=")[2]
             assert len(secret) >= 24
-            calls = ["history", "model", "rezero", "restore", "download/batch", "x"]
+            calls = ["history", "model", "rezero", "undo-rezero", "restore", "download/batch", "x"]
             for guess in ({}, {"X_Edgegas": "page"}, {"X_Edgegas": secret[:-1] + "é"}):
                 assert device.ask("GET", "/api/now", **guess)[0] == 401
                 assert {device.ask("POST", f"/api/{c}", "{}", **guess)[0] for c in calls} == {401}
@@ -98,8 +98,8 @@ def test_another_site_can_neither_read_the_page_nor_press_its_buttons(nose, page
         site.shutdown()
 
         device.call("rezero")
-        device.run.expect_note("Re-zeroed")
-        assert sum("Re-zeroed" in note for note in device.run.err) == 1
+        device.run.expect_note("Not re-zeroed")  # there are no readings
+        assert sum("e-zeroed" in note for note in device.run.err) == 1
 
 
 def test_a_bad_request_is_refused_with_its_cause(nose):

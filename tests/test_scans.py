@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from support import EDGEGAS, Process, edgegas, eventually, running
+from support import EDGEGAS, ROOT, Process, edgegas, eventually, running
 
 from edgegas.reading.files import read_file, read_recordings
 
@@ -18,7 +18,7 @@ PINNED_OHMS = 102_400_000
 SMELLS = {"air": 0, "coffee": np.linspace(0.3, 1, 10), "lemon": np.linspace(1, 0.3, 10)}
 
 
-def scan_rows(smell, count, seed=0, asleep_every=None):
+def scan_rows(smell, count, seed=0, asleep_every=None, step_ms=STEP_MS):
     """Simulated, in the layout of the Arduino library's parallel-mode example."""
     random, rows, start_ms = np.random.default_rng(seed), [], 0
     day = random.normal(0, 0.03)
@@ -26,9 +26,9 @@ def scan_rows(smell, count, seed=0, asleep_every=None):
         ohms = CLEAN_OHMS * np.exp(day - SMELLS[smell] + random.normal(0, 0.01, 10))
         ohms[1] = PINNED_OHMS if smell == "air" else ohms[1]
         for step in range(10):
-            time_ms = start_ms + STEP_MS[step]
+            time_ms = start_ms + step_ms[step]
             rows.append(f"{time_ms}, 24.10, 100800.00, 40.20, {ohms[step]:.2f}, b0, {step}")
-        start_ms += STEP_MS[-1] * (11 if asleep_every and (scan + 1) % asleep_every == 0 else 1)
+        start_ms += step_ms[-1] * (11 if asleep_every and (scan + 1) % asleep_every == 0 else 1)
     return rows
 
 
@@ -75,6 +75,69 @@ def test_sleep_between_scans_is_no_gap(tmp_path):
     events = edgegas("predict", tmp_path / "m.onnx", log, "--json").objects
     assert "fault" not in [event.get("state") for event in events]
     assert [gas for gas, _ in verdicts(events)][-25:] == ["coffee"] * 25
+
+
+def judged(model, path, rows):
+    """The states after the warm-up, and the names."""
+    events = edgegas("predict", model, write(path / "a.log", rows), "--json").objects
+    states = [(e["state"], e["reason"]) for e in events if e["event"] == "state"]
+    return [s for s in states if s[0] != "warming_up"], {gas for gas, _ in verdicts(events)} - {
+        None
+    }
+
+
+@pytest.mark.parametrize("speed", [3, 20, 0.5, 0.2])
+def test_scans_at_another_speed_are_a_fault_for_new_models_and_old(scanner, tmp_path, speed):
+    rows = scan_rows("coffee", 30, 20, step_ms=(STEP_MS / speed).astype(int))
+    assert judged(scanner, tmp_path, rows) == ([("fault", "other_profile")], set())
+    old = ROOT / "tests" / "format-2" / "scans.onnx"
+    assert judged(old, tmp_path, rows) == ([("fault", "scan_timing")], set())
+
+
+def test_a_sleep_after_each_scan_is_a_fault_that_heals_with_the_right_pace(scanner, tmp_path):
+    slow = scan_rows("coffee", 30, 20, asleep_every=1)
+    assert judged(scanner, tmp_path, slow) == ([("fault", "scan_timing")], set())
+    start_ms = int(slow[-1].split(",")[0])
+    rows = [row.split(",", 1) for row in scan_rows("coffee", 30, 20)]
+    states, names = judged(scanner, tmp_path, slow + [f"{start_ms + int(t)},{r}" for t, r in rows])
+    assert (states[-1], names) == (("exposed", None), {"coffee"})
+
+
+def test_another_profile_of_the_same_length_is_a_fault(scanner, tmp_path):
+    rows = scan_rows("coffee", 30, 20, step_ms=np.arange(1, 11) * STEP_MS[-1] // 10)
+    assert judged(scanner, tmp_path, rows) == ([("fault", "other_profile")], set())
+
+
+def test_lost_scans_are_no_other_pace(scanner, tmp_path):
+    rows = [row for n, row in enumerate(scan_rows("coffee", 40, 20)) if n // 10 % 7 != 5]
+    assert judged(scanner, tmp_path, rows) == ([("exposed", None)], {"coffee"})
+
+
+def test_scans_that_never_sleep_are_a_fault_where_training_slept(tmp_path):
+    for seed, smell in enumerate(["air", "coffee"] * 2):
+        rows = scan_rows(smell, 40, seed, asleep_every=5)
+        write(tmp_path / "data" / smell / str(seed // 2) / "a.log", rows)
+    edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--folds", 0).succeeded()
+    states, _ = judged(tmp_path / "m.onnx", tmp_path, scan_rows("coffee", 30, 9))
+    assert states[-1] == ("fault", "scan_timing")
+
+
+@pytest.mark.parametrize("low_steps", [[], [0, 7, 8, 9], range(10)])
+def test_a_scan_with_every_step_pinned_is_a_fault_at_once(scanner, tmp_path, low_steps):
+    cells = [row.split(", ") for row in scan_rows("air", 5)]
+    ohms = [5685 if int(row[-1]) in low_steps else PINNED_OHMS for row in cells]
+    rows = [", ".join([*row[:4], str(r), *row[5:]]) for row, r in zip(cells, ohms, strict=True)]
+    assert judged(scanner, tmp_path, rows) == ([("fault", "railed")], set())
+
+
+def test_one_sensor_of_a_kit_on_another_profile_is_refused_by_name(shared, tmp_path):
+    edgegas("train", shared / "data/bosch-kit", "-o", tmp_path / "m.onnx", "--folds", 0).succeeded()
+    text = (shared / "data/bosch-kit/air/kit.bmerawdata").read_text()
+    (tmp_path / "a.bmerawdata").write_text(text.replace("heater_324", "heater_354"))
+    options = ["--where", "sensor_index=1"]
+    edgegas("predict", tmp_path / "m.onnx", tmp_path / "a.bmerawdata", *options).failed(
+        "354", "324"
+    )
 
 
 def test_a_replayed_log_gives_run_the_verdicts_of_predict(scanner, tmp_path):

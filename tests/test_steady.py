@@ -5,6 +5,7 @@ from itertools import groupby
 
 import numpy as np
 import pytest
+from jars import LADDER, LEVELS, sittings, steady, write
 from support import EDGEGAS, Process, conditions, edgegas, eventually, gases
 
 from edgegas import Monitor
@@ -12,56 +13,11 @@ from edgegas.events import Drift
 from edgegas.live.outputs.web.words import headline
 from edgegas.live.status import Status
 
-LEVELS = {"air": [0, 0, 0], "coffee": [0.9, 0.3, 0.5], "tea": [0.3, 0.8, 0.4]}
-LADDER = {"air": [0, 0, 0], "weak": [0.5, 0.3, 0.4], "strong": [1.0, 0.6, 0.8]}
 
-
-def steady(levels, count, seed=0, shift=0.0):
-    random = np.random.default_rng(seed)
-    day = shift + random.normal(0, 0.02, 3)
-    return 300 * np.exp(day + levels + random.normal(0, 0.01, (count, 3)))
-
-
-def write(path, frames, names="a,b,c"):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    table = np.c_[np.arange(len(frames)), frames]
-    np.savetxt(path, table, fmt="%.6g", delimiter=",", header=f"time_s,{names}", comments="")
-    return path
-
-
-def sittings(folder, days, seed=0, shift=0.0, labels=None, levels=LEVELS):
-    for day in range(days):
-        for number, label in enumerate(labels or levels):
-            frames = steady(levels[label], 300, seed + 10 * day + number, shift)
-            write(folder / label / f"day-{day}" / "a.csv", frames)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def training(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("jars")
-    options = ["-o", folder / "m.onnx", "--clean-label", "air", "--window", 10]
-    return folder / "m.onnx", edgegas("train", sittings(folder / "data", 3), *options).succeeded()
-
-
-@pytest.fixture
-def jars(training):
-    return training[0]
-
-
-@pytest.fixture(scope="module")
-def ladder(tmp_path_factory):
-    """A model whose weak smell lies on the way from clean air to its strong one."""
-    folder = tmp_path_factory.mktemp("ladder")
-    options = ["-o", folder / "m.onnx", "--clean-label", "air", "--window", 5, "--folds", 0]
-    edgegas("train", sittings(folder / "data", 3, levels=LADDER), *options).succeeded()
-    return folder / "m.onnx"
-
-
-def test_recordings_with_no_onset_are_scored_by_sitting(training):
-    assert "smells that stay" in training[1].err
-    assert "by sitting" in training[1].out
-    assert "cannot tell" not in training[1].out
+def test_recordings_with_no_onset_are_scored_by_sitting(jars_training):
+    assert "smells that stay" in jars_training[1].err
+    assert "by sitting" in jars_training[1].out
+    assert "cannot tell" not in jars_training[1].out
 
 
 def test_with_one_sitting_the_headline_says_what_it_cannot_tell(tmp_path):
@@ -166,7 +122,8 @@ def test_food_that_spoils_slowly_changes_its_name_once(tmp_path):
     options = ["--label-ranges", tmp_path / "labels.csv", "--folds", 0, "--window", 10]
     edgegas("train", write(tmp_path / "log.csv", day(0)), "-o", tmp_path / "m.onnx", *options)
     names = gases(Monitor(tmp_path / "m.onnx").feed(day(0) * 1.01))
-    assert [name for name, _ in groupby(names)] == ["fresh", "spoiled"]
+    assert [name for name, _ in groupby(filter(None, names))] == ["fresh", "spoiled"]
+    assert all(names[:100] + names[-100:]), "only the change itself may go unnamed"
 
 
 def test_ranges_that_overlap_are_refused_by_line(tmp_path):

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from edgegas.board.pipe import STANDARD_INPUT
 from edgegas.cli import arguments, run_options
 from edgegas.live import saved
-from edgegas.live.commands import Command, Commands, Rezero, Stop
+from edgegas.live.commands import AskRezero, Command, Commands, Stop
+from edgegas.live.keyboard import Keyboard
 from edgegas.live.loop import Loop
 from edgegas.live.messages import Output, TellNote
 from edgegas.live.model_watch import ModelWatch, file_version
@@ -26,6 +27,7 @@ from edgegas.model.inference import Model
 from edgegas.monitor import Monitor
 from edgegas.reading.live import BoardReader
 from edgegas.terminal.keys import on_keys
+from edgegas.terminal.words import zeroing_sentence
 
 if TYPE_CHECKING:
     from edgegas.live.outputs.web.api import Simulator
@@ -33,20 +35,20 @@ if TYPE_CHECKING:
 add_arguments = run_options.add_arguments
 _LOG_BYTES = _HISTORY_BYTES = 100e6
 _UPDATE_EVERY_S = 86_400
-_SIGNALS: dict[str, Command] = {"SIGINT": Stop(), "SIGTERM": Stop(), "SIGUSR1": Rezero()}
-_KEYS: dict[str, Command] = {"q": Stop(), "z": Rezero()}
+_SIGNALS: dict[str, Command] = {"SIGINT": Stop(), "SIGTERM": Stop(), "SIGUSR1": AskRezero()}
 
 
 def main(given: Namespace) -> None:
     args = run_options.resolved(given)
     is_watched = sys.stdout.isatty() and not args.json
     loop = assemble(args, is_watched)
+    keyboard = Keyboard(loop.commands)
+    if is_watched:  # last, so that no failure above leaves the terminal taken over
+        from edgegas.live.outputs.view import LiveView
 
-    def obey(key: str) -> None:
-        if key in _KEYS:
-            loop.commands.put(_KEYS[key])
-
-    with on_keys(obey) if is_watched and args.port != STANDARD_INPUT else nullcontext():
+        loop.outbox.add(LiveView(keyboard))
+    has_keys = is_watched and args.port != STANDARD_INPUT
+    with on_keys(keyboard.press) if has_keys else nullcontext():
         loop.run()
 
 
@@ -66,7 +68,8 @@ def assemble(args: Namespace, is_watched: bool, simulator: "Simulator | None" = 
     state = saved.load(state_path, model)
     memory = state.memory_for(model, time.time())
     reader = BoardReader(arguments.link(args), arguments.read_options(args), model.card.expected)
-    loop = Loop(reader, Monitor(model, memory), args.once)
+    monitor = Monitor(model, memory)
+    loop = Loop(reader, monitor, args.once)
 
     note = loop.outbox.note
     schedule = None
@@ -85,6 +88,8 @@ def assemble(args: Namespace, is_watched: bool, simulator: "Simulator | None" = 
     if page:  # a note is logged, so it never holds the secret
         cure = "" if page.is_private else " (`edgegas link` shows its secret link)"
         note(f"The page is at {page.link(None)}{cure}")
+    if zeroing := monitor.zeroing:
+        note(zeroing_sentence(zeroing.utc_s, zeroing.size(model.card)))
     _obey_signals(loop.commands)
     return loop
 
@@ -111,7 +116,3 @@ def _outputs(args: Namespace, card: Card, is_watched: bool, note: TellNote) -> I
 
         device_id = args.device_id or default_device_id(args.port)
         yield Publisher(run_options.broker(args), device_id, card, note)
-    if is_watched:  # last, so that no failure above leaves the terminal taken over
-        from edgegas.live.outputs.view import LiveView
-
-        yield LiveView()

@@ -7,6 +7,7 @@ from edgegas.cli import arguments
 from edgegas.cli.output import counted, progress, say, show, show_json, write_report
 from edgegas.errors import EdgegasError
 from edgegas.extras import require_extra
+from edgegas.live import saved
 from edgegas.memory import release_freed_memory, require_memory, share_one_heap
 from edgegas.model.file import ModelFile, digest_on_disk
 from edgegas.model.inference import Model
@@ -53,7 +54,9 @@ def main(args: Namespace) -> None:
     require_memory(_NEEDED_BYTES)
     share_one_heap()
     output, digest = args.output or args.model, digest_on_disk(args.model)
-    card = Model.load(args.model).card
+    model = Model.load(args.model)
+    card, zeroings = model.card, saved.zeroings_for(model)
+    del model  # the fit needs the memory
     require_replaceable(output)
     if args.report:
         require_writable(args.report)
@@ -72,7 +75,9 @@ def main(args: Namespace) -> None:
     say(f"Updating from {counted(batch.counts.items())}.")
     try:
         with progress() as step:
-            updated = update(ModelFile.read(args.model), batch, name, how, args.force, step)
+            updated = update(
+                ModelFile.read(args.model), batch, name, how, args.force, step, zeroings
+            )
     except RefusedError as refusal:
         if args.json:
             show_json({"event": "update", "accepted": False, "message": str(refusal)})

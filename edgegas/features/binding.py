@@ -1,4 +1,4 @@
-"""The only module that touches cffi. Calls release the GIL, and a batch uses every core."""
+"""The feature kernels, through cffi. Calls release the GIL, and a batch uses every core."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from edgegas._kernel import ffi, lib
 from edgegas.arrays import Floats, Ints
-from edgegas.features._kernel import ffi, lib
 
 _VARIANT_IDS = {
     ffi.string(lib.eg_variant_name(variant)).decode(): variant
@@ -70,6 +70,16 @@ def conv_shares(
     workspace_bytes = lib.eg_conv_workspace_bytes(windows.shape[1])
     windows = np.ascontiguousarray(windows, np.int32)
     _each_window(lib.eg_conv_shares, conv, variant, windows, workspace_bytes, features)
+    return features
+
+
+def moments(series: Floats) -> Floats:
+    """Along the last axis: the mean, and the logarithms of the deviation and of the mean step."""
+    series = np.ascontiguousarray(series, np.float64)
+    features = np.empty((*series.shape[:-1], lib.EG_MOMENT_COUNT))
+    length = series.shape[-1]
+    given, out = (ffi.from_buffer("double[]", array) for array in (series, features))
+    lib.eg_moments_of(given, series.size // length, length, out)
     return features
 
 

@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 
 from edgegas.arrays import Floats, Ints
+from edgegas.features.binding import moments
 from edgegas.signal.settings import SignalSettings
 
 ViewName = Literal[
@@ -24,6 +25,8 @@ ViewName = Literal[
     "standardised",
     "levels",
     "overall_centred",
+    "moments",
+    "movement",
 ]
 
 _PEAK_BINS = 24
@@ -35,7 +38,7 @@ _DROPOUT_DEPTH = 1 / 4
 """Of the peak. No sensor falls by this much and rises again within a few samples."""
 _DEEPEST = 1 / 5
 """Of the peak. A longer dropout is cut off this far below the baseline."""
-_PATTERN_BINS = 8
+PATTERN_BINS = 8
 
 
 class Windows:
@@ -68,6 +71,13 @@ class Windows:
     def centred(self) -> Floats:
         return np.asarray(self.series - self.series.mean(axis=2, keepdims=True))
 
+    @cached_property
+    def moments(self) -> Floats:
+        """Window by statistic by channel: the mean level, and two measures of its movement."""
+        statistics = moments(self.series).transpose(0, 2, 1)
+        statistics[:, 0] += self.references
+        return statistics
+
 
 def _reading(windows: Windows) -> Floats:
     """Each channel as a multiple of its reference."""
@@ -78,7 +88,7 @@ def _reading(windows: Windows) -> Floats:
 def _pattern(windows: Windows) -> Floats:
     """Each channel's response in a few stretches of time, over the size of all of them."""
     length = windows.series.shape[2]
-    edges = np.unique(np.arange(_PATTERN_BINS) * length // _PATTERN_BINS)
+    edges = np.unique(np.arange(PATTERN_BINS) * length // PATTERN_BINS)
     means = _bin_means(windows.mended, edges).reshape(len(windows.series), -1)
     return np.asarray(means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-9))
 
@@ -100,7 +110,7 @@ def sizes(windows: Windows) -> Floats:
     """
     if windows.signal.framing == "continuous":
         return _levels(windows)
-    edges = np.arange(_PATTERN_BINS) * windows.series.shape[2] // _PATTERN_BINS
+    edges = np.arange(PATTERN_BINS) * windows.series.shape[2] // PATTERN_BINS
     steps = np.array([channel.least_step for channel in windows.signal.channels])
     means = _bin_means(windows.mended, edges).transpose(0, 2, 1)
     return np.asarray(np.arcsinh(means / steps).reshape(len(means), -1))
@@ -124,4 +134,6 @@ VIEWS: dict[ViewName, Callable[[Windows], Floats]] = {
     "standardised": _standardised,
     "overall_centred": lambda windows: windows.centred.mean(axis=1, keepdims=True),
     "levels": _levels,
+    "moments": lambda windows: windows.moments.reshape(len(windows.series), -1),
+    "movement": lambda windows: windows.moments[:, 1:].reshape(len(windows.series), -1),
 }

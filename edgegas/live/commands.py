@@ -1,8 +1,10 @@
 """What can be asked of the live loop. Any thread or signal handler may put one in its queue."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass
 from queue import SimpleQueue
 
+from edgegas.events import Rezero
 from edgegas.model.inference import Model
 
 
@@ -12,8 +14,12 @@ class Stop:
 
 
 @dataclass(frozen=True)
-class Rezero:
-    pass
+class AskRezero:
+    force: bool = False
+    """Only for a person who has been asked a second time."""
+    undo: bool = False
+    answer: "Future[Rezero] | None" = None
+    """If whoever waits for it has cancelled it, nothing is done."""
 
 
 @dataclass(frozen=True)
@@ -21,5 +27,5 @@ class UseModel:
     model: Model
 
 
-Command = Stop | Rezero | UseModel
+Command = Stop | AskRezero | UseModel
 Commands = SimpleQueue[Command]

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from edgegas.board.link import Outage
 from edgegas.errors import EdgegasError, TooSlowError
-from edgegas.events import Event, ModelSwapped
+from edgegas.events import Event, ModelSwapped, Rezero
 from edgegas.live import systemd
-from edgegas.live.commands import Command, Commands, Rezero, Stop, UseModel
+from edgegas.live.commands import AskRezero, Command, Commands, Stop, UseModel
 from edgegas.live.messages import Heartbeat
 from edgegas.live.outbox import Outbox
 from edgegas.live.rate_gate import RateGate
@@ -19,6 +19,7 @@ from edgegas.monitor import Monitor
 from edgegas.reading.live import BoardReader
 from edgegas.samples.frames import Block
 from edgegas.signal.timeline import RateCheck
+from edgegas.terminal.words import rezero_sentence
 
 _HEARTBEAT_S = 0.5
 
@@ -106,16 +107,27 @@ class Loop:
         match command:
             case Stop():
                 self._is_stopping = True
-            case Rezero() if not self._monitor.model.card.can_rezero:
-                self.outbox.note("Not re-zeroed: train this model with --clean-label first.")
-            case Rezero():
-                self.outbox.note("Re-zeroed: this air counts as clean.")
-                self._publish(self._monitor.rezero())
+            case AskRezero():
+                self._rezero(command)
             case UseModel(model):
                 if problem := self._problem_with(model.card):
                     self.outbox.note(f"The new model is not used, because {problem}.")
                 else:
                     self._publish(self._monitor.swap(model))
+
+    def _rezero(self, asked: AskRezero) -> None:
+        if asked.answer and not asked.answer.set_running_or_notify_cancel():
+            return
+        monitor = self._monitor
+        events = (
+            monitor.undo_rezero() if asked.undo else monitor.rezero(asked.force, utc_s=time.time())
+        )
+        answer = next(event for event in events if isinstance(event, Rezero))
+        self._publish(events)
+        self.outbox.note(rezero_sentence(answer))
+        self._send_heartbeat()  # which has it saved at once
+        if asked.answer:
+            asked.answer.set_result(answer)
 
     def _problem_with(self, new: Card) -> str | None:
         """A model that cannot use this board's samples must not displace one that can."""

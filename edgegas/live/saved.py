@@ -11,10 +11,12 @@ import msgspec
 from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError
 from edgegas.model.inference import Model
+from edgegas.model.zeroing import Zeroing, air_of
 from edgegas.monitor import Memory
 from edgegas.signal.clean_air import CleanAir
+from edgegas.signal.steps import Lows, SlowRise
 
-_VERSION = 2
+_VERSION = 3
 
 
 @dataclass
@@ -29,13 +31,9 @@ class Saved:
     """For each batch folder, a digest of the files that it held."""
 
     def memory_for(self, model: Model, now_utc_s: float) -> Memory:
-        """Clean air belongs to the sensor, and outlives a model. The drift does not."""
-        if self.memory is None:
-            return Memory()
-        away_s = now_utc_s - self.saved_utc_s
-        clean_air = tuple(air.after_absence(away_s) for air in self.memory.clean_air)
-        is_same_model = model.digest == self.model_digest
-        return replace(self.memory, clean_air=clean_air) if is_same_model else Memory(clean_air)
+        """Clean air and a re-zero belong to the sensor, and outlive a model. The drift does not."""
+        memory = (self.memory or Memory()).after_absence(now_utc_s - self.saved_utc_s)
+        return memory if model.digest == self.model_digest else replace(memory, strangeness=())
 
 
 def state_folder() -> Path:
@@ -52,9 +50,10 @@ def load(path: Path, model: Model) -> Saved:
     """Nothing in it is worth refusing to start for."""
     try:
         plain = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
-        saved = msgspec.convert(plain, Saved)
-        return _upgraded(saved, plain, model) if saved.version == 1 else saved
-    except (OSError, ValueError):
+        if plain.get("version", _VERSION) < _VERSION and plain.get("memory"):
+            plain["memory"] = _upgraded(plain, model)
+        return replace(msgspec.convert(plain, Saved, dec_hook=_to_slow_rise), version=_VERSION)
+    except (OSError, ValueError, KeyError, TypeError):
         return Saved()
 
 
@@ -63,14 +62,41 @@ def save(path: Path, saved: Saved) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise EdgegasError(f"{path}: cannot write it: {error.strerror}.") from error
-    write_atomically(path, msgspec.json.encode(saved))
+    write_atomically(path, msgspec.json.encode(saved, enc_hook=_lows_of))
 
 
-def _upgraded(saved: Saved, plain: dict[str, Any], model: Model) -> Saved:
-    """Version 1 knew only the ceiling of clean air, and only for the model that it names."""
-    memory = saved.memory
-    if memory and saved.model_digest == model.digest:
-        clean_air = CleanAir.as_trained(model.card.signal.channels[0])
-        clean_air.ceiling = msgspec.convert(plain["memory"].get("clean_ceiling"), float | None)
-        memory = replace(memory, clean_air=(clean_air,))
-    return replace(saved, version=_VERSION, memory=memory)
+def zeroings_for(model: Model) -> list[Zeroing]:
+    """The re-zeros that are in force where `run` last used this model on this machine."""
+    states = [load(path, model) for path in sorted(state_folder().glob("*.json"))]
+    memories = [state.memory for state in states if state.model_digest == model.digest]
+    zeroings = [memory.zeroing for memory in memories if memory and memory.zeroing]
+    return [zeroing for zeroing in zeroings if zeroing.in_force_for(model.card)]
+
+
+def _lows_of(slow_rise: SlowRise) -> Lows:
+    return slow_rise.lows
+
+
+def _to_slow_rise(_: type, plain: Any) -> SlowRise:
+    return SlowRise(msgspec.convert(plain, Lows))
+
+
+def _upgraded(plain: dict[str, Any], model: Model) -> dict[str, Any]:
+    """The memory of version 1 or 2. Some of it has a meaning only for the model that it names."""
+    memory, card = plain["memory"], model.card
+    is_same_model = plain["model_digest"] == model.digest
+    if plain["version"] == 1 and is_same_model:  # it knew only the ceiling of clean air
+        as_trained = CleanAir.as_trained(card.signal.channels[0])
+        air = msgspec.to_builtins(as_trained, enc_hook=_lows_of)
+        memory["clean_air"] = [air | {"ceiling": memory.get("clean_ceiling")}]
+    for air in memory["clean_air"] if plain["version"] == 2 else ():
+        air["slow_rise"] = {
+            "hourly": air["hourly_lows"],
+            "into_hour_ms": round(1000 * air["into_hour_s"]),
+            "has_crept": air["has_crept"],
+        }
+    trained = card.clean_levels
+    if memory.get("shift") and is_same_model and trained is not None:  # a re-zero, with no time
+        today = air_of(card, trained - memory["shift"])
+        memory["zeroing"] = {"air": today, "trained_air": air_of(card, trained)}
+    return dict(memory)

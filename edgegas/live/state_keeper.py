@@ -9,7 +9,7 @@ from edgegas.errors import EdgegasError
 from edgegas.live import saved
 from edgegas.live.messages import Heartbeat, Message, TellNote
 from edgegas.live.status import Status
-from edgegas.signal.clean_air import CleanAir
+from edgegas.monitor import Memory
 
 if TYPE_CHECKING:
     from edgegas.live.schedule import Schedule
@@ -47,11 +47,7 @@ class StateKeeper:
     def _is_due(self, status: Status) -> bool:
         if self._state.memory is None or status.model_digest != self._state.model_digest:
             return True
-        if status.memory.shift != self._state.memory.shift:
-            return True
-        moved = max(
-            map(_distance, self._state.memory.clean_air, status.memory.clean_air), default=1
-        )
+        moved = _distance(self._state.memory, status.memory)
         age_s = time.monotonic() - self._saved_s
         return any(moved >= least and age_s >= after_s for least, after_s in _SAVE_AFTER_S)
 
@@ -69,8 +65,18 @@ class StateKeeper:
             self._is_failing = True
 
 
-def _distance(old: CleanAir, new: CleanAir) -> float:
+def _distance(old: Memory, new: Memory) -> float:
     """In levels. The start or the end of a slow rise, and a re-zero, count as far."""
-    if old.has_crept != new.has_crept or len(new.hourly_lows) < len(old.hourly_lows):
+    (old_has_crept, old_marks), (has_crept, marks) = _gist(old), _gist(new)
+    if (old.zeroing, old_has_crept, len(old_marks)) != (new.zeroing, has_crept, len(marks)):
         return math.inf
-    return abs((old.ceiling or 0) - (new.ceiling or 0))
+    return max((abs(a - b) for a, b in zip(old_marks, marks, strict=True)), default=0)
+
+
+def _gist(memory: Memory) -> tuple[list[bool], list[float]]:
+    """Where gas has crept in, and the levels that a restart would be judged by."""
+    has_crept = [air.slow_rise.has_crept for air in memory.clean_air]
+    marks = [air.ceiling or 0 for air in memory.clean_air]
+    if memory.last_day and (lows := memory.last_day.slow_rise.lows).hourly:
+        return [*has_crept, lows.has_crept], [*marks, min(lows.hourly)]
+    return has_crept, marks

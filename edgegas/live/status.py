@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from edgegas.events import Drift, Event, ModelSwapped, State, Verdict
 from edgegas.model.card import Card
+from edgegas.model.zeroing import Zeroing
 from edgegas.monitor import Memory
 
 _IN_GAS = ("exposed", "recovering")
@@ -37,6 +38,11 @@ class Status:
         if verdict is None or verdict.final or verdict.reason == "unfamiliar":
             return None
         return verdict.likeliest
+
+    @property
+    def zeroing(self) -> Zeroing | None:
+        """The re-zero that is in force."""
+        return self.memory.zeroing and self.memory.zeroing.in_force_for(self.card)
 
     def after(self, event: Event) -> "Status":
         match event:

@@ -24,6 +24,8 @@ _SPREAD_OF_DRIFT = math.log(2)
 """What a drift of 1 adds: a sensor that is due for a batch can be out by a factor of two."""
 _ORDINARY_STRANGENESS = 0.25
 """About two in three windows of an unchanged sensor lie below this, and their mean is near it."""
+_UNNOTICED_AGEING = math.log(1.2)
+"""A sensor ages for a while before its responses look new, and is then out by up to this."""
 _FIGURES = 3
 
 
@@ -72,7 +74,8 @@ def _amount(
     strangeness = min(max(judgement.strangeness or 0, indicator.recent_strangeness), 1)
     drift = max(drift, strangeness - _ORDINARY_STRANGENESS)
     distance = min((abs(log_amount - each) for each in calibration.strengths), default=0)
-    spread = math.hypot(spread, calibration.spread_between * distance, _SPREAD_OF_DRIFT * drift)
+    between = calibration.spread_between * distance
+    spread = math.hypot(spread, between, _UNNOTICED_AGEING, _SPREAD_OF_DRIFT * drift)
     value, low, high = (_rounded(math.exp(log_amount + side * spread)) for side in (0, -1, 1))
     return Amount(value, low, high, card.amount_units[gas])
 

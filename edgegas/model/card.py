@@ -3,15 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
+import numpy as np
 from msgspec import Meta
 
+from edgegas.arrays import Floats
 from edgegas.features.families import Family
 from edgegas.features.msdl import Reservoir
-from edgegas.model.levels import LabelLevels
+from edgegas.features.views import ViewName
+from edgegas.model.levels import KnownLevels, LabelLevels
 from edgegas.samples.origin import Expected
 from edgegas.signal.settings import SignalSettings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 RecipeName = Literal["auto", "paper"]
 Classifier = Literal["ridge", "rf", "lr", "ensemble"]
@@ -37,16 +40,6 @@ class Certainty:
     after_recovery: float
     margin: float
     """The least lead over the runner-up."""
-
-
-@dataclass(frozen=True)
-class KnownLevels:
-    """For a continuous model. A window outside these is unfamiliar."""
-
-    lowest: tuple[float, ...]
-    highest: tuple[float, ...]
-    least_spread: float
-    """The standard deviation of a window's levels."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +81,8 @@ class Stage:
     """For people to read; the graph has them built in."""
     calibrations: dict[str, Calibration] = field(default_factory=dict)
     """By gas."""
+    density_view: ViewName | None = None
+    """What the graph's densities read, if it has any."""
 
     def __post_init__(self) -> None:
         if not self.usual_novelty < self.novelty_threshold:
@@ -120,8 +115,11 @@ class Card:
     stages: tuple[Stage, ...]
     certainty: Certainty
     known_levels: KnownLevels | None = None
+    """For a continuous model whose graph has no density."""
     label_levels: tuple[LabelLevels, ...] = ()
     """For a continuous model, in the order of `labels`."""
+    clean_air_date: str | None = None
+    """Of the newest clean air that a continuous model has learned, where its sitting shows it."""
     steadies: bool = False
     """Evidence builds over windows, in continuous framing."""
     learned_recovery: bool = False
@@ -133,9 +131,22 @@ class Card:
     format_version: int = FORMAT_VERSION
 
     @property
-    def can_rezero(self) -> bool:
-        """A model of smells that stay knows clean air only as a label."""
-        return self.signal.framing == "exposure" or self.clean_label is not None
+    def knows_one_gas(self) -> bool:
+        """Then training cannot show that it tells gases apart."""
+        return len(set(self.labels) - {self.clean_label}) == 1
+
+    @property
+    def clean_levels(self) -> Floats | None:
+        """The middle of its newest clean air. A model of smells that stay may not know any."""
+        if self.label_levels and self.clean_label is not None:
+            return self.label_levels[self.labels.index(self.clean_label)].middle
+        ranges = [channel.clean_levels for channel in self.signal.channels if channel.clean_levels]
+        return np.mean(ranges, axis=1) if ranges else None
+
+    @property
+    def gas_levels(self) -> list[LabelLevels]:
+        pairs = zip(self.labels, self.label_levels, strict=False)
+        return [levels for label, levels in pairs if label != self.clean_label]
 
     @property
     def calibrations(self) -> dict[str, Calibration]:

@@ -9,6 +9,7 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -69,12 +70,10 @@ class ModelFile:
 
     def contents(self, with_store: bool = False) -> tuple[Card, Store]:
         """An old file's card and store are upgraded."""
-        card = self.plain_card()
-        is_old = card["format_version"] < FORMAT_VERSION
-        store = self._plain_store() if with_store or is_old else []
-        if is_old:
-            upgrade(card, store)
-        return codec.typed(card, Card), codec.typed(store if with_store else [], Store)
+        card, stored = self.plain_card(), cache(self._plain_store)
+        if card["format_version"] < FORMAT_VERSION:
+            upgrade(card, stored)
+        return codec.typed(card, Card), codec.typed(stored() if with_store else [], Store)
 
     def with_card(self, card: Card, store: Store) -> bytes:
         """A file with the same graph."""

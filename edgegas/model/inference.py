@@ -9,7 +9,9 @@ import numpy as np
 from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
 from edgegas.features import families
-from edgegas.features.views import Windows, sizes
+from edgegas.features.msdl import Reservoir
+from edgegas.features.views import VIEWS, Windows, sizes
+from edgegas.model.card import Stage
 from edgegas.model.file import ModelFile
 
 _FATAL_ERRORS_ONLY = 4
@@ -27,6 +29,14 @@ def open_session(graph: bytes) -> Any:
     options.enable_cpu_mem_arena = False  # it would hold on to twice what is needed
     options.log_severity_level = _FATAL_ERRORS_ONLY
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def graph_inputs(windows: Windows, stage: Stage, reservoir: Reservoir) -> dict[str, Floats]:
+    blocks = families.features(windows, stage.families, reservoir)
+    inputs: dict[str, Floats] = {"features": np.hstack(blocks, dtype=np.float64)}
+    if stage.density_view:
+        inputs["statistics"] = VIEWS[stage.density_view](windows)
+    return inputs
 
 
 class Model:
@@ -52,8 +62,10 @@ class Model:
     def infer(self, responses: Floats, references: Floats, stage: int) -> tuple[Floats, Floats]:
         """Probabilities and novelty, for responses that are at least as long as the stage."""
         windows = self._windows(responses, references, stage)
-        blocks = families.features(windows, self.card.stages[stage].families, self.card.reservoir)
-        probabilities, novelty, *_ = self._run(stage, features=np.hstack(blocks, dtype=np.float64))
+        inputs = graph_inputs(windows, self.card.stages[stage], self.card.reservoir)
+        probabilities, novelty, *_ = self._run(stage, **inputs)
+        if known := self.card.known_levels:
+            novelty = np.where(known.hold(responses, references), novelty, np.inf)
         return probabilities, novelty
 
     def estimate(self, responses: Floats, references: Floats, stage: int) -> Floats:

@@ -1,6 +1,5 @@
 """When to name a gas, and when to hold back."""
 
-import math
 from bisect import bisect_right
 from dataclasses import dataclass
 
@@ -44,7 +43,7 @@ def judge(model: Model, window: Window) -> Judgement:
     number = bisect_right(card.signal.stages, len(window.response)) - 1
     if number < 0:
         even = np.full(len(card.labels), 1 / len(card.labels))
-        return Judgement(_verdict(window, card.labels, even, "too_short"), None, window, number)
+        return Judgement(_verdict(window, card, even, "too_short"), None, window, number)
 
     (probabilities,), (novelty,) = model.infer(
         window.response[None], window.reference[None], number
@@ -64,17 +63,12 @@ def judge(model: Model, window: Window) -> Judgement:
         strangeness = max(
             strangeness, card.label_levels[probabilities.argmax()].distance(window.reference)
         )
-    return Judgement(
-        _verdict(window, card.labels, probabilities, doubt), strangeness, window, number
-    )
+    return Judgement(_verdict(window, card, probabilities, doubt), strangeness, window, number)
 
 
 def _strangeness(card: Card, number: int, window: Window, novelty: float) -> float | None:
-    known = card.known_levels
-    if not window.trusted or (known and window.response.std() < known.least_spread):
+    if not window.trusted:
         return None
-    if known and np.any((window.reference < known.lowest) | (window.reference > known.highest)):
-        return math.inf
     stage = card.stages[number]
     return (novelty - stage.usual_novelty) / (stage.novelty_threshold - stage.usual_novelty)
 
@@ -116,14 +110,13 @@ def _doubt_of_incomplete(
     return None if earlier.argmax() == probabilities.argmax() else "ambiguous"
 
 
-def _verdict(
-    window: Window, labels: tuple[str, ...], probabilities: Floats, doubt: Doubt | None
-) -> Verdict:
+def _verdict(window: Window, card: Card, probabilities: Floats, doubt: Doubt | None) -> Verdict:
     return Verdict(
         time_s=round(window.time_s, 3),
         onset_s=None if window.onset_s is None else round(window.onset_s, 3),
         final=window.final,
-        gas=None if doubt else labels[int(probabilities.argmax())],
+        gas=None if doubt else card.labels[int(probabilities.argmax())],
         reason=doubt,
-        probabilities=dict(zip(labels, probabilities.round(6).tolist(), strict=True)),
+        probabilities=dict(zip(card.labels, probabilities.round(6).tolist(), strict=True)),
+        as_gas=card.knows_one_gas,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgegas.arrays import Floats
+from edgegas.arrays import Floats, Mask
 from edgegas.model.store import Example
 
 _USUAL_SHARE = 0.8
@@ -28,6 +28,20 @@ class LabelLevels:
         """Below 0 within the range, and 1 for a level that has clearly drifted."""
         outside = np.maximum(self.lowest - levels, levels - self.highest)
         return float(outside.mean() / _DRIFTED)
+
+
+@dataclass(frozen=True)
+class KnownLevels:
+    """By channel, the range of every label together. A window outside it is unfamiliar."""
+
+    lowest: tuple[float, ...]
+    highest: tuple[float, ...]
+    least_spread: float
+    """The standard deviation of a window's levels."""
+
+    def hold(self, responses: Floats, references: Floats) -> Mask:
+        is_within = ((self.lowest <= references) & (references <= self.highest)).all(axis=1)
+        return np.asarray(is_within & (responses.std(axis=(1, 2)) >= self.least_spread))
 
 
 def label_levels(examples: Sequence[Example], labels: Sequence[str]) -> tuple[LabelLevels, ...]:

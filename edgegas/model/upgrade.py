@@ -1,6 +1,7 @@
-"""Format 1 to the present format. Nothing else knows of format 1."""
+"""Older formats to the present one. Nothing else knows of them."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -12,6 +13,10 @@ from edgegas.signal.exposure import mostly_recover
 from edgegas.signal.ticks import usual_noise
 
 Plain = dict[str, Any]
+_PAUSE_MARGIN = 3.5
+"""In scans."""
+_LONGEST_BURST = 25
+"""In scans. Sleeps that were any rarer were not recognised."""
 _CHANNEL_FIELDS = (
     "lowest",
     "highest",
@@ -26,8 +31,32 @@ _CHANNEL_FIELDS = (
 )
 
 
-def upgrade(card: Plain, store: list[Plain]) -> None:
-    """Changes a decoded card and store in place. Format 1 had one channel."""
+def upgrade(card: Plain, stored: Callable[[], list[Plain]]) -> None:
+    """Changes a decoded card in place, and the store too if it asks for that."""
+    if card["format_version"] == 1:
+        _from_format_1(card, stored())
+    _from_format_2(card["signal"])
+
+
+def _from_format_2(signal: Plain) -> None:
+    """It kept only the rate of heater scans, and a pause that was their sleep and a margin."""
+    rate_hz, pause_s = signal["rate_hz"], signal.get("longest_pause_s")
+    if not (rate_hz and pause_s and all(c.get("may_be_pinned") for c in signal["channels"])):
+        return
+    scan_s = 1 / rate_hz
+    sleep_s = pause_s - _PAUSE_MARGIN * scan_s
+    if sleep_s < scan_s:
+        signal["scans"] = {"shortest_s": scan_s, "cycle_s": [scan_s, scan_s]}
+    else:  # the rate may then be a mean, which says nothing of one scan
+        signal["scans"] = {
+            "shortest_s": 0,
+            "cycle_s": [sleep_s, sleep_s],
+            "patience": _LONGEST_BURST,
+        }
+
+
+def _from_format_1(card: Plain, store: list[Plain]) -> None:
+    """It had one channel."""
     signal = card["signal"]
     signal["channels"] = [{name: signal.pop(name) for name in _CHANNEL_FIELDS}]
 

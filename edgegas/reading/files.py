@@ -145,6 +145,7 @@ def _by_sensor(
     options: ReadOptions,
 ) -> list[Recording]:
     """With a model, a kit's sensors that are on another heater profile are left out."""
+    wanted = options.expected.profile if options.expected else None
     if reader.columns.sensor is None:
         chosen = [
             value
@@ -152,9 +153,10 @@ def _by_sensor(
             if "sensor" in reader.origin.header[c].lower()
         ]
         profile = profiles.get(int(chosen[0])) if chosen and chosen[0].isdecimal() else None
+        if wanted and profile not in (None, wanted):
+            raise EdgegasError(f"it is on the heater profile {profile}, and the model on {wanted}.")
         return [replace(_recording(source, samples, reader, options), profile=profile)]
     sensors = [sensor for sensor in range(_MOST_SENSORS) if np.any(samples.sensors == sensor)]
-    wanted = options.expected.profile if options.expected else None
     fitting = [sensor for sensor in sensors if not wanted or profiles.get(sensor, wanted) == wanted]
     if not fitting:
         raise EdgegasError(f"none of its sensors is on the model's heater profile, {wanted}.")

@@ -49,7 +49,9 @@ class FrameMaker:
         values = values[:, self._order] * self._factors
         has_times = len(frames) and np.isfinite(frames.stamps[0])
         ambient = frames.ambient if self.channels.ambient else None
-        whole = Block(values, frames.stamps if has_times else None, self.channels, ambient)
+        steps_s = frames.steps_s if self._folder and np.isfinite(frames.steps_s).all() else None
+        times_s = frames.stamps if has_times else None
+        whole = Block(values, times_s, self.channels, ambient, steps_s=steps_s)
         edges = [0, *(np.flatnonzero(frames.restarts[1:]) + 1).tolist(), len(frames)]
         return [
             replace(whole.cut(first, end), restarted=bool(frames.restarts[first]))

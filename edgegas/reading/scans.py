@@ -73,6 +73,7 @@ class ScanFolder:
             .reshape(len(rows), count * samples.values.shape[1]),
             ambient=samples.ambient[rows].mean(axis=1),
             restarts=np.diff(seen, prepend=0) > 0,
+            steps_s=np.diff(samples.stamps[rows], axis=1),
         )
 
     def _are_unbroken(self, samples: Samples, rows: Ints) -> Mask:

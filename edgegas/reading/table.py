@@ -39,6 +39,8 @@ class Samples:
     amounts: Texts
     """It has one column, or none if the table has no amounts."""
     restarts: Mask
+    steps_s: Floats
+    """Once scans are folded, the times between their steps. Until then it has no columns."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -104,6 +106,7 @@ class Table:
             labels=labels,
             amounts=self._amounts(rows),
             restarts=np.zeros(len(rows), bool),
+            steps_s=np.empty((len(rows), 0)),
         )
 
     def _passing(

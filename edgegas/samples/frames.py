@@ -32,12 +32,15 @@ class Block:
     """Time by ambient channel, if there are any."""
     restarted: bool = False
     """The board or its clock restarted just before this block."""
+    steps_s: Floats | None = None
+    """Scan by step: the time from each heater step to the next, where the source timed them."""
 
     def cut(self, first: int, end: int) -> "Block":
         """The frames from `first` up to `end`."""
         times_s = None if self.times_s is None else self.times_s[first:end]
         ambient = None if self.ambient is None else self.ambient[first:end]
-        return Block(self.values[first:end], times_s, self.channels, ambient)
+        steps_s = None if self.steps_s is None else self.steps_s[first:end]
+        return Block(self.values[first:end], times_s, self.channels, ambient, steps_s=steps_s)
 
     @property
     def with_ambient(self) -> Floats:

@@ -1,10 +1,12 @@
 """Which levels may be called clean air."""
 
 import math
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass, field, replace
 
 from edgegas.signal.conditions import CLEAN_AIR, ONSET_MISSED, SLOW_RISE, Condition
 from edgegas.signal.settings import ChannelSettings
+from edgegas.signal.steps import SlowRise
 
 _DEAD_BELOW_FLOOR = math.log(10)
 """A replaced sensor may read several times lower than training's, but not ten times."""
@@ -13,15 +15,9 @@ _COLLAPSE = math.log(4)
 """Nor does a working sensor jump by this much to twice beyond training's range."""
 _GAS_SHARE = 1 / 2
 """Of a weak training response. A level this far above clean air is gas, even with no onset."""
-_SLOW_RISE_LIMITS = (math.log(1.3), math.log(2))
-"""But a day's humidity alone can move a sensor by 20%, and nothing innocent doubles it."""
-_CLEARED_SHARE = 3 / 4
-"""Of that limit. A slow rise ends well below where it began, so the state does not flicker."""
 _USUAL_MARGIN = math.log(1.15)
 """Above training's clean air: one day against another."""
-_HOUR_S = 3600
-_HOURS_IN_A_DAY = 24
-_KNOWN_FOR_S = 6 * _HOUR_S
+_KNOWN_FOR_S = 6 * 3600
 """After being off for longer than this, drift alone could look like a weak leak."""
 
 
@@ -38,11 +34,12 @@ class CleanAir:
     """A level up to this is called clean air as soon as it is steady."""
     ceiling: float | None
     """A level above this is gas."""
-    hourly_lows: tuple[float, ...] = ()
-    """For the last day of clean air, newest last."""
-    into_hour_s: float = 0.0
-    has_crept: bool = False
-    """Gas has crept in with no onset, and is still there."""
+    slow_rise: SlowRise = field(default_factory=SlowRise)
+    rezeroed_at: float | None = None
+    """The level that a person said was clean. It stands in for training's."""
+
+    def __post_init__(self) -> None:
+        self.slow_rise = copy(self.slow_rise)  # so that `replace` makes a whole copy
 
     @classmethod
     def as_trained(cls, channel: ChannelSettings) -> "CleanAir":
@@ -61,18 +58,18 @@ class CleanAir:
 
     def after_absence(self, away_s: float) -> "CleanAir":
         """What still holds after a time with no readings."""
-        if self.has_crept or away_s <= _KNOWN_FOR_S:
+        if self.slow_rise.has_crept or away_s <= _KNOWN_FOR_S:
             return replace(self)
-        hours_left = _HOURS_IN_A_DAY - int(away_s // _HOUR_S)
-        later = replace(CleanAir.as_trained(self.trained), floor=self.floor)
-        later.hourly_lows = self.hourly_lows[-hours_left:] if hours_left > 0 else ()
-        return later
+        later = CleanAir.as_trained(self.trained)
+        if self.rezeroed_at is not None:
+            later.rezero(self.rezeroed_at)
+        return replace(later, floor=self.floor, slow_rise=self.slow_rise.after_absence(away_s))
 
-    def rezero(self) -> None:
-        """The next level that is followed sets everything anew."""
-        self.floor = self.usual = self.ceiling = None
-        self.hourly_lows = ()
-        self.has_crept = False
+    def rezero(self, level: float) -> None:
+        self.rezeroed_at = self.floor = level
+        self.usual = level + _USUAL_MARGIN
+        self.ceiling = level + self.trained.headroom
+        self.slow_rise = SlowRise()
 
     def follow(self, baseline: float, threshold: float, elapsed_s: float) -> None:
         """Takes the baseline of a moment of clean air, and the rise that would be an onset."""
@@ -80,12 +77,7 @@ class CleanAir:
         self.ceiling = baseline + max(2 * threshold, _GAS_SHARE * self.trained.weak_response)
         if self.floor is None:
             self.floor = baseline
-        self.into_hour_s += elapsed_s
-        if not self.hourly_lows or self.into_hour_s >= _HOUR_S:
-            self.hourly_lows = (*self.hourly_lows[-_HOURS_IN_A_DAY:], baseline)
-            self.into_hour_s = 0
-        elif baseline < self.hourly_lows[-1]:
-            self.hourly_lows = (*self.hourly_lows[:-1], baseline)
+        self.slow_rise.follow(baseline, elapsed_s)
 
     def note_gas(self, baseline: float, threshold: float, height: float) -> None:
         """Sets the ceiling so that even after a restart, a leak of this height is still gas."""
@@ -95,20 +87,15 @@ class CleanAir:
 
     def is_beyond_a_slow_rise(self, level: float) -> bool:
         """Whether the level lies further above the last day's clean air than drift goes."""
-        least, most = _SLOW_RISE_LIMITS
-        limit = min(max(_GAS_SHARE * self.trained.weak_response, least), most)
-        if self.has_crept:
-            limit *= _CLEARED_SHARE
-        return bool(self.hourly_lows) and level >= min(self.hourly_lows) + limit
+        return self.slow_rise.is_beyond(level, self.trained.weak_response)
 
     def creeps_to(self, level: float) -> bool:
         """Takes a level that was reached with no onset, and says whether that is a slow rise."""
-        self.has_crept = self.is_beyond_a_slow_rise(level)
-        return self.has_crept
+        return self.slow_rise.creeps_to(level, self.trained.weak_response)
 
     def call(self, level: float) -> Condition:
         """What a steady level is, when nothing is known of how it came about."""
-        if not self.has_crept and self.is_exceeded_by(level):
+        if not self.slow_rise.has_crept and self.is_exceeded_by(level):
             return ONSET_MISSED
         return SLOW_RISE if self.creeps_to(level) else CLEAN_AIR
 
@@ -136,7 +123,8 @@ class CleanAir:
         lowest, highest = channel.clean_levels
         old_ceiling = self.trained.clean_ceiling
         is_another_sensor = old_ceiling is not None and highest > old_ceiling
-        return lowest > self.usual or is_another_sensor or not self.hourly_lows
+        knows_nothing = self.rezeroed_at is None and not self.slow_rise.lows.hourly
+        return lowest > self.usual or is_another_sensor or knows_nothing
 
 
 def is_as_trained(channel: ChannelSettings, baseline: float) -> bool:

@@ -35,6 +35,11 @@ RAILED = Condition("fault", "railed")
 GAP = Condition("fault", "gap")
 _SENSOR_FAULTS = frozenset({OUT_OF_RANGE, UNSTABLE, STUCK, RAILED, GAP})
 
+# The heater is not driven as it was in training.
+SCAN_TIMING = Condition("fault", "scan_timing")
+OTHER_PROFILE = Condition("fault", "other_profile")
+HEATER_CYCLE = Condition("fault", "heater_cycle")
+
 BY_URGENCY = (
     OUT_OF_RANGE,
     UNSTABLE,

@@ -1,5 +1,6 @@
 """Continuous framing: windows back to back, for a smell that has no onset."""
 
+import math
 from array import array
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,12 +12,11 @@ from edgegas.signal.clean_air import CleanAir
 from edgegas.signal.conditions import WARMING_UP, Condition
 from edgegas.signal.framing import Frame, Window
 from edgegas.signal.settings import SignalSettings
+from edgegas.signal.steps import LastMinute, Motion, mend_spikes
 
 _FEWEST_SETTLING = 2
-_PARTS = 10
-"""Of the last minute. Their medians are compared, so that a spike is no move."""
-_STILL_MOVING = 1 / 5
-"""Of the last minute's pace. Below it a level has arrived, so a step need not wait a minute."""
+_SPIKE = 2
+"""Times what a settled level moves by in a minute. One sample that is so far off is wrong."""
 
 
 class ContinuousFramer:
@@ -26,23 +26,34 @@ class ContinuousFramer:
         self._shape = (settings.window, len(settings.channels))
         self._levels = array("d")
         self._count = 0
-        self._last_minute = _LastMinute(settings)
+        limit = settings.settled_move or math.inf
+        self._spike_limits = [_SPIKE * limit] * len(settings.channels)
+        self._last_minute = LastMinute(
+            len(settings.channels), settling_samples(settings), settings.window, limit
+        )
         self.condition: Condition | None = WARMING_UP
 
     @property
     def is_open(self) -> bool:
         return bool(self._levels)
 
+    @property
+    def is_settled(self) -> bool:
+        return self._last_minute.motion == Motion.STEADY
+
     def step(self, time_s: float, levels: Frame) -> list[Window | Condition]:
+        self._last_minute.add(levels)
         self._levels.extend(levels)
         length, width = self._shape
         if len(self._levels) < length * width:
             return []
         frames = np.array(self._levels).reshape(self._shape)
         del self._levels[:]
-        is_warm, is_moving = self._last_minute.add(frames)
+        mend_spikes(frames, self._spike_limits)
+        motion = self._last_minute.end_window()
+        is_warm = motion == Motion.STEADY or self._last_minute.is_warm
         window = replace(
-            window_of(time_s, frames), trusted=is_warm, is_moving=is_moving, number=self._count
+            window_of(time_s, frames), trusted=is_warm, motion=motion, number=self._count
         )
         self._count += 1
         if window.trusted:
@@ -61,35 +72,6 @@ class ContinuousFramer:
 
     def rezero(self) -> None:
         """There is no baseline to reset."""
-
-
-class _LastMinute:
-    """A level that moves passes through those of other smells, and must not get their names."""
-
-    def __init__(self, settings: SignalSettings) -> None:
-        self._limit = settings.settled_move
-        self._span = settling_samples(settings)
-        self._levels: Floats = np.zeros((0, len(settings.channels)))
-        self._is_warm = False
-
-    def add(self, frames: Floats) -> tuple[bool, bool]:
-        """Whether the warm-up is over, and whether the level is still on its way somewhere."""
-        if self._limit is None:
-            return True, False
-        count = max(self._span + 1, len(frames))
-        levels = self._levels = np.vstack([self._levels, frames])[-count:]
-        if len(levels) < 2:
-            return False, False
-        part = max(len(levels) // _PARTS, 1)
-        last = np.median(levels[-part:], axis=0)
-        move = last - np.median(levels[:part], axis=0)
-        # Until a minute has passed, it goes by what there is.
-        if np.abs(move).mean() <= self._limit * max(len(levels) / (self._span + 1), 1):
-            self._is_warm = self._is_warm or len(levels) > self._span
-            return True, False
-        pace = move / (len(levels) - part)
-        latest_pace = (last - np.median(levels[-2 * part : -part], axis=0)) / part
-        return self._is_warm, bool(abs(latest_pace @ pace) > _STILL_MOVING * (pace @ pace))
 
 
 def settling_samples(settings: SignalSettings) -> int:

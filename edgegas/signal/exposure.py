@@ -11,17 +11,29 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.signal.clean_air import CleanAir
-from edgegas.signal.conditions import BY_URGENCY, NEW_ONSET, UNSTABLE, WARMING_UP, Condition
+from edgegas.signal.conditions import (
+    BY_URGENCY,
+    CLEAN_AIR,
+    HEATER_CYCLE,
+    NEW_ONSET,
+    UNSTABLE,
+    WARMING_UP,
+    Condition,
+)
 from edgegas.signal.framing import Frame, Window
+from edgegas.signal.heater_cycle import HeaterCycle
 from edgegas.signal.onset import Tracker
 from edgegas.signal.response import Onset
 from edgegas.signal.settings import SignalSettings
+from edgegas.signal.steps import mend_spikes
 from edgegas.signal.ticks import Pace
 
 _MOST_LEFTOVER = 1 / 4
 """Of the new response. With more of the last exposure left, the two cannot be told apart."""
 _LEADING = 1 / 2
 """Of the highest response. Only a channel this high can say that a second exposure has begun."""
+_SPIKE = 1 / 8
+"""Of a weak response. One sample that lies so far from those around it is wrong."""
 _RECOVERED = 0.8
 """Of the peak. A response that ends below this shows its recovery."""
 
@@ -54,6 +66,8 @@ class ExposureFramer:
         self._recent_times_s: deque[float] = deque(maxlen=self._lag)
         self._tick: list[Frame] = []
         self._open: _OpenWindow | None = None
+        self._heater_cycle = HeaterCycle(pace)
+        self._spike_limits = [max(_SPIKE * c.weak_response, c.ripple) for c in settings.channels]
         self.condition: Condition = WARMING_UP
 
     @property
@@ -64,6 +78,10 @@ class ExposureFramer:
     @property
     def is_open(self) -> bool:
         return self._open is not None
+
+    @property
+    def is_settled(self) -> bool:
+        return all(tracker.is_steady for tracker in self._trackers)
 
     def step(self, time_s: float, levels: Frame) -> list[Window | Condition]:
         if not self._recent:
@@ -117,7 +135,11 @@ class ExposureFramer:
         had_not_cleared = self.condition.state in ("exposed", "recovering")
         onsets = self._step_trackers()
         self._update_condition()
-        if self.condition.state == "fault" and (self._width > 1 or self.condition == UNSTABLE):
+        self._heater_cycle.step(sum(self._recent[-1]), self.condition == CLEAN_AIR, bool(onsets))
+        if self._heater_cycle.is_seen:
+            self.condition = HEATER_CYCLE
+        spoils_windows = self._width > 1 or self.condition in (UNSTABLE, HEATER_CYCLE)
+        if self.condition.state == "fault" and spoils_windows:
             return [*self.close(time_s, trusted=False)]
         if not onsets:
             return []
@@ -183,6 +205,7 @@ class ExposureFramer:
     def _window(self, time_s: float, open_window: _OpenWindow, final: bool) -> Window:
         feet = open_window.feet
         response = np.array(open_window.levels).reshape(-1, self._width) - feet
+        mend_spikes(response, self._spike_limits)
         peak = response.max(initial=0)
         return Window(
             time_s,

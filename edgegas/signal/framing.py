@@ -6,6 +6,7 @@ from typing import Protocol
 
 from edgegas.arrays import Floats
 from edgegas.signal.conditions import Condition
+from edgegas.signal.steps import Motion
 
 Frame = Sequence[float]
 """One value for each channel."""
@@ -22,8 +23,8 @@ class Window:
     final: bool
     trusted: bool = True
     """False if the sensor failed or was warming, or if much of the last exposure was left."""
-    is_moving: bool = False
-    """In continuous framing, the level is on its way from one smell to another."""
+    motion: Motion = Motion.STEADY
+    """In continuous framing, whether the level is on its way from one smell to another."""
     number: int = 0
     """In continuous framing, how many windows came before it since the last break."""
     remaining: float = 0.0
@@ -42,6 +43,10 @@ class Framer(Protocol):
     @property
     def is_open(self) -> bool:
         """Whether a window has begun, and is still owed its final verdict."""
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the levels of this moment are steady enough to be taken as clean air."""
 
     def step(self, time_s: float, levels: Frame) -> list[Window | Condition]:
         """Takes the next frame. A condition in the result is announced, and then passes."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from edgegas.arrays import Floats
 from edgegas.signal.conditions import RAILED, STUCK, Condition
 from edgegas.signal.settings import ChannelSettings, SignalSettings
+from edgegas.signal.steps import is_pinned
 
 ADC_FULL_SCALES = frozenset(2.0**bits - 1 for bits in (8, 10, 12, 13, 14, 15, 16))
 _RAIL_NOISE_COUNTS = 2
@@ -65,7 +66,8 @@ def faults_in(
     ]
     faults: list[Condition | None] = [None] * len(readings)
     if all(channel.may_be_pinned for channel in settings.channels):
-        return [frame[0] if all(frame) else None for frame in zip(*by_channel, strict=True)]
+        scans = zip(readings.tolist(), zip(*by_channel, strict=True), strict=True)
+        return [RAILED if is_pinned(scan) else own[0] if all(own) else None for scan, own in scans]
     for channel, its_faults in reversed(list(enumerate(by_channel))):
         if any(its_faults):
             faults = [

@@ -77,6 +77,17 @@ class Tracker:
             return 0.0
         return max(self._response.peak - self._baseline.level, self._channel.least_step)
 
+    @property
+    def is_steady(self) -> bool:
+        """It has a baseline, and has moved by less than the smallest onset in the last minute."""
+        if self._baseline is None or self._settling.doubt == UNSTABLE:
+            return False
+        ticks, least_step = self._ticks, self._channel.least_step
+        minute, latest = (median(ticks.latest(n)) for n in (self._pace.lasting, self._pace.settle))
+        return abs(latest - minute) <= least_step and ticks.is_steady(
+            self._pace.lasting, least_step
+        )
+
     def footing(self, level_before: float) -> Onset:
         """Where this channel stood, when another one saw an onset."""
         rest = self.baseline
@@ -93,11 +104,10 @@ class Tracker:
             self._at_rest = OUT_OF_RANGE
 
     def rezero(self) -> None:
-        """The person says that the air is clean."""
-        self._clean_air.rezero()
-        if self._baseline:
-            self._settling.trust()
-            self._come_to_rest(self._pace.settle)
+        """The person says that the air is clean. It must be steady."""
+        self._clean_air.rezero(median(self._ticks.latest(self._pace.settle)))
+        self._settling.trust()
+        self._come_to_rest(self._pace.settle)
 
     def step(self, level: float) -> Onset | None:
         self._age += 1

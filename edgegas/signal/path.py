@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -11,12 +11,20 @@ from edgegas.events import State
 from edgegas.samples.frames import Block
 from edgegas.signal.announcer import Announcer
 from edgegas.signal.clean_air import CleanAir
-from edgegas.signal.conditions import GAP, RAILED, Condition
+from edgegas.signal.conditions import (
+    GAP,
+    OTHER_PROFILE,
+    OUT_OF_RANGE,
+    RAILED,
+    SCAN_TIMING,
+    Condition,
+)
 from edgegas.signal.continuous import ContinuousFramer
 from edgegas.signal.exposure import ExposureFramer
 from edgegas.signal.framing import Frame, Framer, Window
 from edgegas.signal.health import Health, faults_in
 from edgegas.signal.resample import Resampler, Run
+from edgegas.signal.scans import ScanCheck
 from edgegas.signal.settings import ChannelSettings, FramingName, SignalSettings
 from edgegas.signal.timeline import Timeline
 
@@ -25,6 +33,8 @@ _FRAMERS: dict[FramingName, Callable[[SignalSettings, Sequence[CleanAir]], Frame
     "exposure": ExposureFramer,
     "continuous": ContinuousFramer,
 }
+_SPOILING = {condition.reason for condition in (RAILED, SCAN_TIMING, OTHER_PROFILE)}
+"""These faults were under way before they were seen, so they spoil the open window."""
 
 
 class SignalPath:
@@ -35,6 +45,7 @@ class SignalPath:
         self._timeline = Timeline()
         self._announcer = Announcer()
         self._usable_s = 0.0  # the time of the latest frame that had every reading
+        self._levels: Frame = ()
         self.time_s = 0.0
         self._configure(settings, carried_over(clean_air, settings))
 
@@ -43,7 +54,12 @@ class SignalPath:
         self.clean_air = clean_air
         self._resampler = Resampler(settings.rate_hz, settings.longest_pause_s)
         self._healths = [Health(channel, settings.samples_per_s) for channel in settings.channels]
+        self._restart_timing()
         self._start_framing()
+
+    def _restart_timing(self) -> None:
+        self._resampler.restart()
+        self._scan_check = ScanCheck(self.settings.scans) if self.settings.scans else None
 
     def _start_framing(self) -> None:
         self._framer = _FRAMERS[self.settings.framing](self.settings, self.clean_air)
@@ -52,6 +68,20 @@ class SignalPath:
     @property
     def has_open_window(self) -> bool:
         return self._framer.is_open
+
+    @property
+    def is_settled(self) -> bool:
+        """A new sensor may read out of range, and a re-zero is the cure for that."""
+        condition = self._announcer.condition
+        is_sound = not self._announcer.is_in_fault or (
+            condition is not None and condition.reason == OUT_OF_RANGE.reason
+        )
+        return is_sound and self._framer.is_settled
+
+    @property
+    def levels(self) -> Floats | None:
+        """Of the latest frame, if none has been lost since."""
+        return np.array(self._levels) if self._has_frames else None
 
     @property
     def baseline(self) -> tuple[float, ...] | None:
@@ -65,32 +95,49 @@ class SignalPath:
     def feed_block(self, block: Block) -> list[Step]:
         steps = self.interrupt("restart") if block.restarted else []
         times_s = self._timeline.times_s(len(block.values), block.times_s, self.settings)
-        is_usable = np.asarray(self.settings.is_usable(block.values).all(axis=1))
-        changes = np.flatnonzero(is_usable[1:] != is_usable[:-1]) + 1
-        for first, end in pairwise([0, *changes.tolist(), len(is_usable)]):
-            take = self._take_usable if is_usable[first] else self._take_unusable
-            steps += take(times_s[first:end], block.values[first:end])
+        if self._scan_check is None or block.times_s is None:
+            return steps + self._take_frames(times_s, block.values)
+        first = 0
+        for fault, scans in groupby(self._scan_check.faults(times_s, block.steps_s)):
+            some = slice(first, first + len(list(scans)))
+            first = some.stop
+            if fault:
+                self.time_s = float(times_s[some.start])
+                self._resampler.restart()
+                steps += self._break(fault)
+            else:
+                steps += self._take_frames(times_s[some], block.values[some])
         return steps
 
     def interrupt(self, reason: str) -> list[Step]:
         """No window spans a break: the open one ends, and the baseline settles anew."""
-        self._resampler.restart()
+        self._restart_timing()
         return self._break(
             Condition("disconnected" if reason == "disconnected" else "fault", reason)
         )
 
     def finish(self) -> list[Step]:
         windows = self._framer.close(self.time_s)
-        self._resampler.restart()
+        self._restart_timing()
         self._start_framing()
         return [*windows]
 
     def rezero(self) -> list[Step]:
-        steps: list[Step] = [*self._framer.close(self.time_s)]
+        """It must be settled. Where only verdicts tell the state, there is nothing to do."""
+        if self._framer.condition is None:
+            return []
+        windows = self._framer.close(self.time_s)
         self._framer.rezero()
-        if self._has_frames and not self._announcer.is_in_fault:
-            steps += self._announce(self._framer.condition)
-        return steps
+        return [*windows, *self._announce(self._framer.condition)]
+
+    def return_to(self, clean_air: Sequence[CleanAir]) -> list[Step]:
+        """What was known of clean air earlier. The level is judged anew, as after a start."""
+        windows = self._framer.close(self.time_s)
+        has_state = self._has_frames and not self._announcer.is_in_fault
+        self.clean_air = carried_over(clean_air, self.settings)
+        self._start_framing()
+        self._has_frames = has_state
+        return [*windows, *(self._announce(self._framer.condition) if has_state else [])]
 
     def change_settings(self, settings: SignalSettings) -> None:
         """For another model. If clean air is where it was, nothing restarts."""
@@ -107,12 +154,21 @@ class SignalPath:
         self._configure(settings, clean_air)
 
     def _break(self, condition: Condition) -> list[Step]:
-        windows = self._framer.close(self.time_s, trusted=condition.reason != RAILED.reason)
+        windows = self._framer.close(self.time_s, trusted=condition.reason not in _SPOILING)
         self._start_framing()
         return [*windows, *self._announce(condition)]
 
     def _announce(self, condition: Condition | None) -> list[Step]:
         return [*self._announcer.announce(self.time_s, condition)]
+
+    def _take_frames(self, times_s: Floats, readings: Floats) -> list[Step]:
+        steps: list[Step] = []
+        is_usable = np.asarray(self.settings.is_usable(readings).all(axis=1))
+        changes = np.flatnonzero(is_usable[1:] != is_usable[:-1]) + 1
+        for first, end in pairwise([0, *changes.tolist(), len(is_usable)]):
+            take = self._take_usable if is_usable[first] else self._take_unusable
+            steps += take(times_s[first:end], readings[first:end])
+        return steps
 
     def _take_unusable(self, times_s: Floats, readings: Floats) -> list[Step]:
         unbridged = np.flatnonzero(times_s - self._usable_s > self._resampler.bridged_s)
@@ -148,6 +204,7 @@ class SignalPath:
         return steps
 
     def _take_frame(self, levels: Frame) -> list[Step]:
+        self._levels = levels
         news = self._framer.step(self.time_s, levels)
         condition = self._framer.condition
         if not news and condition == self._announcer.condition:

@@ -17,6 +17,8 @@ LONGEST_WINDOW = 15_000
 """In samples. It bounds the memory and the time that a verdict takes on a Pi."""
 LEAST_HEADROOM = 0.25
 """Clean air may lie this far above all of training's, however faint the sensor."""
+LOST_SCANS = 2
+"""In a row. More are no accident, but another pace."""
 _SLOWEST_SHARE = 0.7
 """Of the model's rate. A slower stream lacks the detail that was learned."""
 
@@ -104,6 +106,24 @@ class ChannelSettings:
 
 
 @dataclass(frozen=True)
+class ScanTiming:
+    """How training's heater scans followed each other."""
+
+    shortest_s: float
+    """The usual time from one scan to the next."""
+    cycle_s: tuple[float, float]
+    """The range of the time that must keep coming: the same or, if there are any, a sleep."""
+    patience: Annotated[int, Meta(ge=0, le=10_000)] = LOST_SCANS
+    """How many other times may come in a row."""
+    steps_s: tuple[float, ...] = ()
+    """From each step to the next, where the recordings timed them."""
+
+    @property
+    def sleeps(self) -> bool:
+        return self.patience > LOST_SCANS
+
+
+@dataclass(frozen=True)
 class SignalSettings:
     framing: FramingName
     rate_hz: Annotated[float, Meta(gt=1e-7, le=1e6)] | None
@@ -119,6 +139,7 @@ class SignalSettings:
     """If given, frames count as they come, however unevenly, and only a longer pause is a gap."""
     settled_move: _Positive | None = None
     """In continuous framing, a sensor whose levels move by more in a minute has not settled."""
+    scans: ScanTiming | None = None
     rules: OnsetRules = field(default_factory=OnsetRules)
 
     @property

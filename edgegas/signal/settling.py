@@ -30,7 +30,7 @@ class Settling:
         self._channel = channel
         self._pace = pace
         self._ticks = ticks
-        self._swings = _Swings(_SWING_RIPPLES * channel.ripple, min(pace.window, pace.lasting) // 2)
+        self._swings = _Swings(_SWING_RIPPLES * channel.ripple, pace.quickest_exposure // 2)
         self._heaters_move = max(_HEATERS_MOVE, channel.least_step)
         self._first_baseline: float | None = None
         self._lowest = math.inf

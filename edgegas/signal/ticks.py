@@ -31,6 +31,11 @@ class Pace:
     baseline: int
     window: int
 
+    @property
+    def quickest_exposure(self) -> int:
+        """From one rise to the next."""
+        return min(self.window, self.lasting)
+
     @classmethod
     def of(cls, signal: SignalSettings) -> "Pace":
         rules = signal.rules

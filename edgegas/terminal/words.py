@@ -1,6 +1,8 @@
 """Events in plain words."""
 
-from edgegas.events import Drift, Event, ModelSwapped, State, Verdict
+from datetime import datetime
+
+from edgegas.events import Drift, Event, ModelSwapped, Rezero, State, Verdict
 
 _REASONS = {
     "settling": "waiting for a steady reading",
@@ -18,6 +20,9 @@ _REASONS = {
     "stuck": "the reading does not change",
     "restart": "the board restarted",
     "too_slow": "the board samples too slowly for the model",
+    "scan_timing": "the heater scans come faster or slower than in training",
+    "other_profile": "the heater's profile is not the one in training",
+    "heater_cycle": "the reading repeats like a cycled heater's, which the model was not taught",
     "silent": "the board sends nothing",
     "garbled": "no readings in what the board sends",
 }
@@ -26,6 +31,12 @@ _NO_AMOUNT = {
     "too_strong": "stronger than it was calibrated for",
     "unlike_calibration": "it came otherwise than in calibration",
     "drifted": "the sensor has drifted since calibration",
+}
+_NO_REZERO = {
+    "not_settled": "there are no settled readings. Wait until the curve has been flat for a minute",
+    "gas_named": "the sensor is smelling a gas, which would go unnoticed from then on",
+    "no_clean_label": "train this model with --clean-label first",
+    "none_in_force": "no re-zero is in force",
 }
 _BATCH_DUE = "if these were gases that it knows, record a new batch and run `edgegas update`"
 
@@ -37,6 +48,23 @@ def printable(text: str) -> str:
 
 def explain(reason: str) -> str:
     return _REASONS.get(reason, reason)
+
+
+def gas_words(gas: str, as_gas: bool) -> str:
+    return f"as {gas}" if as_gas else gas
+
+
+def rezero_sentence(answer: Rezero) -> str:
+    if answer.reason:
+        return (
+            f"{'Nothing undone' if answer.undo else 'Not re-zeroed'}: {_NO_REZERO[answer.reason]}."
+        )
+    return "The re-zero is undone." if answer.undo else "Re-zeroed: this air counts as clean."
+
+
+def zeroing_sentence(utc_s: float | None, size: float) -> str:
+    when = f" on {datetime.fromtimestamp(utc_s):%Y-%m-%d at %H:%M}" if utc_s else ""
+    return f"Re-zeroed{when}, by up to {size:.0%}."
 
 
 def how_much(verdict: Verdict) -> str | None:
@@ -62,7 +90,10 @@ def describe(event: Event) -> str:
         case Verdict(gas=str(gas), final=final):
             sureness = f" ({event.probabilities[gas]:.0%})" if len(event.probabilities) > 1 else ""
             amount = f", {words}" if (words := how_much(event)) else ""
-            return printable(f"{'' if final else 'so far: '}{gas}{sureness}{amount}")
+            name = gas_words(gas, event.as_gas)
+            return printable(f"{'' if final else 'so far: '}{name}{sureness}{amount}")
+        case Rezero(done=done, undo=undo):
+            return f"{'undo of the ' if undo else ''}re-zero {'done' if done else 'refused'}"
         case Drift(drift=drift, batch_due=due):
             return f"drift {drift:.0%}" + (f": {_BATCH_DUE}" if due else "")
         case ModelSwapped(batches=batches):

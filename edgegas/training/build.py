@@ -108,9 +108,7 @@ def build(
 
     card = replace(card, signal=signal, stages=tuple(stage.entry for stage in stages))
     latest = {index: vote for stage in stages for index, vote in stage.held_out.items()}
-    card = framing.with_guards(
-        card, every_example, np.array([vote.max() for vote in latest.values()])
-    )
+    card = framing.with_guards(card, every_example)
     held_out = tuple((examples[index], labels[vote.argmax()]) for index, vote in latest.items())
     with threadpool_limits(1):
         amounts = calibrate(every_example, card)
@@ -145,6 +143,6 @@ def _build_stage(
 ) -> _BuiltStage:
     fit = fit_stage(examples, card, length, beyond)
     branch = stage_branch(fit.fitted, f"first_{length}_samples")
-    check_stage(branch, fit.fitted, fit.features)
+    check_stage(branch, fit.fitted, fit.features, fit.statistics)
     probe = probe_of(examples, fit.fitted, fit.entry, card, length)
     return _BuiltStage(fit.entry, branch, probe, fit.held_out)

@@ -26,6 +26,7 @@ from edgegas.training.data.examples import cut_examples, final_windows
 from edgegas.training.data.expected import expected_from, rate_notes
 from edgegas.training.data.framing import FRAMINGS, Framing
 from edgegas.training.data.labelled import Labelled
+from edgegas.training.data.scan_timing import scan_timing
 from edgegas.training.data.splits import held_out_splits, purged, take_counts
 from edgegas.training.data.survey import even_curves
 from edgegas.training.fit.recipes import RECIPES
@@ -98,8 +99,9 @@ class _Trainer:
         return build(examples, card, choose_window=not is_given), cut.without_window
 
     def _signal(self, items: Sequence[Labelled], expected: Expected) -> SignalSettings:
-        curves = even_curves([item.recording for item in items], expected)
-        signal = self.framing.survey(curves, expected)
+        recordings = [item.recording for item in items]
+        curves = even_curves(recordings, expected)
+        signal = replace(self.framing.survey(curves, expected), scans=scan_timing(recordings))
         shortest = max(
             self.framing.shortest_window, RECIPES[self.plan.choices.name].shortest_window
         )

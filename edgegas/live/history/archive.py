@@ -89,6 +89,10 @@ class Archive:
         condition = "number < ? AND (label NOTNULL OR NOT ?) ORDER BY number DESC LIMIT ?"
         return self._clips(condition, before, only_labelled, count)
 
+    def nearest(self, number: int, count: int) -> list[Clip]:
+        """The unlabelled clips around this one."""
+        return self._clips("label ISNULL ORDER BY abs(number - ?) LIMIT ?", number, count)
+
     def labelled(self) -> list[Clip]:
         return self._clips("label NOTNULL ORDER BY number DESC")
 

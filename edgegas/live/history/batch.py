@@ -3,7 +3,7 @@
 import unicodedata
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Literal
@@ -24,6 +24,8 @@ _WANTED_EXPOSURES = 3
 _WANTED_S = 120.0
 _WANTED_WINDOWS = 6
 """Of each smell that stays: both of these, so that some can be held out."""
+_SAME_AIR_S = 86_400
+_CLIPS_SEARCHED = 1000
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,7 @@ class NextBatch:
         if not self.clips:
             raise EdgegasError("Nothing is labelled yet; label some recordings in the history.")
         table = ""
-        for clip in self.clips:
+        for clip in [*self.clips, *self._clean_air()]:
             day = datetime.fromtimestamp(clip.summary.began_utc_s).date()
             sitting = f"{day}/" if self._card.signal.framing == "continuous" else ""
             name = f"{folder_name(clip.label or '')}/{sitting}{clip.number:06}.csv"
@@ -134,8 +136,42 @@ class NextBatch:
         if table:
             yield AMOUNTS_FILE, AMOUNTS_HEADER + table
 
+    def _clean_air(self) -> list[Clip]:
+        """A smell that stays is learned against the clean air of its time, which a re-zero or
+        drift may have moved. Unless some is labelled, it is the nearest that the device named.
+        """
+        card, newest = self._card, self.clips[0]
+        if not (card.label_levels and card.clean_label):
+            return []
+        if any(clip.label == card.clean_label for clip in self.clips):
+            return []
+        around = self._archive.nearest(newest.number, _CLIPS_SEARCHED)
+        around.sort(key=lambda clip: _apart_s(clip, newest))
+        nearest = next(filter(self._is_clean_air, around), None)
+        if nearest is None or _apart_s(nearest, newest) > _SAME_AIR_S:
+            raise EdgegasError(
+                "The device has not recognised clean air within a day of these recordings; "
+                f"label a stretch of {card.clean_label} too."
+            )
+        return [replace(nearest, label=card.clean_label)]
+
+    def _is_clean_air(self, clip: Clip) -> bool:
+        """A person's label for any of the same time outweighs the device's name."""
+        summary, signal = clip.summary, self._card.signal
+        is_named = (summary.verdict or {}).get("gas") == self._card.clean_label
+        if not (is_named and self.fits(summary)):
+            return False
+        is_contested = any(_apart_s(clip, labelled) < 0 for labelled in self.clips)
+        return not is_contested and len(self._archive.frames(clip.number)) >= signal.window
+
     def _unit_of(self, label: str, but: int | None = None) -> str | None:
         typed = (
             c.amount.unit for c in self.clips if c.amount and c.label == label and c.number != but
         )
         return self._card.amount_units.get(label) or next(typed, None)
+
+
+def _apart_s(one: Clip, other: Clip) -> float:
+    """Less than 0 if they overlap."""
+    a, b = one.summary, other.summary
+    return max(a.began_utc_s - b.ended_utc_s, b.began_utc_s - a.ended_utc_s)

@@ -85,6 +85,11 @@ class Teacher:
     def discard(self) -> None:
         self.begun = None
 
+    def whole_batch(self, card: Card) -> NextBatch:
+        """To be written. The clean air that goes with it may be what the device reads now."""
+        self._keeper.flush()
+        return NextBatch(self.archive, card)
+
     def _checked(self, typed: Typed, card: Card) -> tuple[str, Quantity | None]:
         if card.signal.framing != "continuous":
             raise EdgegasError("This model learns from exposures; label one in the history.")

@@ -30,6 +30,7 @@ def discovery(device_id: str, card: Card) -> Iterator[tuple[str, dict[str, Any]]
     measured = {"state_class": "measurement"}
     sensors: dict[str, dict[str, Any]] = {
         "gas": {
+            **({"name": "Reads as"} if card.knows_one_gas else {}),
             "device_class": "enum",
             "options": [NO_GAS, UNIDENTIFIED, *map(option_for, labels)],
         },
@@ -39,7 +40,8 @@ def discovery(device_id: str, card: Card) -> Iterator[tuple[str, dict[str, Any]]
         "drift": {**measured, "unit_of_measurement": "%", "entity_category": "diagnostic"},
     }
     for gas in card.calibrations:
-        name = f"{gas.strip()[:_LONGEST_TEXT]} amount"
+        short = gas.strip()[:_LONGEST_TEXT]
+        name = f"Amount as {short}" if card.knows_one_gas else f"{short} amount"
         sensors[_amount_key(gas)] = {
             **measured,
             "name": name,

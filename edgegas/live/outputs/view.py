@@ -8,12 +8,13 @@ from rich.live import Live
 from rich.text import Text
 
 from edgegas.events import Verdict
+from edgegas.live.keyboard import Keyboard
 from edgegas.live.messages import Heartbeat, Message, Note
 from edgegas.live.status import Status
 from edgegas.samples.frames import Block, typical_rate
 from edgegas.samples.trace import Trace
 from edgegas.terminal.chart import chart, sparklines
-from edgegas.terminal.words import describe, printable
+from edgegas.terminal.words import describe, printable, zeroing_sentence
 
 _COLOURS = {"clean_air": "green", "exposed": "yellow", "recovering": "cyan", "warming_up": "blue"}
 _MOST_BARS = 7
@@ -24,6 +25,7 @@ _CHART_HEIGHTS = (3, 16)
 _FEWEST_SHOWN = 70
 """Frames, however short the window."""
 _LABEL_WIDTH = 17
+_SECOND_QUESTION = "Is the air clean all the same? Then press y."
 _REDRAW_S = 0.45
 """Just under a heartbeat, so that a backlog of them is drawn once."""
 
@@ -31,7 +33,8 @@ _REDRAW_S = 0.45
 class LiveView:
     wants: tuple[type, ...] = (Verdict, Block, Note, Heartbeat)
 
-    def __init__(self) -> None:
+    def __init__(self, keyboard: Keyboard) -> None:
+        self._keyboard = keyboard
         self._trace = Trace(0)
         self._recent: deque[str] = deque([""] * _RECENT_VERDICTS, _RECENT_VERDICTS)
         self._note = ""
@@ -60,7 +63,8 @@ class LiveView:
         width, height = self._live.console.size
         bars = _bars(status, width)
         least, most = _CHART_HEIGHTS
-        chart_height = max(least, min(height - len(bars) - _RECENT_VERDICTS - _OTHER_LINES, most))
+        taken = len(bars) + len(_zeroing(status)) + _RECENT_VERDICTS + _OTHER_LINES
+        chart_height = max(least, min(height - taken, most))
         lines = [
             _headline(status),
             *self._curve(status, width, chart_height),
@@ -68,7 +72,10 @@ class LiveView:
             Text("Recent verdicts", "dim"),
             *map(Text, self._recent),
             _drift(status),
-            Text(f"{self._link(status)}    z re-zero · q quit", "dim"),
+            *_zeroing(status),
+            Text(_SECOND_QUESTION, "bold yellow")
+            if self._keyboard.is_asking
+            else Text(f"{self._link(status)}    z re-zero · q quit", "dim"),
         ]
         for line in lines:
             line.truncate(width, overflow="ellipsis")
@@ -118,6 +125,12 @@ def _drift(status: Status) -> Text:
     if status.drift is None:
         return Text("drift: known after five verdicts", "dim")
     return Text(describe(status.drift), "red" if status.drift.batch_due else "dim")
+
+
+def _zeroing(status: Status) -> list[Text]:
+    if not (zeroing := status.zeroing):
+        return []
+    return [Text(f"{zeroing_sentence(zeroing.utc_s, zeroing.size(status.card))}  u undo", "dim")]
 
 
 def _bars(status: Status, width: int) -> list[Text]:

@@ -1,14 +1,16 @@
 """Training in continuous framing. `framing.Framing` describes each member."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from edgegas.arrays import Floats
-from edgegas.model.card import Card, Certainty, KnownLevels
+from edgegas.model.card import Card, Certainty
 from edgegas.model.levels import label_levels
 from edgegas.model.store import Example
 from edgegas.samples.origin import Expected
@@ -16,7 +18,7 @@ from edgegas.signal.continuous import settling_samples, window_of
 from edgegas.signal.framing import Window
 from edgegas.signal.settings import SignalSettings
 from edgegas.training.data.augment import Variation, drifted
-from edgegas.training.data.family_plan import FamilyPlan, Mix, Offer
+from edgegas.training.data.family_plan import DensityPlan, FamilyPlan, Mix, Offer
 from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.splits import by_sitting
 from edgegas.training.data.survey import SHORTEST_WINDOW, survey_channels
@@ -31,24 +33,24 @@ _SETTLED_MARGIN = 2
 _LEAST_SETTLED_MOVE = 0.05
 """A sensor is still warming while it moves by more than both: this much in level, and this many
 times what nearly all of training did in its later half."""
-_LEVEL_MARGIN = 0.1
-_RANGE_MARGIN = 1 / 20
-"""A window may lie outside training's levels by 10%, and by this share of their range."""
-_DOUBTED_SHARE = 0.2
-_MOST_DEMANDED = 0.9
-"""Without enough sittings, probabilities are too bold for another day. A first name then needs
-as much as all but this share of held-out windows had, up to this probability."""
-_QUIETER = 5
-"""A window this many times quieter than every gas was is no gas."""
+
+_CERTAINTY = Certainty(before_recovery=0.7, after_recovery=0.7, margin=0.1)
+"""Windows keep coming, so a first name can wait for a clear one."""
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 _LEVELS = {
     "levels": FamilyPlan("levels", "waves"),
     "fine levels": FamilyPlan("levels", "waves", reach=0.5, whitens=True),
     "linear levels": FamilyPlan("levels", "linear"),
 }
+_MOMENTS = {
+    "movement": FamilyPlan("movement", "waves"),
+    "levels and movement": FamilyPlan("moments", "waves"),
+    "fine levels and movement": FamilyPlan("moments", "waves", 0.5, whitens=True, movement=0.3),
+}
 _DYNAMICS = {
     "MsDL+Corr": FamilyPlan("overall_centred", "msdl"),
-    "movement": FamilyPlan("centred", "convolutions"),
+    "convolutions": FamilyPlan("centred", "convolutions"),
     "shape": FamilyPlan("standardised", "convolutions"),
 }
 _LEVEL_MIXES: tuple[Mix, ...] = (
@@ -56,17 +58,35 @@ _LEVEL_MIXES: tuple[Mix, ...] = (
     {"levels": 1, "linear levels": 1},
     {"fine levels": 1},
 )
-_LEVELS_AND_DYNAMICS: Mix = {"MsDL+Corr": 0.1, "movement": 1, "shape": 1, "levels": 1}
+_MOMENT_MIXES: tuple[Mix, ...] = (
+    {"levels": 1, "movement": 1},
+    {"levels and movement": 1},
+    {"fine levels and movement": 1},
+)
+_LEVELS_AND_DYNAMICS: Mix = {"MsDL+Corr": 0.1, "convolutions": 1, "shape": 1, "levels": 1}
 _DYNAMIC_MIXES: tuple[Mix, ...] = (
-    {"MsDL+Corr": 0.1, "movement": 1, "shape": 1},
+    {"MsDL+Corr": 0.1, "convolutions": 1, "shape": 1},
     _LEVELS_AND_DYNAMICS,
-    {"MsDL+Corr": 0.1, "movement": 1, "shape": 0.3, "fine levels": 1.5},
-    {"MsDL+Corr": 0.1, "movement": 1, "levels": 1},  # a quiet channel's shape is only its noise
+    {"MsDL+Corr": 0.1, "convolutions": 1, "shape": 0.3, "fine levels": 1.5},
+    {"MsDL+Corr": 0.1, "convolutions": 1, "levels": 1},  # a quiet channel's shape is only its noise
 )
 _ENOUGH_SITTINGS = 3
 """Of each label. With fewer, folds say little of another day, and fine levels win by luck."""
 _PENALTIES = (3.0, 0.3, 0.03)
 """Smooth by default, since another day's levels are never quite the same."""
+
+_SHRINKAGES = (0.3, 0.1, 0.6, 0.9)
+_LEVEL_FLOORS = (0.03, 0.01, 0.003)
+"""What each channel may differ by on another day."""
+_SITTINGS_FOR_A_FLOOR = 4
+"""Of each label. Fewer may be alike by luck, so the first floor is assumed."""
+_COMMON_FLOORS = (0.035, 0.1)
+"""What warmth and humidity do to all channels together: within a day, and between days."""
+_MOVEMENT_FLOOR = 0.1
+"""In the logarithm of a movement, which one short window gives no more exactly."""
+_ACCEPTED = 0.9
+_LEAST_DISTANCE = 2.0
+"""Where days are alike, this holds all but about one window in a hundred."""
 
 
 class Continuous:
@@ -133,13 +153,15 @@ class Continuous:
         return [slice(stage, stage + 1) for stage in reversed(range(count))]
 
     def offer(self, examples: Sequence[Example], signal: SignalSettings, length: int) -> Offer:
-        families, mixes = _LEVELS, _LEVEL_MIXES
+        families, mixes = dict(_LEVELS), _LEVEL_MIXES
+        if length > 1:
+            families, mixes = families | _MOMENTS, (*_MOMENT_MIXES, *mixes)
         if length >= SHORTEST_WINDOW:
-            families, mixes = {**_LEVELS, **_DYNAMICS}, (*_LEVEL_MIXES, *_DYNAMIC_MIXES)
+            families, mixes = families | _DYNAMICS, (*mixes, *_DYNAMIC_MIXES)
         counts = _sitting_counts(examples)
         shows_sittings = all(example.sitting for example in examples)
         if shows_sittings and min(counts) < _ENOUGH_SITTINGS:
-            mixes = tuple(mix for mix in mixes if "fine levels" not in mix)
+            mixes = tuple(mix for mix in mixes if not any(families[name].whitens for name in mix))
         if shows_sittings and max(counts) == 1:
             # Folds within a sitting would reward whatever best remembers the sitting.
             # Dynamics depend less on the day, so they are in the default where there are any.
@@ -147,19 +169,35 @@ class Continuous:
             return Offer(families, (*first, *mixes), _PENALTIES[:1], tunes_ensemble=False)
         return Offer(families, mixes, _PENALTIES, trial_penalty=_PENALTIES[1])
 
-    def with_guards(self, card: Card, examples: Sequence[Example], confidences: Floats) -> Card:
-        # Clean air that was taught has a label to go to, and a short window's spread is chance.
-        asks_for_life = not card.clean_label and card.signal.window >= SHORTEST_WINDOW
-        known = _known_levels(examples, asks_for_life)
-        card = replace(card, known_levels=known, label_levels=label_levels(examples, card.labels))
-        if (
-            not (card.steadies and confidences.size)
-            or min(_sitting_counts(examples)) >= _ENOUGH_SITTINGS
-        ):
-            return card
-        least = min(float(np.quantile(confidences, _DOUBTED_SHARE)), _MOST_DEMANDED)
-        least = max(least, card.certainty.after_recovery)
-        return replace(card, certainty=Certainty(least, least, card.certainty.margin))
+    def density(
+        self, examples: Sequence[Example], signal: SignalSettings, length: int
+    ) -> DensityPlan | None:
+        occasions = {(e.label, e.batch, e.sitting or e.group) for e in examples}
+        fewest = min(Counter(label for label, _, _ in occasions).values())
+        level_floors = _LEVEL_FLOORS if fewest >= _SITTINGS_FOR_A_FLOOR else _LEVEL_FLOORS[:1]
+        width = len(signal.channels)
+        movement = _MOVEMENT_FLOOR**2 * np.eye(2 * width if length > 1 else 0)
+        return DensityPlan(
+            "moments" if length > 1 else "levels",
+            _SHRINKAGES,
+            tuple(
+                block_diag(floor**2 * np.eye(width) + common**2, movement)
+                for floor, common in product(level_floors, _COMMON_FLOORS)
+            ),
+            _ACCEPTED,
+            _LEAST_DISTANCE,
+            weighs_odds=True,
+            covers=("levels", "movement", "moments"),
+        )
+
+    def with_guards(self, card: Card, examples: Sequence[Example]) -> Card:
+        return replace(
+            card,
+            certainty=_CERTAINTY if card.steadies else card.certainty,
+            known_levels=None,
+            label_levels=label_levels(examples, card.labels),
+            clean_air_date=_newest_date([e for e in examples if e.label == card.clean_label]),
+        )
 
     def lead_in(self, signal: SignalSettings) -> int:
         return 0
@@ -171,26 +209,16 @@ def _sitting_counts(examples: Sequence[Example]) -> list[int]:
     return list(Counter(label for label, _, _ in sittings).values())
 
 
+def _newest_date(examples: Sequence[Example]) -> str | None:
+    """Of the newest batch's sittings."""
+    newest = max((example.batch for example in examples), default=0)
+    sittings = {example.sitting or "" for example in examples if example.batch == newest}
+    return max(_DATE.findall(" ".join(sittings)), default=None)
+
+
 def _settled_move(curves: Sequence[Floats], signal: SignalSettings) -> float:
     moves = []
     for levels in (signal.levels(curve[len(curve) // 2 :]) for curve in curves if len(curve) > 3):
         span = min(settling_samples(signal), len(levels) - 1)
         moves.append(np.quantile(np.abs(levels[span:] - levels[:-span]).mean(axis=1), 0.95))
     return max(_SETTLED_MARGIN * float(np.quantile(moves or [0], 0.95)), _LEAST_SETTLED_MOVE)
-
-
-def _known_levels(examples: Sequence[Example], asks_for_life: bool) -> KnownLevels:
-    """Keeps a model from naming a gas at a level that it never saw, as on a shifted baseline.
-
-    A record of repeated exposures also has quiet stretches that are no gas at all.
-    """
-    levels = np.array([example.reference for example in examples])
-    margin = _LEVEL_MARGIN + _RANGE_MARGIN * np.ptp(levels, axis=0)
-    spreads = np.array([example.response.std() for example in examples])
-    labels = np.array([example.label for example in examples])
-    quietest = min(float(np.quantile(spreads[labels == label], 0.75)) for label in set(labels))
-    return KnownLevels(
-        lowest=tuple((levels.min(axis=0) - margin).tolist()),
-        highest=tuple((levels.max(axis=0) + margin).tolist()),
-        least_spread=quietest / _QUIETER if asks_for_life else 0.0,
-    )

@@ -7,6 +7,7 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
+from edgegas.features.views import PATTERN_BINS
 from edgegas.model.card import Card
 from edgegas.model.store import Example
 from edgegas.samples.origin import Expected
@@ -14,7 +15,7 @@ from edgegas.signal.exposure import mostly_recover
 from edgegas.signal.framing import Window
 from edgegas.signal.settings import SignalSettings
 from edgegas.training.data.augment import VARIATIONS
-from edgegas.training.data.family_plan import FamilyPlan, Offer
+from edgegas.training.data.family_plan import DensityPlan, FamilyPlan, Offer
 from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.responses import FEWEST_SAMPLES, survey_responses
 from edgegas.training.data.survey import SHORTEST_WINDOW, survey_channels
@@ -49,6 +50,14 @@ _ARRAY = Offer(
     (*({**mix, "pattern": 0.3} for mix in _MIXES), {**_MIXES[0], "pattern": 5}),
     _PENALTIES,
 )
+_PATTERN_FLOOR = 0.03
+"""Of a pattern's length. A few dozen exposures say little of most of its directions."""
+_LEAST_DISTANCE = 0.7
+"""In standard deviations, which that floor makes large. Real exposures lie at about half."""
+_ACCEPTED = 0.99
+"""Nearly all, since the nearest neighbour has refused some already."""
+_ACCEPTED_OF_ONE_CURVE = 0.9
+"""With one gas on one sensor, nothing else stands between a stranger and the name."""
 
 
 class Exposures:
@@ -125,11 +134,22 @@ class Exposures:
             return _ONE_GAS
         return _ONE_SENSOR if len(signal.channels) == 1 else _ARRAY
 
+    def density(
+        self, examples: Sequence[Example], signal: SignalSettings, length: int
+    ) -> DensityPlan | None:
+        """One sensor's curve tells several gases' strangers no better than the neighbours do."""
+        width = len(signal.channels)
+        if width == 1 and len({example.label for example in examples}) > 1:
+            return None
+        floor = _PATTERN_FLOOR**2 * np.eye(PATTERN_BINS * width)
+        accepted = _ACCEPTED if width > 1 else _ACCEPTED_OF_ONE_CURVE
+        return DensityPlan("pattern", (1,), (floor,), accepted, _LEAST_DISTANCE, VARIATIONS)
+
     def stage_choices(self, count: int) -> list[slice]:
         """At least two are kept, which leaves room for an early answer."""
         return [slice(0, end) for end in range(2, count + 1)]
 
-    def with_guards(self, card: Card, examples: Sequence[Example], confidences: Floats) -> Card:
+    def with_guards(self, card: Card, examples: Sequence[Example]) -> Card:
         windows = [example.response[: card.signal.window] for example in examples]
         return replace(card, learned_recovery=mostly_recover(windows))
 

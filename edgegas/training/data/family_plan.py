@@ -1,10 +1,12 @@
-"""Which feature families a framing offers, before anything about them is learned."""
+"""The feature families and the density that a framing offers, before anything is learned."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from edgegas.arrays import Floats
 from edgegas.features.families import Kernel
 from edgegas.features.views import ViewName
+from edgegas.training.data.augment import Variation
 
 Mix = Mapping[str, float]
 """The weight of each family, by name. One that is not named has none."""
@@ -18,6 +20,28 @@ class FamilyPlan:
     """For waves: how many standard deviations apart two windows are, when they stop being alike."""
     whitens: bool = False
     """For waves: small differences between channels count as much as what they share."""
+    movement: float = 1.0
+    """For waves of moments: the weight of how a channel moves, beside that of its level."""
+
+
+@dataclass(frozen=True)
+class DensityPlan:
+    """The first shrinkage and floor stand, unless held-out groups prefer others."""
+
+    view: ViewName
+    shrinkages: tuple[float, ...]
+    """How far each label's covariance is drawn to the average of all."""
+    floors: tuple[Floats, ...]
+    """Covariances that are added: what another day may bring that training did not show."""
+    accepted: float
+    """The share of held-out known windows that lie within the limit of the distance."""
+    least_distance: float
+    """In standard deviations. A lower limit would refuse known windows for no gain."""
+    variations: tuple[Variation, ...] = ()
+    weighs_odds: bool = False
+    """A window must also be likelier under its label than under something else."""
+    covers: tuple[ViewName, ...] = ()
+    """A classifier that reads only these needs no other test for strangers."""
 
 
 @dataclass(frozen=True)

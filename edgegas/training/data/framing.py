@@ -14,7 +14,7 @@ from edgegas.signal.settings import FramingName, SignalSettings
 from edgegas.training.data.augment import Variation
 from edgegas.training.data.continuous import Continuous
 from edgegas.training.data.exposures import Exposures
-from edgegas.training.data.family_plan import Offer
+from edgegas.training.data.family_plan import DensityPlan, Offer
 from edgegas.training.data.labelled import Labelled
 
 
@@ -64,11 +64,13 @@ class Framing(Protocol):
     def offer(self, examples: Sequence[Example], signal: SignalSettings, length: int) -> Offer:
         """The feature families, and the settings to try, for windows of this length."""
 
-    def with_guards(self, card: Card, examples: Sequence[Example], confidences: Floats) -> Card:
-        """Adds what the judge needs to know of the examples, beyond their features.
+    def density(
+        self, examples: Sequence[Example], signal: SignalSettings, length: int
+    ) -> DensityPlan | None:
+        """What a window must be likely in, to be named."""
 
-        `confidences` are the highest probabilities of the held-out examples.
-        """
+    def with_guards(self, card: Card, examples: Sequence[Example]) -> Card:
+        """Adds what the monitor needs to know of the examples, beyond their features."""
 
     def lead_in(self, signal: SignalSettings) -> int:
         """How many samples at the start of a recording are known to be clean air."""

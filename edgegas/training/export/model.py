@@ -29,8 +29,8 @@ def assemble(branches: Sequence[Branch]) -> onnx.ModelProto:
     for output, name in zip(graph.output, _OUTPUTS, strict=True):
         graph.node.append(helper.make_node("Identity", [output.name], [name]))
         output.name = name
-    shape: list[str | int] = ["windows", branches[0].feature_count]
-    graph.input.append(helper.make_tensor_value_info("features", DOUBLE, shape))
+    for name, width in branches[0].widths.items():
+        graph.input.append(helper.make_tensor_value_info(name, DOUBLE, ["windows", width]))
     graph.input.append(helper.make_tensor_value_info("stage", onnx.TensorProto.INT64, []))
     opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]
     model = helper.make_model(

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgegas.arrays import Floats
-from edgegas.features import families
 from edgegas.features.views import Windows, sizes
 from edgegas.model.card import Card, Stage
-from edgegas.model.inference import Model, open_session
+from edgegas.model.inference import Model, graph_inputs, open_session
 from edgegas.model.store import Example
 from edgegas.training.amounts.regression import Regression
 from edgegas.training.export.model import assemble
@@ -48,13 +47,15 @@ class Probe:
                 raise ExportError(f"the graph's amounts of {gas} differ from Python's")
 
 
-def check_stage(branch: Branch, stage: FittedStage, features: Table) -> None:
-    """On every row of `features`."""
+def check_stage(branch: Branch, stage: FittedStage, features: Table, statistics: Floats) -> None:
+    """On every training row."""
+    statistics = np.resize(statistics, (len(features), statistics.shape[1]))
     session = open_session(assemble([branch]).SerializeToString())
     for first in range(0, len(features), _ROWS_AT_ONCE):
-        part = features[first : first + _ROWS_AT_ONCE, :]
-        inputs = {"features": part, "stage": np.array(0, np.int64)}
-        _require_same(session.run(["probabilities", "novelty"], inputs), stage.infer(part))
+        some = slice(first, first + _ROWS_AT_ONCE)
+        given = {"features": features[some, :], "statistics": statistics[some]}
+        inputs = {name: given[name] for name in branch.widths} | {"stage": np.array(0, np.int64)}
+        _require_same(session.run(["probabilities", "novelty"], inputs), stage.infer(**given))
 
 
 def probe_of(
@@ -64,10 +65,8 @@ def probe_of(
     probed = reaching[:: len(reaching) // _PROBED_WINDOWS + 1]
     responses = np.array([example.response[:length] for example in probed], np.float64)
     references = np.array([example.reference for example in probed])
-    blocks = families.features(
-        Windows(responses, references, card.signal), entry.families, card.reservoir
-    )
-    return Probe(responses, references, stage.infer(np.hstack(blocks, dtype=np.float64)))
+    inputs = graph_inputs(Windows(responses, references, card.signal), entry, card.reservoir)
+    return Probe(responses, references, stage.infer(**inputs))
 
 
 def _require_same(actual: tuple[Floats, Floats], expected: tuple[Floats, Floats]) -> None:

@@ -9,13 +9,12 @@ import onnx
 from edgegas.training.export.ensemble import ensemble_graph
 from edgegas.training.export.estimator import estimator_vote
 from edgegas.training.export.graph import FLOAT, Graph
+from edgegas.training.export.novelty import novelty_graph
 from edgegas.training.fit.calibration import FLOOR
 from edgegas.training.fit.fitted import FittedStage
 from edgegas.training.fit.projection import Projection
 from edgegas.training.fit.scaling import Scaler
 
-_FAR = 1e30
-"""Added to the squared distance of a window of another gas."""
 _ZERO_POINT = 128
 
 
@@ -24,14 +23,15 @@ class Branch:
     graph: onnx.GraphProto
     constants: Sequence[onnx.TensorProto]
     """For the outermost graph, as onnxruntime copies a branch at each level of nesting."""
-    feature_count: int
+    widths: dict[str, int]
+    """Of its inputs."""
 
 
 def stage_branch(stage: FittedStage, name: str) -> Branch:
     g = Graph(name)
     scaled = _scaled(g.within("scaling"), stage.scaler)
     projected = _projected(g.within("projection"), scaled, stage.projection)
-    points = g("Slice", projected, [0], [stage.known.shape[1]], [1], name="embedding")
+    points = g("Slice", projected, [0], [stage.dimensions], [1], name="embedding")
 
     share = stage.fusion.ensemble_share
     votes = []
@@ -45,8 +45,11 @@ def stage_branch(stage: FittedStage, name: str) -> Branch:
         logs = g("Log", g("Add", probabilities, FLOOR))
         probabilities = g("Softmax", g("Mul", logs, stage.fusion.sharpness), name="calibrated")
 
-    novelty = _novelty(g.within("novelty"), stage, points, probabilities)
-    return Branch(g.to_proto(probabilities, novelty), g.constants, len(stage.scaler.mean))
+    novelty = novelty_graph(g.within("novelty"), stage, points, probabilities)
+    widths = {"features": len(stage.scaler.mean)}
+    if stage.likelihood:
+        widths["statistics"] = stage.likelihood.density.labels.width
+    return Branch(g.to_proto(probabilities, novelty), g.constants, widths)
 
 
 def _scaled(g: Graph, scaler: Scaler) -> str:
@@ -71,19 +74,10 @@ def _classifier_vote(
     g: Graph, stage: FittedStage, scaled: str, projected: str, points: str
 ) -> str | None:
     if stage.intercept is not None:
-        first = stage.known.shape[1]
+        first = stage.dimensions
         scores = g("Slice", projected, [first], [first + stage.class_count], [1], name="scores")
         return g("Softmax", g("Add", scores, g.constant(stage.intercept, "intercept")), name="vote")
     if stage.estimator is not None:
         inputs = g("Cast", points, to=FLOAT) if stage.estimator_reads_embedding else scaled
         return estimator_vote(g, stage.estimator, inputs)
     return None
-
-
-def _novelty(g: Graph, stage: FittedStage, points: str, probabilities: str) -> str:
-    named = g("ArgMax", probabilities, axis=1, name="named")
-    known_y = g.constant(stage.known_y.astype(np.int64), "known_labels")
-    is_other_gas = g("Not", g("Equal", named, known_y), name="is_other_gas")
-    distances = g.squared_distances(points, stage.known, "known_windows")
-    distances = g("Add", distances, g("Mul", g.double(is_other_gas), _FAR))
-    return g("Sqrt", g("ReduceMin", distances, [1], keepdims=0), name="nearest")

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.spatial.distance import cdist
 
 from edgegas.arrays import Floats, Ints
 
@@ -29,8 +28,3 @@ def embedding_dual(gram: Floats, y: Ints) -> Floats:
         scatter[y == label] -= scatter[y == label].mean(axis=0)
     covariance = scatter.T @ scatter / len(y) + _SHRINKAGE * np.eye(dual.shape[1])
     return np.asarray(dual @ np.linalg.cholesky(np.linalg.inv(covariance)))
-
-
-def novelty(points: Floats, named: Ints, known: Floats, known_y: Ints) -> Floats:
-    """The distance to the nearest training window of the gas that would be named."""
-    return np.asarray(np.where(known_y == named[:, None], cdist(points, known), np.inf).min(axis=1))

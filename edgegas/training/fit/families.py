@@ -13,6 +13,7 @@ from edgegas.features.families import Family, features
 from edgegas.features.views import VIEWS, Windows
 from edgegas.model.card import Card
 from edgegas.model.store import Example
+from edgegas.signal.settings import SignalSettings
 from edgegas.training.data.family_plan import FamilyPlan, Offer
 from edgegas.training.fit.table import Table
 
@@ -45,13 +46,17 @@ class Extractor:
     def table(
         self, responses: Iterator[Floats], references: Floats, dtype: type[np.floating]
     ) -> Table:
-        def parts() -> Iterator[list[Floats]]:
-            for first in range(0, len(references), _ROWS_AT_ONCE):
-                some = np.array(list(islice(responses, _ROWS_AT_ONCE)))
-                windows = Windows(some, references[first : first + _ROWS_AT_ONCE], self.card.signal)
-                yield features(windows, self.families, self.card.reservoir)
+        parts = in_parts(responses, references, self.card.signal)
+        blocks = (features(windows, self.families, self.card.reservoir) for windows in parts)
+        return Table.of(blocks, len(references), dtype)
 
-        return Table.of(parts(), len(references), dtype)
+
+def in_parts(
+    responses: Iterator[Floats], references: Floats, signal: SignalSettings
+) -> Iterator[Windows]:
+    for first in range(0, len(references), _ROWS_AT_ONCE):
+        some = np.array(list(islice(responses, _ROWS_AT_ONCE)))
+        yield Windows(some, references[first : first + _ROWS_AT_ONCE], signal)
 
 
 def _learn_family(plan: FamilyPlan, windows: Windows) -> Family:
@@ -61,17 +66,20 @@ def _learn_family(plan: FamilyPlan, windows: Windows) -> Family:
         learned = (Convolutions.learn(seen[:, n], count, seed=n) for n in range(seen.shape[1]))
         return Family(plan.view, plan.kernel, convolutions=tuple(learned))
     if plan.kernel == "waves":
-        return Family(plan.view, plan.kernel, matrix=_waves(seen, plan))
+        return Family(plan.view, plan.kernel, matrix=_waves(seen, windows.series.shape[1], plan))
     return Family(plan.view, plan.kernel)
 
 
-def _waves(seen: Floats, plan: FamilyPlan) -> Floats:
-    """Random directions and phases, as Rahimi and Recht draw them."""
-    width = seen.shape[1]
+def _waves(seen: Floats, channels: int, plan: FamilyPlan) -> Floats:
+    """Random directions and phases, as Rahimi and Recht draw them. The levels come first."""
+    width, levels = seen.shape[1], slice(channels)
     scaling = np.diag(1 / np.maximum(seen.std(axis=0), 1e-6))
+    scaling[:, channels:] *= plan.movement
     if plan.whitens:
-        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(seen @ scaling, rowvar=False)))
-        scaling = scaling @ axes / np.sqrt(np.maximum(variances, 0) + _WHITENING_FLOOR)
+        standard = seen @ scaling[:, levels]
+        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(standard, rowvar=False)))
+        whitening = axes / np.sqrt(np.maximum(variances, 0) + _WHITENING_FLOOR)
+        scaling[:, levels] = scaling[:, levels] @ whitening
     spread = max(float(np.sqrt((seen @ scaling).var(axis=0).sum())), 1e-6)
     random = np.random.default_rng(0)
     directions = scaling @ random.normal(0, 1 / (plan.reach * spread), (width, _WAVES))

@@ -32,7 +32,7 @@ def final_fit(
     fusion: Fusion,
     overflow: Overflow | None,
 ) -> tuple[FittedStage, Floats]:
-    """The stage, and every row's place in its embedding."""
+    """The stage without its tests for strangers, and every row's place in its embedding."""
     rows, recipe = voters.rows, RECIPES[voters.choices.name]
     train = np.flatnonzero(is_in_final_fit(rows, recipe))
     dual = embedding_dual(gram[np.ix_(train, train)], rows.y[train])
@@ -71,8 +71,7 @@ def final_fit(
         estimator_reads_embedding=recipe.forest_reads_embedding,
         ensemble=voters.fit_ensemble(points, train) if voters.has_ensemble else None,
         fusion=fusion,
-        known=points[train].astype(np.float32),
-        known_y=rows.y[train],
+        dimensions=dimensions,
     )
     return fitted, points
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from edgegas.arrays import Floats, Ints
+from edgegas.arrays import Floats
 from edgegas.estimators.ensemble import DriftEnsemble
 from edgegas.training.fit.calibration import Fusion
-from edgegas.training.fit.embedding import novelty
+from edgegas.training.fit.novelty import Likelihood, Neighbours
 from edgegas.training.fit.projection import Projection
 from edgegas.training.fit.scaling import Scaler
 
@@ -27,13 +27,15 @@ class FittedStage:
     estimator_reads_embedding: bool
     ensemble: DriftEnsemble | None
     fusion: Fusion
-    known: Floats
-    """The training rows, in the embedding."""
-    known_y: Ints
+    dimensions: int
+    """Of the embedding."""
+    neighbours: Neighbours | None = None
+    likelihood: Likelihood | None = None
+    """These are the tests for strangers. A finished stage has one or both."""
 
-    def infer(self, features: Floats) -> tuple[Floats, Floats]:
+    def infer(self, features: Floats, statistics: Floats | None = None) -> tuple[Floats, Floats]:
         """Probabilities and novelty."""
-        points, scores = np.hsplit(self.projection(features, self.scaler), [self.known.shape[1]])
+        points, scores = np.hsplit(self.projection(features, self.scaler), [self.dimensions])
         classifier_vote: Floats = np.zeros((len(features), self.class_count))
         ensemble_vote: Floats = np.zeros_like(classifier_vote)
         if self.intercept is not None:
@@ -48,5 +50,8 @@ class FittedStage:
         if self.ensemble:
             ensemble_vote = self.ensemble.predict_proba(points)
         probabilities = self.fusion(classifier_vote, ensemble_vote)
-        named = probabilities.argmax(axis=1)
-        return probabilities, novelty(points, named, self.known, self.known_y)
+        tests = [self.neighbours(points)] if self.neighbours else []
+        if self.likelihood and statistics is not None:
+            tests.append(self.likelihood(statistics))
+        named = np.arange(len(features)), probabilities.argmax(axis=1)
+        return probabilities, np.max(tests, axis=0)[named]

@@ -58,6 +58,11 @@ class Rows:
     def is_newest(self) -> Mask:
         return np.asarray(self.batches == self.batches.max())
 
+    def newest_of(self, label: int) -> Mask:
+        """The label's recorded rows, in the newest batch that has it."""
+        own = (self.y == label) & ~self.is_copy
+        return np.asarray(own & (self.batches == self.batches[own].max()))
+
     def splits(self) -> Iterator[tuple[Ints, Ints]]:
         for fold in np.unique(self.folds[self.is_held_out]):
             yield np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold)
@@ -71,6 +76,13 @@ class Rows:
             weights[has_label] *= np.maximum(recency**ages, _LEAST_BATCH_WEIGHT)
             weights[has_label] *= len(self.y) / self.class_count / has_label.sum()
         return weights
+
+    def sitting_weights(self, recency: float) -> Floats:
+        """As for training, but a label's groups weigh alike, however long each was."""
+        _, own, counts = np.unique(
+            np.c_[self.y, self.groups], axis=0, return_inverse=True, return_counts=True
+        )
+        return np.asarray(self.training_weights(recency) / counts[own.ravel()])
 
     def judging_weights(self) -> Floats:
         """How much each row counts when settings are compared. The newest batch counts most."""

@@ -32,6 +32,11 @@ class Features:
     raw: Table
     scaler: Scaler
 
+    def only(self, families: Mask) -> "Features":
+        columns = np.repeat(families, self.raw.widths)
+        scaler = Scaler(self.scaler.mean[columns], self.scaler.scale[columns], self.scaler.clip)
+        return Features(self.raw.only(families), scaler)
+
     def parts(self) -> Iterator[tuple[int, slice, Floats]]:
         """Some columns of one family at a time: the family, the columns and their scaled values."""
         for family, columns in column_parts(self.raw.widths):
@@ -49,9 +54,8 @@ class Features:
         """From other rows' raw features to these rows, as in the Gram matrices' mix."""
         likeness = np.zeros((len(others), len(self.raw)))
         for family, columns, part in self.parts():
-            if shares[family]:
-                weight = shares[family] / self.raw.widths[family]
-                likeness += weight * (self.scaler(others, columns) @ part.T)
+            weight = shares[family] / self.raw.widths[family]
+            likeness += weight * (self.scaler(others, columns) @ part.T)
         return likeness
 
 

@@ -1,7 +1,8 @@
 """Fits one stage. Each step has a file of its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -12,18 +13,22 @@ from edgegas.model.store import Example
 from edgegas.training.data.family_plan import Offer
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.fit.calibration import fuse
+from edgegas.training.fit.density import fit_density
 from edgegas.training.fit.families import Extractor
 from edgegas.training.fit.final import final_fit, is_in_final_fit
 from edgegas.training.fit.fitted import FittedStage
 from edgegas.training.fit.held_out import cross_validate
+from edgegas.training.fit.novelty import likelihood_of, neighbours_of
 from edgegas.training.fit.overflow import Overflow
 from edgegas.training.fit.recipes import RECIPES
 from edgegas.training.fit.ridge import Ridge, tune
 from edgegas.training.fit.rows import Rows, rows_of
 from edgegas.training.fit.scaling import Features, scale
 from edgegas.training.fit.table import Table
-from edgegas.training.fit.threshold import novelty_limits
 from edgegas.training.fit.voters import Voters
+
+_MOST_BEYOND = 3000
+"""Windows that help the core to fit a density, which has few numbers to learn."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class StageFit:
     """For the card."""
     features: Table
     """Of every training row."""
+    statistics: Floats
+    """Of the density's rows. It has no columns if there is no density."""
     held_out: dict[int, Floats]
     """By example, its probabilities from the fold that did not train on it."""
 
@@ -52,8 +59,14 @@ def fit_stage(
     release_freed_memory()
     raw = extractor.table(responses, references, recipe.feature_type)
 
-    features = scale(raw, is_in_final_fit(rows, recipe) & ~rows.is_copy, recipe)
+    is_scaled_by = is_in_final_fit(rows, recipe) & ~rows.is_copy
+    features = scale(raw, is_scaled_by, recipe)
     ridge, gram = _tuned(offer, features, rows)
+    del raw
+    has_weight = np.array(ridge.mix) > 0
+    ridge = replace(ridge, mix=tuple(compress(ridge.mix, has_weight)))
+    extractor = replace(extractor, families=tuple(compress(extractor.families, has_weight)))
+    features = features.only(has_weight)
 
     release_freed_memory()
     voters = Voters(rows, card.recipe, ridge.recency)
@@ -67,20 +80,37 @@ def fit_stage(
     )
 
     probabilities = fusion(*votes)
-    # Without a vote to go by, a window is measured against its own label.
-    named = probabilities.argmax(axis=1) if voters.has_ensemble else rows.y
-    novelties = held_out.distances[np.arange(len(named)), named]
-    limits = novelty_limits(novelties, rows, points, recipe.least_accepted)
-    weights = {
-        name: round(float(share), 3)
-        for name, share in zip(offer.families, ridge.shares, strict=True)
-    }
-    entry = Stage(
-        extractor.families, limits.threshold, limits.usual, _shares(fitted, rows), weights
-    )
     scored = np.flatnonzero(rows.is_scored)
     by_example = {int(rows.examples[row]): probabilities[row] for row in scored}
-    return StageFit(fitted, entry, raw, by_example)
+
+    # Without a vote to go by, a window is measured against its own label.
+    named = probabilities.argmax(axis=1) if voters.has_ensemble else rows.y
+    plan = framing.density(examples, card.signal, length)
+    novelties = []
+    statistics: Floats = np.zeros((1, 0))
+    if not plan or not all(family.view in plan.covers for family in extractor.families):
+        distances = held_out.distances[np.arange(len(named)), named]
+        neighbours = neighbours_of(distances, rows, points, is_in_final_fit(rows, recipe), recipe)
+        fitted = replace(fitted, neighbours=neighbours)
+        novelties.append(neighbours.limits.scaled(distances))
+    if plan:
+        more = beyond[:: len(beyond) // _MOST_BEYOND + 1]
+        fit = fit_density(plan, [*examples, *more], card, length, ridge.recency)
+        likelihood, statistics = likelihood_of(fit, plan), fit.points
+        fitted = replace(fitted, likelihood=likelihood)
+        same_rows = np.searchsorted(fit.rows.examples, rows.examples)
+        novelties.append(likelihood.of(fit.distances, fit.log_odds)[same_rows, named])
+
+    names = compress(offer.families, has_weight)
+    entry = Stage(
+        extractor.families,
+        novelty_threshold=1.0,
+        usual_novelty=_usual(np.max(novelties, axis=0), rows),
+        shares=_shares(fitted, rows),
+        family_weights=dict(zip(names, ridge.shares.round(3).tolist(), strict=True)),
+        density_view=plan.view if plan else None,
+    )
+    return StageFit(fitted, entry, features.raw, statistics, by_example)
 
 
 def _tuned(offer: Offer, features: Features, rows: Rows) -> tuple[Ridge, Floats]:
@@ -88,6 +118,12 @@ def _tuned(offer: Offer, features: Features, rows: Rows) -> tuple[Ridge, Floats]
     grams = features.grams()
     ridge = tune(offer, grams, rows)
     return ridge, ridge.gram(grams)
+
+
+def _usual(held_out: Floats, rows: Rows) -> float:
+    """The median novelty of the newest batch's familiar windows. With one test, it is near 0."""
+    familiar = held_out[rows.is_scored & rows.is_newest & (held_out < 1)]
+    return max(float(np.median(familiar)), 0.0) if len(familiar) > 1 else 0.0
 
 
 def _shares(fitted: FittedStage, rows: Rows) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -31,6 +32,13 @@ class Table:
             table.differences[done : done + len(rows)] = rows - table.first_row
             done += len(rows)
         return table
+
+    def only(self, families: Mask) -> "Table":
+        if families.all():
+            return self
+        columns = np.repeat(families, self.widths)
+        widths = list(compress(self.widths, families))
+        return Table(self.first_row[columns], self.differences[:, columns], widths)
 
     @property
     def shape(self) -> tuple[int, ...]:

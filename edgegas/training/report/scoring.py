@@ -71,6 +71,9 @@ class Score:
     is_one_gas: bool = False
     """The model has one gas, so it can only say whether a smell is like that."""
 
+    only_gas: str | None = None
+    """Beside clean air, if it has that."""
+
     @property
     def headline(self) -> str:
         if self.is_one_gas:
@@ -122,6 +125,11 @@ class Score:
     @property
     def warnings(self) -> list[str]:
         warnings = []
+        if self.only_gas:
+            warnings.append(
+                f'It knows no gas but {self.only_gas}, so it says "as {self.only_gas}", and '
+                "another gas may get that name too. Teach it the others that it may meet."
+            )
         if len(self.labels) > 1 and self.accuracy.value <= _LIKE_CHANCE * self.chance:
             warnings.append("This model does no better than chance, so do not rely on its names.")
         if self.one_sitting:
@@ -224,6 +232,8 @@ def score(
     ]
     result = Score(known, unknown, method, framing.unit, accuracy, control)
     result = replace(result, amounts=amount_scores(named, card), is_one_gas=len(card.labels) == 1)
+    if card.knows_one_gas:
+        result = replace(result, only_gas=min(set(card.labels) - {card.clean_label}))
     if not (splits and framing.counts_sittings):
         return result
     one_sitting = tuple(labels_with_one_sitting(items))

@@ -11,6 +11,7 @@ from edgegas.model.card import Batch, Card, Choices
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
 from edgegas.model.store import Example, Store
+from edgegas.model.zeroing import Zeroing
 from edgegas.training.batches import MOST_LABELS, Progress, amount_units, describe_batch
 from edgegas.training.build import build
 from edgegas.training.data.dataset import DataSet
@@ -18,8 +19,8 @@ from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.data.labelled import Labelled
 from edgegas.training.update import checks
 from edgegas.training.update.comparison import compare, judge_all
-from edgegas.training.update.fresh import cut_batch, new_items
-from edgegas.training.update.ranges import moved_with_clean_air, rezeroed, widened
+from edgegas.training.update.fresh import Fresh, cut_batch, new_items
+from edgegas.training.update.ranges import move_of_clean_air, moved, rezeroed, widened
 
 _REMEMBERED_BATCHES = 200
 """Older batches lose their fingerprints, so that the card stays small."""
@@ -39,8 +40,9 @@ def update(
     how: Choices,
     force: bool = False,
     progress: Progress = lambda *_: None,
+    zeroings: Sequence[Zeroing] = (),
 ) -> Updated:
-    """`batch` is loaded for the model in `file`."""
+    """`batch` is loaded for the model in `file`, and `zeroings` are in force for that model."""
     model = Model(file, with_store=True)
     old, store = model.card, model.store
     steps, total = count(), len(old.stages) + 2
@@ -59,18 +61,23 @@ def update(
     clean_label = batch.clean_label if batch.clean_label in {*old.labels, *labels} else None
     card = replace(old, recipe=how, clean_label=old.clean_label or clean_label)
 
+    move = move_of_clean_air(store, fresh.examples, old)
+    if move is None and old.label_levels and old.clean_label:
+        fresh = _placed(fresh, zeroings, old, name)
     judgements = judge_all(model, fresh.examples)
+    # Clean air that has only moved is a re-zero, and no sign that the gases have changed.
+    as_zeroed = judgements if move is None else judge_all(model, moved(fresh.examples, -move))
     if not force:
         checks.require_likely_amounts(name, fresh.examples, judgements, model)
     del model, file  # the fit needs the memory
     release_freed_memory()
     if not force:
         checks.require_true_labels(name, fresh.examples, judgements, old)
-        checks.require_every_gas_if_changed(name, fresh.examples, judgements, card)
+        checks.require_every_gas_if_changed(name, fresh.examples, as_zeroed, card)
     checks.require_enough_of_new_gases(name, fresh.examples, card)
 
     store = _without_earlier_copies(store, fresh.examples)
-    store = moved_with_clean_air(store, fresh.examples, old.clean_label)
+    store = store if move is None else tuple(moved(store, move))
     drift = checks.drift_shown(fresh.examples, judgements, old)
     entry = replace(describe_batch(name, fresh.items, fresh.unused), drift=drift)
     card = replace(
@@ -97,6 +104,20 @@ def update(
     return Updated(
         built.to_bytes(), built.card, (*batch.notes, *notes, *fresh.notes, *comparison.notes)
     )
+
+
+def _placed(fresh: Fresh, zeroings: Sequence[Zeroing], card: Card, name: str) -> Fresh:
+    """Smells that stay count from the clean air of their time, and this batch holds none."""
+    if len(zeroings) > 1:
+        raise checks.RefusedError(
+            f"{name}: several sensors use this model with a re-zero, so it cannot tell which "
+            f"clean air goes with the batch; add a recording of {card.clean_label} to it."
+        )
+    shift = zeroings[0].shift(card) if zeroings else None
+    air = "that the model last learned" if shift is None else "of the re-zero that is in force"
+    note = f"The batch has no {card.clean_label}, so it counts from the clean air {air}."
+    examples = fresh.examples if shift is None else moved(fresh.examples, shift)
+    return replace(fresh, examples=examples, notes=[*fresh.notes, note])
 
 
 def _amount_notes(card: Card, items: Sequence[Labelled]) -> Iterator[str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
+from edgegas.model.card import Card
 from edgegas.model.store import Example, Store
 from edgegas.signal.settings import ChannelSettings, SignalSettings
 from edgegas.signal.ticks import usual_noise
@@ -30,16 +31,20 @@ def rezeroed(signal: SignalSettings, items: Sequence[Labelled]) -> SignalSetting
     return _covering(signal, curves, np.array(clean))
 
 
-def moved_with_clean_air(store: Store, fresh: Sequence[Example], clean_label: str | None) -> Store:
-    """A shift of the baseline moves every smell's levels, so the stored ones follow clean air."""
-    now = [example.reference for example in fresh if example.label == clean_label]
-    stored = [example for example in store if example.label == clean_label]
+def move_of_clean_air(store: Store, fresh: Sequence[Example], card: Card) -> Floats | None:
+    """From the model's newest clean air to the batch's, if both have some."""
+    now = [example.reference for example in fresh if example.label == card.clean_label]
+    stored = [example for example in store if example.label == card.clean_label]
     if not now or not stored:
-        return store
+        return None
     newest = max(example.batch for example in stored)
     then = [example.reference for example in stored if example.batch == newest]
-    shift = np.median(now, axis=0) - np.median(then, axis=0)
-    return tuple(replace(e, reference=tuple((e.reference + shift).tolist())) for e in store)
+    return np.asarray(np.median(now, axis=0) - np.median(then, axis=0))
+
+
+def moved(examples: Sequence[Example], shift: Floats) -> list[Example]:
+    """A shift of the baseline moves every smell's levels."""
+    return [replace(e, reference=tuple((e.reference + shift).tolist())) for e in examples]
 
 
 def _usable_curves(signal: SignalSettings, items: Sequence[Labelled]) -> list[Floats]:

@@ -3,6 +3,7 @@ server's own thread.
 """
 
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Annotated, Any, Protocol
@@ -10,7 +11,8 @@ from typing import IO, Annotated, Any, Protocol
 from msgspec import Meta
 
 from edgegas.errors import EdgegasError
-from edgegas.live.commands import Commands, Rezero
+from edgegas.events import Rezero
+from edgegas.live.commands import AskRezero, Commands
 from edgegas.live.history.batch import NextBatch
 from edgegas.live.history.clip import Clip
 from edgegas.live.history.teacher import Teacher, Typed
@@ -18,9 +20,12 @@ from edgegas.live.outputs.web.now import Now
 from edgegas.live.outputs.web.updater import Updater
 from edgegas.live.outputs.web.words import clip_headline
 from edgegas.model.card import Card
+from edgegas.terminal.words import rezero_sentence
 
 _CLIPS_ON_A_PAGE = 20
 _BATCHES_SHOWN = 50
+_LOOP_PATIENCE_S = 10
+"""The live loop takes commands at least once a second."""
 
 _Number = Annotated[int, Meta(ge=0, le=2**62)]
 _Ago = Annotated[float, Meta(ge=-60, le=1e9)]
@@ -66,7 +71,7 @@ class Stretch:
 
 
 @dataclass(frozen=True)
-class Update:
+class Forcible:
     force: bool = False
 
 
@@ -88,6 +93,7 @@ class Api:
         self._teacher = teacher
         self._archive = teacher.archive
         self._updater = updater
+        self._commands = commands
         self._simulator = simulator
         self.calls: dict[str, tuple[type, Callable[[Any], object]]] = {
             "history": (Page, self._history),
@@ -101,14 +107,18 @@ class Api:
             "start": (Typed, lambda typed: teacher.start(typed, self._card)),
             "stop": (Nothing, lambda _: teacher.stop(self._card)),
             "discard": (Nothing, lambda _: teacher.discard()),
-            "update": (Update, lambda it: updater.start(self._batch(), it.force)),
+            "update": (
+                Forcible,
+                lambda it: updater.start(teacher.whole_batch(self._card), it.force),
+            ),
             "restore": (Nothing, lambda _: updater.restore()),
-            "rezero": (Nothing, lambda _: commands.put(Rezero())),
+            "rezero": (Forcible, lambda it: self._rezero(force=it.force)),
+            "undo-rezero": (Nothing, lambda _: self._rezero(undo=True)),
         }
         """By name: what its JSON must hold, and what it does."""
         self.downloads: dict[str, tuple[type, Callable[[Any, IO[bytes]], object]]] = {
             "recording": (Which, self._write_recording),
-            "batch": (Nothing, lambda _, file: self._batch().write_zip(file)),
+            "batch": (Nothing, lambda _, file: teacher.whole_batch(self._card).write_zip(file)),
         }
         if simulator:
             self.calls["present"] = (Gas, lambda it: simulator.present(it.gas))
@@ -129,6 +139,15 @@ class Api:
         self._updater.close()
         with suppress(EdgegasError):  # it may be too short to keep
             self._teacher.stop(self._card)
+
+    def _rezero(self, force: bool = False, undo: bool = False) -> dict[str, Any]:
+        """Waits for the live loop, so that the page says only what was done."""
+        waiting: Future[Rezero] = Future()
+        self._commands.put(AskRezero(force, undo, waiting))
+        if wait([waiting], _LOOP_PATIENCE_S).not_done and waiting.cancel():
+            raise EdgegasError("The device did not answer, and nothing was changed; try again.")
+        answer = waiting.result()
+        return {"done": answer.done, "reason": answer.reason, "text": rezero_sentence(answer)}
 
     @property
     def _card(self) -> Card:

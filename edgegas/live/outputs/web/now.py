@@ -7,13 +7,12 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from edgegas.events import Event
 from edgegas.live.messages import Heartbeat, Message, Note
 from edgegas.live.outputs.web.plot import Plot
 from edgegas.live.outputs.web.words import headline
 from edgegas.live.status import Status
+from edgegas.model.zeroing import air_of, levels_of
 from edgegas.samples.frames import Block
 from edgegas.samples.units import without_brackets
 
@@ -69,6 +68,7 @@ class Now:
     def _made_view(self) -> dict[str, Any]:
         status, card = self.status, self.status.card
         verdict, channels = status.verdict, card.expected.channels.gas
+        zeroing = status.zeroing
         shares = verdict.probabilities if verdict and len(card.labels) > 1 else {}
         likeliest = sorted(shares, key=lambda label: -shares[label])[:_MOST_BARS]
         return {
@@ -91,17 +91,14 @@ class Now:
             "lost": status.skipped.get("lost", 0),
             "corrupt": status.skipped.get("corrupt", 0),
             "notes": list(self._notes),
-            "can_rezero": card.can_rezero and status.readings is not None,
+            "can_rezero": card.clean_levels is not None and status.readings is not None,
+            "zeroing": zeroing and {"utc_s": zeroing.utc_s, "size": zeroing.size(card)},
         }
 
     def _clean_readings(self) -> list[float] | None:
         """A continuous model has no baseline, but it may know where clean air reads."""
-        card, shift = self.status.card, self.status.memory.shift
-        if not (card.clean_label and card.label_levels):
+        card, zeroing = self.status.card, self.status.zeroing
+        levels = levels_of(card, zeroing.air) if zeroing else card.clean_levels
+        if levels is None or not card.label_levels:
             return None
-        levels = card.label_levels[card.labels.index(card.clean_label)].middle - np.array(
-            shift or 0
-        )
-        return [
-            float(c.reading(level)) for c, level in zip(card.signal.channels, levels, strict=True)
-        ]
+        return list(air_of(card, levels).values())

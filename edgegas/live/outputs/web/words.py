@@ -1,10 +1,11 @@
 """The device's state, and a clip's verdict, as the page says them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from edgegas.events import Amount, Verdict
 from edgegas.live.status import Status
+from edgegas.signal.conditions import SLOW_RISE
 from edgegas.terminal.words import explain, how_much
 
 Tone = Literal["clean", "named", "gas", "waiting", "fault"]
@@ -15,6 +16,7 @@ _NO_NAME = {
     "too_short": "It was too short to tell.",
     "changing": "The name kept changing.",
 }
+_ONE_GAS = "The model knows no other gas, so this may be another."
 _REZERO = " If the air is clean and the curve is flat, re-zero."
 _RECOVERY_S = 300
 """A sensor takes minutes to shed a smell, and a re-zero before then would take that for clean."""
@@ -47,16 +49,19 @@ def headline(status: Status) -> Headline:
     if verdict and verdict.final and verdict.gas is not None:
         is_fading = state.state == "recovering"
         detail = "The gas is fading." if is_fading else "The sensor is still responding."
-        return Headline("named", verdict.gas, detail, amount_words(verdict))
-    if verdict and verdict.final:
+        return _named(verdict, detail)
+    if verdict and verdict.final and state.reason != SLOW_RISE.reason:
         detail = _NO_NAME[verdict.reason or "ambiguous"]
         if verdict.likeliest == status.card.clean_label:
             has_lasted = verdict.time_s - state.time_s >= _RECOVERY_S
             detail += _REZERO if has_lasted else " The sensor may still be recovering."
         return Headline("gas", "Gas, not identified", detail)
-    if (state.reason in (None, "new_onset") and state.state == "exposed") or verdict:
+    is_pending = verdict and not verdict.final
+    if (state.reason in (None, "new_onset") and state.state == "exposed") or is_pending:
         leaning = (
-            f" So far it leans to {status.leaning}, which is no verdict." if status.leaning else ""
+            f" So far it leans to {status.leaning}, which is no verdict."
+            if status.leaning and not status.card.knows_one_gas
+            else ""
         )
         return Headline("gas", "Identifying a gas…", f"The verdict is still to come.{leaning}")
     return Headline("gas", "Not clean air", why or "The sensor is recovering.")
@@ -75,7 +80,16 @@ def clip_headline(told: dict[str, Any] | None, clean_label: str | None) -> Headl
         0, None, True, gas, None, shares, amount and Amount(**amount), told.get("amount_reason")
     )
     detail = f"Its probability was {shares[gas]:.0%}." if len(shares) > 1 else ""
-    return Headline("clean" if gas == clean_label else "named", gas, detail, amount_words(verdict))
+    if gas == clean_label:
+        return Headline("clean", gas, detail)
+    return _named(replace(verdict, as_gas=told.get("as_gas", False)), detail)
+
+
+def _named(verdict: Verdict, detail: str) -> Headline:
+    title = verdict.gas or ""
+    if verdict.as_gas:
+        title, detail = f"Reads as {title}", f"{detail} {_ONE_GAS}".strip()
+    return Headline("named", title, detail, amount_words(verdict))
 
 
 def amount_words(verdict: Verdict) -> str | None:

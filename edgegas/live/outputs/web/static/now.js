@@ -65,10 +65,16 @@ function showBoard(view) {
   setText("rate", view.rate_hz ? `${view.rate_hz.toPrecision(3)} readings a second` : "No readings");
   setText("lines", `${view.lost} lost, ${view.corrupt} corrupt`);
   byId("rezero").disabled = !view.can_rezero;
+  setText("zeroing", view.zeroing && zeroingWords(view.zeroing));
+  byId("undo-rezero").hidden = !view.zeroing;
   byId("notes-card").hidden = !view.notes.length;
   fill(byId("notes"), view.notes, (note) =>
     element("li", {}, element("span", { className: "quiet" }, `${moment(note.utc_s)} `), note.text.replaceAll("`", "")),
   );
+}
+
+function zeroingWords({ utc_s, size }) {
+  return `Re-zeroed${utc_s ? ` at ${moment(utc_s)}` : ""}, by up to ${percent(size)}.`;
 }
 
 function showSimulator({ taught, untaught, waiting, age, speed }) {
@@ -87,6 +93,13 @@ byId("age").onclick = telling(() => call("age"));
 byId("rezero").onclick = telling(async () => {
   const warning = "The air of this moment will count as clean. If there is gas in it, that gas will go unnoticed. Wait until the curve is flat.";
   if (!(await confirmed("Is the air clean?", warning, "Re-zero"))) return;
-  await call("rezero");
-  toast("Re-zeroed.");
+  let answer = await call("rezero");
+  if (answer.reason === "gas_named") {
+    const question = `${answer.text} Go on only if you know that the sensor is wrong, and the air is clean.`;
+    if (!(await confirmed("Re-zero all the same?", question, "Re-zero anyway"))) return;
+    answer = await call("rezero", { force: true });
+  }
+  toast(answer.text);
 });
+
+byId("undo-rezero").onclick = telling(async () => toast((await call("undo-rezero")).text));

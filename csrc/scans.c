@@ -1,0 +1,42 @@
+#include "steps.h"
+
+/* Timing may be off by one part in this many. A board's clock and its polling are off by far
+ * less, and the next profile or duty cycle by more. */
+enum { TOLERANCE = 4 };
+
+static bool is_under(uint32_t ms, uint32_t trained_ms) {
+    return ms < trained_ms - trained_ms / TOLERANCE;
+}
+
+bool eg_scan_pace_add(eg_scan_pace *pace, uint32_t interval_ms) {
+    if (is_under(interval_ms, pace->shortest_ms))
+        pace->others = pace->patience + 1;
+    else if (!is_under(interval_ms, pace->least_ms) && !is_under(pace->most_ms, interval_ms))
+        pace->others = 0;
+    else if (pace->others <= pace->patience)
+        pace->others++;
+    return pace->others <= pace->patience;
+}
+
+bool eg_scan_has_profile(const uint32_t *steps_ms, const uint32_t *trained_ms, size_t count) {
+    uint64_t whole = 0, off = 0;
+    for (size_t i = 0; i < count; i++) {
+        whole += trained_ms[i];
+        off += steps_ms[i] > trained_ms[i] ? steps_ms[i] - trained_ms[i]
+                                           : trained_ms[i] - steps_ms[i];
+    }
+    return off <= whole / TOLERANCE;
+}
+
+/* Steps at different temperatures never read alike, unless they sit at an end of the range.
+ * There are two ends, so among four steps or more, two different readings are no better. */
+bool eg_scan_is_pinned(const double *readings, size_t count) {
+    if (count < 2) return false;
+    double other_end = readings[0];
+    for (size_t i = 1; i < count; i++) {
+        if (readings[i] == readings[0] || readings[i] == other_end) continue;
+        if (other_end != readings[0] || count < 4) return false;
+        other_end = readings[i];
+    }
+    return true;
+}

@@ -1,0 +1,33 @@
+"""Smells that stay, simulated as steady levels on three channels at 1 Hz."""
+
+import numpy as np
+
+LEVELS = {"air": [0, 0, 0], "coffee": [0.9, 0.3, 0.5], "tea": [0.3, 0.8, 0.4]}
+LADDER = {"air": [0, 0, 0], "weak": [0.5, 0.3, 0.4], "strong": [1.0, 0.6, 0.8]}
+
+
+def steady(levels, count, seed=0, shift=0.0):
+    random = np.random.default_rng(seed)
+    day = shift + random.normal(0, 0.02, 3)
+    return 300 * np.exp(day + levels + random.normal(0, 0.01, (count, 3)))
+
+
+def write(path, frames, names="a,b,c"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    table = np.c_[np.arange(len(frames)), frames]
+    np.savetxt(path, table, fmt="%.6g", delimiter=",", header=f"time_s,{names}", comments="")
+    return path
+
+
+def sittings(folder, days, seed=0, shift=0.0, labels=None, levels=LEVELS):
+    for day in range(days):
+        for number, label in enumerate(labels or levels):
+            frames = steady(levels[label], 300, seed + 10 * day + number, shift)
+            write(folder / label / f"day-{day}" / "a.csv", frames)
+    return folder
+
+
+def as_lines(frames, first=0):
+    """As a board would print them."""
+    rows = (f"{first + n},{a:.3f},{b:.3f},{c:.3f}\n" for n, (a, b, c) in enumerate(frames))
+    return ("" if first else "time_s,a,b,c\n") + "".join(rows)

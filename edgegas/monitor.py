@@ -228,7 +228,7 @@ class Monitor:
         self._next_model = None
         self._path.change_settings(model.card.signal)
         self._drift = DriftIndicator()
-        self._steady = SteadySmell(model.card, self._zeroing, self._steady.last_day)
+        self._steady = self._steady.for_model(model.card, self._zeroing)
         time_s = round(self._path.time_s, 3)
         return ModelSwapped(time_s, model.card.labels, len(model.card.batches))
 

@@ -75,9 +75,22 @@ def test_a_saved_rezero_is_still_in_force_and_can_be_undone():
     assert conditions(monitor.feed(air))[-1] == ("exposed", "unfamiliar")
 
 
-def test_the_clean_air_that_a_rezero_gave_a_model_of_puffs_is_kept():
+def test_a_saved_rezero_of_puffs_is_too():
     air = Sensor(seed=3).breathe(60) * 1.8
-    monitor = restarted("amounts.onnx", "state-rezeroed-puffs.json")
+    monitor = restarted("amounts.onnx", "state-rezeroed-puffs.json", away_s=8 * 3600)
     assert monitor.memory.clean_air[0].slow_rise.lows.hourly == pytest.approx([6.6933229])
+    assert monitor.zeroing.size(monitor.model.card) == pytest.approx(0.8, abs=0.05)
     assert conditions(monitor.feed(air))[-1] == ("clean_air", None)
-    assert conditions(Monitor(monitor.model).feed(air))[-1] == ("exposed", "onset_missed")
+    assert conditions(monitor.undo_rezero() + monitor.feed(air))[-1] == ("exposed", "onset_missed")
+
+
+@pytest.mark.parametrize(
+    "memory",
+    ["[1]", '{"zeroing": {"air": {}, "trained_air": {}, "utc_s": 1.8e12}}', '{"shift": 1}'],
+)
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_damaged_saved_state_stops_no_start(tmp_path, version, memory):
+    model = Model.load(KEPT / "steady.onnx")
+    text = f'{{"version": {version}, "model_digest": "", "memory": {memory}}}'
+    (tmp_path / "state").write_text(text)
+    assert saved.load(tmp_path / "state", model).memory_for(model, 0).zeroing is None

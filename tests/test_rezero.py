@@ -73,6 +73,14 @@ def test_in_a_named_gas_it_must_be_forced_and_an_undo_brings_back_the_one_before
     assert calls(zeroed, "air", 0) == "air"
 
 
+def test_one_odd_window_does_not_let_it_through_in_a_named_gas(jars):
+    monitor, odd = Monitor(jars), smell("coffee", 0, seconds=10)
+    odd[::2] *= 1.06
+    odd[1::2] /= 1.06
+    assert gases(monitor.feed(smell("coffee", 0)) + monitor.feed(odd))[-2:] == ["coffee", None]
+    assert answer(monitor.rezero()) == "gas_named"
+
+
 def test_a_model_with_no_clean_label_says_so(continuous):
     assert answer(Monitor(continuous).rezero()) == "no_clean_label"
 
@@ -123,6 +131,9 @@ def test_where_both_have_dates_the_newer_clean_air_wins(zeroed, jars, tmp_path, 
     dated = replace(zeroed.zeroing, utc_s=datetime(2026, 3, 5).timestamp())
     monitor = Monitor(tmp_path / "m.onnx", replace(zeroed.memory, zeroing=dated))
     assert calls(monitor, "air", SHIFT if holds else 0) == "air"
+    monitor.feed(smell("air", 2 * SHIFT))
+    monitor.rezero(utc_s=1.0)  # a Pi that has lost the time
+    assert calls(monitor, "air", 2 * SHIFT) == "air"
 
 
 def shows(device, label, title, shift=SHIFT):
@@ -143,6 +154,7 @@ def test_a_signal_never_forces_it_and_update_learns_a_new_smell_by_it(jars, tmp_
         device.stop()
 
         batch = sittings(tmp_path / "batch", 2, seed=70, shift=SHIFT, levels=COCOA)
+        edgegas("update", model, sittings(tmp_path / "first", 1, 70, SHIFT, ["tea"])).succeeded()
         assert "the re-zero that is in force" in edgegas("update", model, batch).succeeded().err
         device.start()
         device.run.expect_note(f"Re-zeroed on {datetime.now():%Y-%m-}")

@@ -43,6 +43,13 @@ def test_gas_soon_after_a_start_ends_clean_air_at_once_and_is_named(jars, air_s,
     assert gases(monitor.feed(coffee[10:]))[-1] == "coffee"
 
 
+def test_a_change_of_model_in_the_first_minute_keeps_no_stale_all_clear(jars):
+    monitor = Monitor(jars)
+    monitor.feed(steady(LEVELS["air"], 20, 30))
+    monitor.swap(jars)
+    assert states(monitor.feed(steady(LEVELS["coffee"], 10, 30))) == ["exposed"]
+
+
 def test_an_old_model_too_ends_clean_air_for_gas_soon_after_a_start():
     events = Monitor(OLD).feed(np.vstack([steady(LEVELS["air"], 40), steady(LEVELS["tea"], 40)]))
     assert states(events) == ["warming_up", "clean_air", "exposed"]
@@ -71,9 +78,8 @@ def test_a_slow_rise_ends_clean_air_before_the_level_doubles_and_outlasts_a_rest
 
     saved.save(tmp_path / "state", saved.Saved(model_digest=wide.digest, memory=monitor.memory))
     later = Monitor(wide, saved.load(tmp_path / "state", wide).memory_for(wide, 100 * HOUR))
-    assert (
-        conditions(later.feed(crept) + later.swap(wide) + later.feed(crept))[1:] == [SLOW_RISE] * 2
-    )
+    events = later.feed(crept) + later.swap(wide) + later.feed(crept)
+    assert conditions(events)[1:] == [SLOW_RISE]
     assert conditions(later.feed(steady([0.3] * 3, 100, 30)))[-1] == CLEAN
 
 
@@ -81,6 +87,17 @@ def test_a_rezero_ends_a_slow_rise(wide):
     monitor = Monitor(wide)
     monitor.feed(ramp([0.9] * 3, 3 * HOUR))
     assert conditions(monitor.rezero() + monitor.feed(steady([0.9] * 3, 100, 30))) == [CLEAN]
+
+
+def test_a_slow_rise_from_rezeroed_air_outlasts_a_model_with_other_clean_air(wide):
+    monitor = Monitor(wide)
+    monitor.feed(steady([-2] * 3, 200, 30))
+    monitor.rezero()
+    assert conditions(monitor.feed(ramp([0.75] * 3, 3 * HOUR) / np.exp(2)))[-1] == SLOW_RISE
+    day = monitor.memory.last_day
+    earlier = replace(day, trained_air={name: 1.01 * air for name, air in day.trained_air.items()})
+    later = Monitor(wide, replace(monitor.memory, last_day=earlier))
+    assert conditions(later.feed(steady([-1.25] * 3, 100, 30)))[-1] == SLOW_RISE
 
 
 def test_a_daily_swing_is_no_slow_rise(wide):

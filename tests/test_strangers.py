@@ -28,9 +28,19 @@ def test_a_smell_that_was_not_taught_is_neither_named_nor_clean_air(jars, strang
     assert ("clean_air", None) not in conditions(events)
 
 
-def test_taught_smells_are_named_on_other_days(jars):
-    names = [gases(Monitor(jars).feed(steady(COFFEE, 100, seed))) for seed in range(100, 120)]
-    assert np.mean(np.array(names) == "coffee") > 0.9
+def test_taught_smells_are_named_on_other_days_even_after_an_update_of_one_day(jars, tmp_path):
+    edgegas("update", jars, sittings(tmp_path / "b", 1, 80), "-o", tmp_path / "m.onnx").succeeded()
+    for model in map(Model.load, (jars, tmp_path / "m.onnx")):
+        names = [gases(Monitor(model).feed(steady(COFFEE, 100, seed))) for seed in range(100, 120)]
+        assert np.mean(np.array(names) == "coffee") > 0.9
+
+
+def test_one_window_of_each_label_still_trains(tmp_path):
+    for seed, label in enumerate(LEVELS):
+        write(tmp_path / "data" / f"{label}.csv", steady(LEVELS[label], 60, seed))
+    options = ["-o", tmp_path / "m.onnx", "--window", 30, "--folds", 0]
+    edgegas("train", tmp_path / "data", *options).succeeded()
+    assert gases(Monitor(tmp_path / "m.onnx").feed(steady(COFFEE, 60, 1)))[-1] == "coffee"
 
 
 def test_an_update_refits_the_test(jars, tmp_path):

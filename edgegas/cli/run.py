@@ -4,6 +4,7 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,7 +66,7 @@ def assemble(args: Namespace, is_watched: bool, simulator: "Simulator | None" = 
     version = file_version(args.model)
     model = Model.load(args.model)
     state_path = saved.state_path(args.model, args.port)
-    state = saved.load(state_path, model)
+    state = replace(saved.load(state_path, model), model_path=saved.path_as_text(args.model))
     memory = state.memory_for(model, time.time())
     reader = BoardReader(arguments.link(args), arguments.read_options(args), model.card.expected)
     monitor = Monitor(model, memory)

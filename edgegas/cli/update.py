@@ -55,7 +55,7 @@ def main(args: Namespace) -> None:
     share_one_heap()
     output, digest = args.output or args.model, digest_on_disk(args.model)
     model = Model.load(args.model)
-    card, zeroings = model.card, saved.zeroings_for(model)
+    card, zeroings = model.card, saved.zeroings_for(args.model, model)
     del model  # the fit needs the memory
     require_replaceable(output)
     if args.report:

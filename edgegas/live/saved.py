@@ -3,13 +3,17 @@
 import hashlib
 import os
 from dataclasses import dataclass, field, replace
+from glob import glob
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
+from edgegas.arrays import Floats
 from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError
+from edgegas.live import systemd
 from edgegas.model.inference import Model
 from edgegas.model.zeroing import Zeroing, air_of
 from edgegas.monitor import Memory
@@ -23,6 +27,7 @@ _VERSION = 3
 class Saved:
     version: int = _VERSION
     model_digest: str = ""
+    model_path: str = ""
     memory: Memory | None = None
     saved_utc_s: float = 0.0
     checked_utc_s: float | None = None
@@ -41,6 +46,11 @@ def state_folder() -> Path:
     return Path(os.environ.get("STATE_DIRECTORY") or home / "edgegas")
 
 
+def path_as_text(model: Path) -> str:
+    """It need not be Unicode, which JSON must."""
+    return model.resolve().as_uri()
+
+
 def state_path(model: Path, port: str | None) -> Path:
     key = hashlib.sha256(os.fsencode(f"{model.absolute()}\n{port or ''}")).hexdigest()[:16]
     return state_folder() / f"{key}.json"
@@ -53,7 +63,7 @@ def load(path: Path, model: Model) -> Saved:
         if plain.get("version", _VERSION) < _VERSION and plain.get("memory"):
             plain["memory"] = _upgraded(plain, model)
         return replace(msgspec.convert(plain, Saved, dec_hook=_to_slow_rise), version=_VERSION)
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return Saved()
 
 
@@ -65,10 +75,16 @@ def save(path: Path, saved: Saved) -> None:
     write_atomically(path, msgspec.json.encode(saved, enc_hook=_lows_of))
 
 
-def zeroings_for(model: Model) -> list[Zeroing]:
-    """The re-zeros that are in force where `run` last used this model on this machine."""
-    states = [load(path, model) for path in sorted(state_folder().glob("*.json"))]
-    memories = [state.memory for state in states if state.model_digest == model.digest]
+def zeroings_for(path: Path, model: Model) -> list[Zeroing]:
+    """The re-zeros that are in force where `run` has used this file or a copy of it."""
+    folders = {os.path.realpath(folder) for folder in (systemd.STATE_FOLDER, state_folder())}
+    # Unlike a path's, this `glob` passes over a folder that belongs to another account.
+    files = [Path(folder, name) for folder in folders for name in glob("*.json", root_dir=folder)]  # noqa: PTH207
+    memories = [
+        state.memory
+        for state in (load(file, model) for file in files)
+        if state.model_path == path_as_text(path) or state.model_digest == model.digest
+    ]
     zeroings = [memory.zeroing for memory in memories if memory and memory.zeroing]
     return [zeroing for zeroing in zeroings if zeroing.in_force_for(model.card)]
 
@@ -95,8 +111,20 @@ def _upgraded(plain: dict[str, Any], model: Model) -> dict[str, Any]:
             "into_hour_ms": round(1000 * air["into_hour_s"]),
             "has_crept": air["has_crept"],
         }
-    trained = card.clean_levels
-    if memory.get("shift") and is_same_model and trained is not None:  # a re-zero, with no time
-        today = air_of(card, trained - memory["shift"])
-        memory["zeroing"] = {"air": today, "trained_air": air_of(card, trained)}
+    if is_same_model and (trained := card.clean_levels) is not None:
+        today = _rezeroed_levels(memory, trained)
+        if today is not None:
+            memory["zeroing"] = {"air": air_of(card, today), "trained_air": air_of(card, trained)}
     return dict(memory)
+
+
+def _rezeroed_levels(memory: dict[str, Any], trained: Floats) -> Floats | None:
+    """Version 2 kept a continuous model's shift. For puffs, only a re-zero raised the floor."""
+    if memory.get("shift"):
+        return np.asarray(trained - memory["shift"])
+    airs = [air for air in memory.get("clean_air", ()) if air["floor"] is not None]
+    if not any(air["floor"] > air["trained"]["clean_floor"] for air in airs):
+        return None
+    for air in airs:
+        air["rezeroed_at"] = air["floor"]
+    return np.array([air["floor"] for air in airs])

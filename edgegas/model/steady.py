@@ -37,7 +37,7 @@ class LastDay:
 class _Rise:
     """How far the levels lie towards gas, for a model that knows clean air."""
 
-    def __init__(self, card: Card, clean: Floats, known: LastDay | None) -> None:
+    def __init__(self, card: Card, clean: Floats, known: LastDay | None, is_zeroed: bool) -> None:
         self._card = card
         gases = [own.middle for own in card.gas_levels] or [clean]
         responses = np.array(gases) - clean
@@ -51,7 +51,7 @@ class _Rise:
         if known and (origin := levels_of(card, known.origin)) is not None:
             # A model that has just learned clean air where this would call it gas knows better.
             rise = rise_of(clean, origin, self._directions)
-            is_new = known.trained_air != self._trained_air
+            is_new = known.trained_air != self._trained_air and not is_zeroed
             if not (is_new and known.slow_rise.is_beyond(rise, self.weak_response)):
                 self._origin, self._slow_rise = origin, copy(known.slow_rise)
 
@@ -83,19 +83,27 @@ class SteadySmell:
         self._card = card
         self._shift = zeroing.shift(card) if zeroing else None
         clean = card.clean_levels if card.label_levels else None
-        self._rise = None if clean is None else _Rise(card, clean, last_day)
+        is_zeroed = self._shift is not None
+        self._rise = None if clean is None else _Rise(card, clean, last_day, is_zeroed)
         self.interrupt()
 
     def interrupt(self) -> None:
         card, signal = self._card, self._card.signal
         self.recent_air = RecentAir(len(signal.channels), math.ceil(_ZEROING_S / signal.window_s))
         self.reads_as_gas = False
-        """The latest window did, whether or not the name was given."""
+        """A window did, whether or not the name was given, and the level has held since."""
         self._evidence = Evidence(card.labels, card.clean_label)
         stride = self._rise.weak_response / _STRIDES if self._rise else 0
         self._creep = Creep(max(stride, signal.settled_move or math.inf))
         self._has_named = False
         self._condition: Condition | None = None
+
+    def for_model(self, card: Card, zeroing: Zeroing | None) -> "SteadySmell":
+        """The stream goes on, and so does what has been said of it."""
+        later = SteadySmell(card, zeroing, self.last_day)
+        later.reads_as_gas = self.reads_as_gas
+        later._has_named, later._condition = self._has_named, self._condition
+        return later
 
     def rezero(self, zeroing: Zeroing) -> None:
         card = self._card
@@ -128,9 +136,10 @@ class SteadySmell:
         is_passing = is_creeping and not self.is_clean(own)
         verdict = self._steadied(own, window.motion == Motion.MOVING or is_passing)
         self._has_named |= verdict.gas is not None
-        self.reads_as_gas = any(v.gas not in (None, self._card.clean_label) for v in (own, verdict))
-
         looks_clean = self.is_clean(verdict)
+        is_gas = any(v.gas not in (None, self._card.clean_label) for v in (own, verdict))
+        self.reads_as_gas = is_gas or (self.reads_as_gas and is_steady and not looks_clean)
+
         condition = CLEAN_AIR if looks_clean else Condition("exposed", verdict.reason)
         has_no_gas = looks_clean or verdict.gas is None
         if rise and has_no_gas and rise.is_slow(window, looks_clean, is_creeping):

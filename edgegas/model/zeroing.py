@@ -3,8 +3,10 @@
 import math
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from edgegas.arrays import Floats
 from edgegas.model.card import Card
@@ -35,7 +37,7 @@ class Zeroing:
     air: Air
     trained_air: Air
     """Of the model that was in use."""
-    utc_s: float | None = None
+    utc_s: Annotated[float, Meta(ge=0, le=1e10)] | None = None
 
     def shift(self, card: Card) -> Floats | None:
         """What makes these levels those of the model's clean air. None if it does not apply."""
@@ -57,10 +59,12 @@ class Zeroing:
 
     def _is_outdated(self, card: Card, levels: Floats, trained: Floats) -> bool:
         """Whether the model has learned clean air that is newer than this."""
+        then = levels_of(card, self.trained_air)
+        if then is None or np.allclose(then, trained):
+            return False
         if self.utc_s and card.clean_air_date:
             date = datetime.fromtimestamp(self.utc_s).date().isoformat()
             if card.clean_air_date != date:
                 return card.clean_air_date > date
         # Dates do not tell, so it is newer if the sensor has drifted further the same way.
-        then = levels_of(card, self.trained_air)
-        return then is not None and bool((trained - levels) @ (levels - then) > 0)
+        return bool((trained - levels) @ (levels - then) > 0)

@@ -79,7 +79,7 @@ _SHRINKAGES = (0.3, 0.1, 0.6, 0.9)
 _LEVEL_FLOORS = (0.03, 0.01, 0.003)
 """What each channel may differ by on another day."""
 _SITTINGS_FOR_A_FLOOR = 4
-"""Of each label. Fewer may be alike by luck, so the first floor is assumed."""
+"""Of each label in each batch. Fewer may be alike by luck, so the first floor is assumed."""
 _COMMON_FLOORS = (0.035, 0.1)
 """What warmth and humidity do to all channels together: within a day, and between days."""
 _MOVEMENT_FLOOR = 0.1
@@ -173,7 +173,7 @@ class Continuous:
         self, examples: Sequence[Example], signal: SignalSettings, length: int
     ) -> DensityPlan | None:
         occasions = {(e.label, e.batch, e.sitting or e.group) for e in examples}
-        fewest = min(Counter(label for label, _, _ in occasions).values())
+        fewest = min(Counter((label, batch) for label, batch, _ in occasions).values())
         level_floors = _LEVEL_FLOORS if fewest >= _SITTINGS_FOR_A_FLOOR else _LEVEL_FLOORS[:1]
         width = len(signal.channels)
         movement = _MOVEMENT_FLOOR**2 * np.eye(2 * width if length > 1 else 0)

@@ -119,7 +119,7 @@ def _neighbour_limit(distances: Floats, least_accepted: float) -> float:
 
 def likelihood_of(fit: DensityFit, plan: DensityPlan) -> Likelihood:
     distances = fit.distances[np.arange(len(fit.rows.y)), fit.rows.y]
-    usual = _held_out_quantile(distances, fit.rows, 0.5, otherwise=0)
+    usual = _held_out_quantile(distances, fit.rows, 0.5, otherwise=0.0)
     accepted = _held_out_quantile(distances, fit.rows, plan.accepted, otherwise=_FAR)
     limit = max(accepted, plan.least_distance, _LEAST_TIMES_USUAL * usual)
     odds_limits = _odds_limits(fit) if plan.weighs_odds else None
@@ -130,7 +130,7 @@ def _odds_limits(fit: DensityFit) -> Limits:
     rows = fit.rows
     own = np.arange(len(rows.y)), rows.y
     strangers = [np.quantile(odds, _STRANGERS_REFUSED) for odds in fit.strangers_log_odds]
-    affordable = _held_out_quantile(fit.log_odds[own], rows, _MOST_KNOWN_REFUSED, otherwise=0)
+    affordable = _held_out_quantile(fit.log_odds[own], rows, _MOST_KNOWN_REFUSED, otherwise=0.0)
     limit = max(min(float(np.mean(strangers)), affordable), _LEAST_LOG_ODDS) if strangers else 0
 
     trained = fit.density.log_odds(fit.points)[own]

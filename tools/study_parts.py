@@ -35,7 +35,8 @@ OPTIONS = {
     "smellnet": ReadOptions(("NO2,C2H5OH,VOC,CO,Alcohol,LPG",)),
     "solvent-scans": ReadOptions(("5",), time_column="1", time_unit="ms", step_column="6"),
 }
-LEVELS = ("levels", "fine levels", "linear levels")
+GROUPS = ("levels", "movement")
+"""Leaving a part out leaves out every family that has it in its name."""
 EXPOSURE_PARTS = ["response", "shape"]
 PARTS = {
     "voc6": EXPOSURE_PARTS,
@@ -45,11 +46,11 @@ PARTS = {
     "replaced-sensor": EXPOSURE_PARTS,
     "voc6-array": [*EXPOSURE_PARTS, "pattern"],
     "plume-array": [*EXPOSURE_PARTS, "pattern"],
-    "smellnet": ["movement", "shape", "levels", "fine levels"],
-    "voc6-continuous": ["shape", "fine levels"],
-    "voc6-other-strengths-continuous": ["shape", "fine levels"],
-    "solvent-scans": ["fine levels", "linear levels"],
-    "places": ["fine levels", "linear levels"],
+    "smellnet": ["convolutions", "shape", *GROUPS],
+    "voc6-continuous": ["shape", "movement"],
+    "voc6-other-strengths-continuous": ["shape", "movement"],
+    "solvent-scans": ["linear levels"],
+    "places": GROUPS,
 }
 CONTINUOUS = "-continuous"
 """Ends the name of a set of exposures that is cut into windows, like a record of repeated puffs."""
@@ -102,8 +103,7 @@ def variants(name):
     yield "all", []
     yield "without the ensemble", [patch.object(Voters, "ensemble_shares", (0.0,))]
     for part in PARTS[name]:
-        gone = LEVELS if part == "levels" else (part,)
-        yield f"without {part}", keeping(lambda each, gone=gone: each not in gone)
+        yield f"without {part}", keeping(lambda each, part=part: part not in each)
     if name in ("solvent-scans", "places"):  # their windows are too short for dynamics
         return
     yield f"without {MSDL}", keeping(lambda each: each != MSDL)

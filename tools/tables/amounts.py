@@ -193,7 +193,7 @@ def ageing_updated(scratch):
     without, with_amounts = zip(*map(after_updates, ages), strict=True)
     return [
         ["Age", *map(str, ages)],
-        next(as_rows(without, "**After a batch with no amounts.** ")),
+        *as_rows(without, "**After a batch with no amounts.** "),
         *as_rows(with_amounts, "**After one with four of each gas.** "),
     ]
 

@@ -145,7 +145,7 @@ def fit_density(
         total = 0.0
         for scatter, test in folds:
             densities = scatter.density(smoothing).labels.log_densities(points[test])
-            total += judging[test] @ densities[np.arange(len(test)), rows.y[test]]
+            total += float(judging[test] @ densities[np.arange(len(test)), rows.y[test]])
         return total
 
     smoothing = max(map(_Smoothing._make, product(plan.shrinkages, plan.floors)), key=likelihood)

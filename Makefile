@@ -7,8 +7,9 @@ KERNEL := $(wildcard csrc/*) pyproject.toml setup.py
 demo: .venv/train
 	$(BIN)/edgegas demo
 
+# Many tests wait for a port or a browser, so a third worker keeps two cores busy.
 test: .venv/dev
-	$(BIN)/pytest -n 2 --dist worksteal -m "not platforms"
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal -m "not platforms"
 
 test-platforms: .venv/dev
 	$(BIN)/pytest -n 2 -m platforms

@@ -127,9 +127,10 @@ class Monitor:
         if refusal or levels is None:
             return [self._answer(refusal)]
 
-        self._before_zeroing = replace(self.memory, strangeness=(), before_zeroing=None)
+        self._before_zeroing = replace(self.memory, before_zeroing=None)
         self._zeroing = Zeroing(air_of(card, levels), air_of(card, trained), utc_s)
         self._steady.rezero(self._zeroing)
+        self._drift = DriftIndicator()  # what it saw was measured from the old zero
         return [self._answer(None), *self._events(self._path.rezero())]
 
     def undo_rezero(self) -> list[Event]:
@@ -138,6 +139,7 @@ class Monitor:
             return [self._answer("none_in_force", undo=True)]
         before, self._before_zeroing = self._before_zeroing or Memory(), None
         self._zeroing = before.zeroing
+        self._drift = DriftIndicator(before.strangeness)
         self._steady = SteadySmell(self.model.card, before.zeroing, before.last_day)
         return [
             self._answer(None, undo=True),

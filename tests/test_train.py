@@ -143,8 +143,9 @@ def test_two_exposures_of_each_gas_are_enough_to_start(tmp_path):
 def test_a_group_is_never_split(recordings):
     items = dataset.load(recordings, ReadOptions()).items
     items = [replace(item, group=f"{item.label}{n % 4}") for n, item in enumerate(items)]
-    splits, method = held_out_splits(items, 4, cut_records=False)
-    assert method == "4-fold cross-validation by group"
+    held_out = held_out_splits(items, 4, is_continuous=False)
+    assert held_out.method == "4-fold cross-validation by group"
+    splits = held_out.folds
     assert sorted(item.name for split in splits for item in split.test) == sorted(
         i.name for i in items
     )
@@ -233,12 +234,13 @@ def test_the_clean_label_is_a_state(records, tmp_path):
 def test_a_dud_recording_is_an_error_in_the_score_and_no_more(tmp_path):
     write_data_set(tmp_path / "data", GASES[:2], 4)
     write_data_set(tmp_path / "data", ["methane"], 1, seed=3)
-    write_recording(tmp_path / "data" / "methane" / "dud.csv", Sensor().breathe(90), RATE_HZ)
+    for seed, gas in enumerate(["ethanol", "methane"]):
+        write_recording(tmp_path / "data" / gas / "dud.csv", Sensor(seed=seed).breathe(90), RATE_HZ)
     (score,) = edgegas(
         "train", tmp_path / "data", "-o", tmp_path / "m.onnx", *QUICK, "--json"
     ).objects
-    assert (score["count"], score["balanced_accuracy"]) == (9, pytest.approx(2 / 3))
-    assert "methane had one usable record, not scored" in score["method"]
+    assert (score["count"], score["balanced_accuracy"]) == (9, pytest.approx(0.9))
+    assert score["not_scored"] == ["methane"]
 
 
 @pytest.mark.parametrize("recipe", ["auto", "paper"])

@@ -33,7 +33,7 @@ def test_inspect_shows_the_history_and_each_parts_share(updated):
     assert set(shares) == {"classifier", "all batches", "batch 1", "batch 2"}
     assert sum(shares.values()) == pytest.approx(1, abs=1e-3)
     assert facts["batches"][1]["accuracy_before"] < facts["batches"][1]["accuracy_after"]
-    assert "right before" in edgegas("inspect", updated).out
+    assert "wrongly before" in edgegas("inspect", updated).out
 
 
 def test_a_new_gas_is_learned_an_absent_one_is_kept_and_restore_undoes_it(nose, tmp_path):
@@ -133,8 +133,10 @@ def test_a_batch_of_one_gas_is_judged_on_every_gas(shared, tmp_path):
         shutil.copy(file, tmp_path / "batch" / "acetone")
     result = edgegas("update", tmp_path / "m.onnx", tmp_path / "batch", "--json")
     (scores,) = result.objects
-    assert 0.7 < scores["before"] < 1
-    assert 0.7 < scores["after"] < 1
+    assert scores["wrong_after"] == 0
+    added = edgegas("inspect", tmp_path / "m.onnx", "--json").objects[0]["batches"][-1]
+    assert 0.7 < added["accuracy_before"] < 1
+    assert 0.7 < added["accuracy_after"] < 1
     assert "has no ammonia, benzene" in result.err
 
 

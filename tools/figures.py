@@ -10,12 +10,12 @@ import re
 import tempfile
 from pathlib import Path
 
-from tables import amounts, arrays, puffs, safety, steady
+from tables import amounts, arrays, promises, puffs, safety, steady
 
 PAGE = Path(__file__).parent.parent / "docs" / "measurements.md"
 TABLES = {
     table.__name__: table
-    for module in (puffs, arrays, steady, safety, amounts)
+    for module in (puffs, arrays, steady, promises, safety, amounts)
     for table in module.TABLES
 }
 

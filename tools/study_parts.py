@@ -25,7 +25,7 @@ from edgegas.training.data import dataset
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.fit.recipes import RECIPES
 from edgegas.training.fit.voters import Voters
-from edgegas.training.report.scoring import outcomes_of
+from edgegas.training.report.outcomes import outcomes_of
 from edgegas.training.train import Length, Plan, train
 from edgegas.training.update.add import update
 

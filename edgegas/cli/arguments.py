@@ -75,6 +75,13 @@ def condition(text: str) -> str:
     return text
 
 
+def renaming(text: str) -> tuple[str, str]:
+    old, _, new = (part.strip() for part in text.partition("="))
+    if not (old and new):
+        raise ArgumentTypeError(f"{text!r} is not of the form OLD=NEW")
+    return old, new
+
+
 def address(text: str) -> Address:
     try:
         return Address.parse(text)
@@ -185,6 +192,13 @@ def add_data_set(parser: ArgumentParser) -> None:
     )
     add("--labels", type=comma_list, default=(), metavar="A,B", help="use only these")
     add("--skip-labels", type=comma_list, default=(), metavar="A,B", help="leave these out")
+    add(
+        "--rename",
+        type=renaming,
+        action="append",
+        metavar="OLD=NEW",
+        help="rename a label, or merge it into another; repeatable",
+    )
     add("--clean-label", metavar="LABEL", help="the label that means clean air")
     add_reading(parser)
     parser.add_argument(_FOR_BOARD, action="store_true", help=SUPPRESS)
@@ -225,7 +239,12 @@ def labelling(args: Namespace) -> "Labelling":
     from edgegas.training.data.dataset import Labelling
 
     return Labelling(
-        args.clean_label, args.label_per_column, args.label_ranges, args.labels, args.skip_labels
+        args.clean_label,
+        args.label_per_column,
+        args.label_ranges,
+        args.labels,
+        args.skip_labels,
+        tuple(args.rename or ()),
     )
 
 

@@ -24,6 +24,7 @@ def main(args: Namespace) -> None:
     from edgegas.training.data import dataset
     from edgegas.training.data.framing import FRAMINGS
     from edgegas.training.report import scoring
+    from edgegas.training.report.outcomes import outcomes_of
 
     model = Model.load(args.model)
     card = model.card
@@ -38,12 +39,13 @@ def main(args: Namespace) -> None:
             f"recordings of which {seen} of {len(items)} trained the model, "
             "so the score is too high"
         )
-    score = scoring.score(scoring.outcomes_of(model, items), method, items, card)
+    in_clean_air = outcomes_of(model, data.unlearned_air(items))
+    score = scoring.score(outcomes_of(model, items), method, items, card, in_clean_air)
     if args.report:
         from edgegas.training.report.page import score_report
 
         title = f"{args.model.name} on {args.data.resolve().name}"
-        write_report(args.report, score_report(title, score, card, data.notes))
+        write_report(args.report, score_report(title, score, data.notes))
     if args.json:
         scores = {**score.summary(), **score.details()}
         show_json({"event": "evaluated", "model": str(args.model), "trained_on": seen, **scores})

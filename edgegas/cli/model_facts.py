@@ -5,6 +5,7 @@ from typing import Any
 
 from edgegas.cli.output import counted, listed
 from edgegas.model.card import Card
+from edgegas.terminal.words import NO_NAMES
 
 _OF_AMOUNTS = ("lowest", "highest", "error", "strength_error", "drift")
 
@@ -35,6 +36,7 @@ def facts(card: Card) -> dict[str, Any]:
             for gas, each in card.calibrations.items()
         },
         "score": card.score,
+        "gives_no_names": card.gives_no_names,
         "batches": [
             {k: v for k, v in asdict(b).items() if k not in ("fingerprints", "unused")}
             for b in card.batches
@@ -64,18 +66,15 @@ def lines(card: Card) -> list[str]:
             f"{score['high']:.0%}) "
             f"when first trained, on {score['method']}"
         )
+    if card.gives_no_names:
+        text.append(NO_NAMES)
     text.append("Stages, and each part's share of a verdict")
     for length, stage in zip(signal.stages, card.stages, strict=True):
         shares = ", ".join(f"{part} {share:.0%}" for part, share in stage.shares.items())
         text.append(f"  {length:6,} samples: {shares}")
     text.append("Batches")
     for number, batch in enumerate(card.batches, 1):
-        compared = batch.accuracy_before is not None and batch.accuracy_after is not None
-        gain = (
-            f"; {batch.accuracy_before:.0%} right before, {batch.accuracy_after:.0%} after"
-            if compared
-            else ""
-        )
+        gain = f"; {words}" if (words := batch.gain) else ""
         text.append(
             f"  {number:3}. {batch.added[:10]} {batch.name}: {counted(batch.counts.items())}{gain}"
         )

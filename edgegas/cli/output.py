@@ -42,12 +42,20 @@ def write_report(path: Path, page: bytes) -> None:
 
 def show_score(score: "Score") -> None:
     shares = score.shares
-    show(
-        score.headline,
-        f"  Scored on {len(score.outcomes)} {score.unit}: {score.method}.",
-        f"  Right gas named {shares['right']:.0%}, wrong gas {shares['wrong']:.0%}, "
-        f"none {shares['none']:.0%}.",
-    )
+    show(score.headline, f"  Scored on {len(score.outcomes):,} {score.unit}: {score.method}.")
+    if any(shares.values()):
+        show(
+            f"  Right gas named {shares['right']:.0%}, wrong gas {shares['wrong']:.0%}, "
+            f"none {shares['none']:.0%}."
+        )
+    show(f"  {score.unit:>9}  right  wrong  no name  called clean")
+    for label, own in score.by_label.items():
+        show(
+            f"  {own['count']:9,}  {own['right']:5.0%}  {own['wrong']:5.0%}  {own['none']:7.0%}  "
+            f"{own['clean']:12.0%}  {label}"
+        )
+    if score.false_alarms:
+        show(f"  {score.false_alarms}")
     if score.unknown:
         held_back = sum(outcome.named is None for outcome in score.unknown)
         show(

@@ -28,7 +28,7 @@ from edgegas.model.inference import Model
 from edgegas.monitor import Monitor
 from edgegas.reading.live import BoardReader
 from edgegas.terminal.keys import on_keys
-from edgegas.terminal.words import zeroing_sentence
+from edgegas.terminal.words import NO_NAMES, zeroing_sentence
 
 if TYPE_CHECKING:
     from edgegas.live.outputs.web.api import Simulator
@@ -89,6 +89,8 @@ def assemble(args: Namespace, is_watched: bool, simulator: "Simulator | None" = 
     if page:  # a note is logged, so it never holds the secret
         cure = "" if page.is_private else " (`edgegas link` shows its secret link)"
         note(f"The page is at {page.link(None)}{cure}")
+    if model.card.gives_no_names:
+        note(NO_NAMES)
     if zeroing := monitor.zeroing:
         note(zeroing_sentence(zeroing.utc_s, zeroing.size(model.card)))
     _obey_signals(loop.commands)

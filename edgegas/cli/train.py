@@ -88,7 +88,7 @@ def main(args: Namespace) -> None:
         from edgegas.training.report.page import score_report
 
         title, notes = f"Training on {args.data.resolve().name}", data.notes + trained.notes
-        write_report(args.report, score_report(title, trained.score, trained.card, notes))
+        write_report(args.report, score_report(title, trained.score, notes))
 
     signal = trained.card.signal
     windows = trained.window_counts
@@ -108,8 +108,8 @@ def main(args: Namespace) -> None:
     length = f"{signal.window:,} sample{'s' if signal.window > 1 else ''}"
     if signal.rate_hz:
         length += f" ({round(signal.window_s, 1):g} s at {signal.rate_hz:g} Hz)"
-    show(f"Wrote {args.output}: {signal.framing} framing, with a window of {length}.")
-    if windows:
-        show(f"Windows: {counted(windows.items())}.")
     if trained.score:
         show_score(trained.score)
+    if windows:
+        show(f"Windows: {counted(windows.items())}.")
+    show(f"Wrote {args.output}: {signal.framing} framing, with a window of {length}.")

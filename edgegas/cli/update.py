@@ -92,23 +92,22 @@ def main(args: Namespace) -> None:
 
         write_report(args.report, history_report(f"Updates to {output.name}", updated.card))
 
-    before, after = (
-        updated.card.batches[-1].accuracy_before,
-        updated.card.batches[-1].accuracy_after,
-    )
+    added = updated.card.batches[-1]
+    before, after = added.named_before, added.named_after
     message = f"Added {name} to {output}."
-    if before is not None and after is not None:
+    if before and after:
         message += (
-            " On windows of every gas that neither trained on, the old model got "
-            f"{before:.0%} right and the new one {after:.0%}."
+            f" Of what it had not learned, the old model named {before}, and the new one {after}."
         )
     if args.json:
         show_json(
             {
                 "event": "update",
                 "accepted": True,
-                "before": before,
-                "after": after,
+                "before": before and before.right,
+                "after": after and after.right,
+                "wrong_before": before and before.wrong,
+                "wrong_after": after and after.wrong,
                 "message": message,
                 "notes": updated.notes,
             }

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from edgegas.events import Drift, Event, ModelSwapped, State, Verdict
+from edgegas.events import Drift, Event, ModelSwapped, Rezero, State, Verdict
 from edgegas.model.card import Card
 from edgegas.model.zeroing import Zeroing
 from edgegas.monitor import Memory
@@ -53,6 +53,8 @@ class Status:
                 return replace(self, verdict=event if self.state.state in _IN_GAS else None)
             case Drift():
                 return replace(self, drift=event)
+            case Rezero(done=True):
+                return replace(self, drift=None)
             case ModelSwapped():
                 return replace(
                     self, verdict=self._verdict_for(event.labels), drift=None, readings=None

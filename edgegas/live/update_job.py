@@ -35,6 +35,8 @@ class UpdateResult:
     accepted: bool = False
     before: float | None = None
     after: float | None = None
+    wrong_before: float | None = None
+    wrong_after: float | None = None
     notes: Sequence[str] = ()
 
 

@@ -90,6 +90,17 @@ class Stage:
 
 
 @dataclass(frozen=True)
+class Naming:
+    """The shares of a batch that got the right name, and a wrong one. The rest got none."""
+
+    right: float
+    wrong: float
+
+    def __str__(self) -> str:
+        return f"{self.right:.0%} rightly and {self.wrong:.0%} wrongly"
+
+
+@dataclass(frozen=True)
 class Batch:
     name: str
     added: str
@@ -98,10 +109,25 @@ class Batch:
     fingerprints: tuple[str, ...]
     accuracy_before: float | None = None
     accuracy_after: float | None = None
+    """These two count the most probable label, whether or not it was named."""
+    named_before: Naming | None = None
+    named_after: Naming | None = None
     drift: float = 0.0
     """How unlike it was to the model that it was added to, on the drift indicator's scale."""
     unused: tuple[str, ...] = ()
     """The fingerprints of its recordings that gave no window."""
+
+    @property
+    def gain(self) -> str | None:
+        """In words. A batch from an earlier format knows only the most probable label."""
+        if self.named_before and self.named_after:
+            return f"named {self.named_before} before, and {self.named_after} after"
+        if self.accuracy_before is None or self.accuracy_after is None:
+            return None
+        return (
+            f"the most probable gas was {self.accuracy_before:.0%} right before, "
+            f"and {self.accuracy_after:.0%} after"
+        )
 
 
 @dataclass(frozen=True)
@@ -124,6 +150,8 @@ class Card:
     """Evidence builds over windows, in continuous framing."""
     learned_recovery: bool = False
     """Most training windows reached into the recovery."""
+    gives_no_names: bool = False
+    """It was no better than chance on held-out recordings."""
     amount_units: dict[str, str] = field(default_factory=dict)
     """For each gas that has been given amounts."""
     batches: tuple[Batch, ...] = ()

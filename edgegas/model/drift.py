@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from statistics import median
 
+import numpy as np
+
 from edgegas.events import Drift
 from edgegas.signal.clean_air import is_as_trained
 from edgegas.signal.framing import Window
@@ -21,6 +23,8 @@ _MOST_STRANGENESS = 1.5
 """Beyond the threshold, further means nothing."""
 _PERSISTENT = 8
 """Of the last eleven. Fewer unfamiliar windows are likelier to be smells that were not taught."""
+_ARRIVING = 0.01
+"""In level, over five windows. Drift takes hours to move as far."""
 
 
 def drift_of_batch(strangeness: Sequence[float]) -> float:
@@ -32,7 +36,7 @@ def drift_of_batch(strangeness: Sequence[float]) -> float:
 class DriftIndicator:
     def __init__(self, strangeness: Iterable[float] = ()) -> None:
         self.strangeness = deque(strangeness, _RECENT_WITHOUT_ONSETS)
-        self._verdicts = len(self.strangeness)
+        self._levels: deque[float] = deque(maxlen=_FEWEST_VERDICTS)
         self.latest = self._over(_RECENT, has_moved=False)
 
     @property
@@ -43,21 +47,30 @@ class DriftIndicator:
 
     def add(self, window: Window, strangeness: float | None, signal: SignalSettings) -> list[Drift]:
         """Takes a final window. Its strangeness is None if it says nothing of drift."""
-        self._verdicts += 1
+        has_onset = window.onset_s is not None
+        if not has_onset and self._is_still_arriving(window):
+            return []
         if strangeness is not None:
             self.strangeness.append(
                 strangeness if strangeness < _MOST_STRANGENESS else _MOST_STRANGENESS
             )
-        if self._verdicts < _FEWEST_VERDICTS:
+        if len(self.strangeness) < _FEWEST_VERDICTS:
             return []
-        has_onset = window.onset_s is not None
         # Unfamiliar exposures are drift at once if clean air has moved too.
         has_moved = has_onset and not all(map(is_as_trained, signal.channels, window.reference))
-        drift = self._over(_RECENT, has_moved)
+        self.latest = self._over(_RECENT, has_moved)
         if not has_onset:
-            drift = max(drift, self._over(_RECENT_WITHOUT_ONSETS, has_moved))
-        self.latest = drift
+            self.latest = max(self.latest, self._over(_RECENT_WITHOUT_ONSETS, has_moved))
+        # Each unfamiliar one may be a stranger or may be drift, so it shows until that is known.
+        unfamiliar = sum(each > 1 for each in list(self.strangeness)[-_RECENT:])
+        drift = max(self.latest, unfamiliar / _PERSISTENT)
         return [Drift(round(window.time_s, 3), round(drift, 2), batch_due=drift >= 1)]
+
+    def _is_still_arriving(self, window: Window) -> bool:
+        """A smell can take half an hour to reach its level, and moves one way all that time."""
+        self._levels.append(float(window.reference.mean()))
+        steps = np.diff(self._levels)
+        return bool((all(steps > 0) or all(steps < 0)) and abs(steps.sum()) > _ARRIVING)
 
     def _over(self, count: int, has_moved: bool) -> float:
         recent = list(self.strangeness)[-count:]

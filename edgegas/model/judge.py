@@ -49,14 +49,8 @@ def judge(model: Model, window: Window) -> Judgement:
         window.response[None], window.reference[None], number
     )
     strangeness = _strangeness(card, number, window, float(novelty))
-    doubt: Doubt | None = None
-    if strangeness is None or not strangeness <= 1:
-        doubt = "unfamiliar"
-    elif _is_ambiguous(probabilities, window, card.certainty) or _is_weakly_clean(
-        card, probabilities
-    ):
-        doubt = "ambiguous"
-    elif _is_incomplete(card, number, window):
+    doubt = doubt_of(card, window, probabilities, strangeness is not None and strangeness <= 1)
+    if doubt is None and strangeness is not None and _is_incomplete(card, number, window):
         doubt = _doubt_of_incomplete(model, number, window, probabilities, strangeness)
     if strangeness is not None and card.label_levels:
         # A label's level drifts well before its name goes wrong.
@@ -64,6 +58,15 @@ def judge(model: Model, window: Window) -> Judgement:
             strangeness, card.label_levels[probabilities.argmax()].distance(window.reference)
         )
     return Judgement(_verdict(window, card, probabilities, doubt), strangeness, window, number)
+
+
+def doubt_of(card: Card, window: Window, probabilities: Floats, is_familiar: bool) -> Doubt | None:
+    """Why a whole window gets no name."""
+    if not is_familiar:
+        return "unfamiliar"
+    is_unsure = _is_ambiguous(probabilities, window, card.certainty)
+    is_unsure |= _is_weakly_clean(card, probabilities)
+    return "ambiguous" if is_unsure or card.gives_no_names else None
 
 
 def _strangeness(card: Card, number: int, window: Window, novelty: float) -> float | None:

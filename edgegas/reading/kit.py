@@ -13,6 +13,8 @@ from edgegas.errors import EdgegasError
 RAW_DATA = ".bmerawdata"
 LABEL_INFO = ".bmelabelinfo"
 TAG_COLUMN = "label_tag"
+PLACEHOLDER = re.compile(r"(?i)(button|tag|specimen) \d+(\+\d+)?")
+"""What the kit or its app calls a tag that nobody has named."""
 _ROWS_BEGIN = re.compile(rb'"dataBlock"\s*:\s*\[')
 _ROW = re.compile(rb"\[([^\[\]]{1,2000})\]")
 _LONGEST_PREAMBLE_BYTES = 1_000_000

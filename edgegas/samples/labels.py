@@ -6,7 +6,7 @@ import unicodedata
 
 _UNSAFE = re.compile(r'^[.~\s]|^_(?=_MACOSX)|[/\\:*?"<>|\x00-\x1f]|[.\s]$')
 """On some system, or because training takes such a folder for a hidden one."""
-_RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?|amounts\..*")
+_RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?|(amounts|recordings)\..*")
 _LONGEST_BYTES = 120
 """Windows allows 260 characters for a whole path."""
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,10 +16,11 @@ from edgegas.memory import release_freed_memory
 from edgegas.model.card import Card, Stage
 from edgegas.model.file import pack
 from edgegas.model.inference import Model
+from edgegas.model.judge import doubt_of
 from edgegas.model.store import Example, Store
 from edgegas.training.amounts.calibrate import calibrate
 from edgegas.training.amounts.regression import Regression
-from edgegas.training.data.examples import capped, store_of
+from edgegas.training.data.examples import capped, store_of, window_of
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.export.amounts import add_amounts
 from edgegas.training.export.model import assemble
@@ -43,18 +45,30 @@ class _BuiltStage:
     branch: Branch
     probe: Probe
     held_out: dict[int, Floats]
+    familiar: frozenset[int]
+
+
+class Guess(NamedTuple):
+    """What a fold that did not train on an example made of it."""
+
+    example: Example
+    likeliest: str
+    is_named: bool
 
 
 @dataclass(frozen=True)
 class Built:
     card: Card
     store: Store
-    held_out: tuple[tuple[Example, str], ...]
-    """Examples, with the gas that a fold which did not train on them found most probable."""
+    held_out: tuple[Guess, ...]
     stages: Sequence[_BuiltStage]
     regressions: Sequence[Mapping[str, Regression]]
     """For each stage, by gas."""
     notes: Sequence[str]
+
+    def without_names(self) -> "Built":
+        held_out = tuple(guess._replace(is_named=False) for guess in self.held_out)
+        return replace(self, card=replace(self.card, gives_no_names=True), held_out=held_out)
 
     def to_bytes(self) -> bytes:
         return self._packed()[0]
@@ -107,9 +121,12 @@ def build(
         signal = replace(signal, stages=signal.stages[kept])
 
     card = replace(card, signal=signal, stages=tuple(stage.entry for stage in stages))
-    latest = {index: vote for stage in stages for index, vote in stage.held_out.items()}
+    latest = {index: stage for stage in stages for index in stage.held_out}
     card = framing.with_guards(card, every_example)
-    held_out = tuple((examples[index], labels[vote.argmax()]) for index, vote in latest.items())
+    held_out = tuple(
+        _guess(examples[index], stage.held_out[index], index in stage.familiar, card)
+        for index, stage in latest.items()
+    )
     with threadpool_limits(1):
         amounts = calibrate(every_example, card)
     store = store_of(examples, signal)
@@ -120,13 +137,18 @@ def build(
 
 
 def held_out_guesses(examples: Sequence[Example], card: Card) -> list[tuple[Example, str]]:
-    """As `Built.held_out`, for the last stage alone and with no model made."""
+    """Each one's most probable label, from the last stage alone and with no model made."""
     whole = [example for example in examples if len(example.response) >= card.signal.window]
     labels = tuple(sorted({example.label for example in whole}))
     if len(labels) < 2:
         return []
     votes = fit_stage(whole, replace(card, labels=labels), card.signal.window).held_out
     return [(whole[index], labels[vote.argmax()]) for index, vote in votes.items()]
+
+
+def _guess(example: Example, vote: Floats, is_familiar: bool, card: Card) -> Guess:
+    doubt = doubt_of(card, window_of(example), vote, is_familiar)
+    return Guess(example, card.labels[vote.argmax()], doubt is None)
 
 
 def _require_whole_windows(examples: Sequence[Example], labels: Sequence[str], window: int) -> None:
@@ -145,4 +167,4 @@ def _build_stage(
     branch = stage_branch(fit.fitted, f"first_{length}_samples")
     check_stage(branch, fit.fitted, fit.features, fit.statistics)
     probe = probe_of(examples, fit.fitted, fit.entry, card, length)
-    return _BuiltStage(fit.entry, branch, probe, fit.held_out)
+    return _BuiltStage(fit.entry, branch, probe, fit.held_out, fit.familiar)

@@ -27,10 +27,11 @@ from edgegas.training.data.expected import expected_from, rate_notes
 from edgegas.training.data.framing import FRAMINGS, Framing
 from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.scan_timing import scan_timing
-from edgegas.training.data.splits import held_out_splits, purged, take_counts
+from edgegas.training.data.splits import Split, held_out_splits, purged, split_in_time, take_counts
 from edgegas.training.data.survey import even_curves
 from edgegas.training.fit.recipes import RECIPES
-from edgegas.training.report.scoring import Score, missed_outcomes, outcomes_of, score
+from edgegas.training.report.outcomes import Outcome, missed_outcomes, outcomes_of
+from edgegas.training.report.scoring import Score, of_training, score
 
 NO_SCORE = (
     "There is no score, because fewer than two labels have a usable recording to spare; "
@@ -72,6 +73,7 @@ class _Trainer:
     framing: Framing
     expected: Expected
     clean_label: str | None
+    unlearned_air: Sequence[Labelled]
 
     def fit(self, items: Sequence[Labelled]) -> tuple[Built, list[Labelled]]:
         """The model, and the recordings that gave it no window."""
@@ -126,11 +128,14 @@ def train(
     if is_one_gas and plan.choices.classifier != "ridge":
         raise UsageError("One gas needs no classifier; leave out --classifier and --recipe.")
     needs_times = framing.needs_times or bool(plan.window and plan.window.unit == "s")
-    trainer = _Trainer(plan, framing, expected_from(items, options, needs_times), data.clean_label)
+    expected = expected_from(items, options, needs_times)
+    trainer = _Trainer(plan, framing, expected, data.clean_label, data.unlearned_air(items))
 
     has_one_record_each = set(take_counts(items).values()) == {1}
     run = _train_on_early_blocks if has_one_record_each else _train_and_cross_validate
     built, without_window, result = run(trainer, items, progress)
+    if result and result.is_like_chance:
+        built = built.without_names()
     if is_one_gas and not built.card.calibrations:
         raise EdgegasError(f"{name}: with one gas there is nothing else to learn. {built.notes[0]}")
 
@@ -179,17 +184,35 @@ def _train_and_cross_validate(
 
     # A recording that gave no window is an error, and must not leave a fold short of its label.
     failed = {item.name for item in without_window}
-    outcomes = missed_outcomes(built.to_model(), without_window) if failed else []
     usable = [item for item in items if item.name not in failed]
-    splits, method = held_out_splits(usable, folds, trainer.framing.splits_a_record_in_time)
-    tested = {item.label for split in splits for item in split.test}
+    splits = held_out_splits(usable, folds, trainer.framing.splits_a_record_in_time)
+    tested = {item.label for split in splits.folds for item in split.test}
     if len(tested) < min(len(built.card.labels), 2):
         return built, without_window, None
-    for done, split in enumerate(splits, 1):
-        progress("Scoring on held-out recordings", done, len(splits) + 1)
-        fold, _ = trainer.fit(split.train)
-        outcomes += outcomes_of(fold.to_model(), split.test)
-    return built, without_window, score(outcomes, method, items, built.card, splits)
+    outcomes: list[Outcome] = []
+    further: list[Outcome] = []
+    for done, split in enumerate(splits.folds, 1):
+        progress("Scoring on held-out recordings", done, len(splits.folds) + 1)
+        model = trainer.fit(split.train)[0].to_model()
+        outcomes += _dated(outcomes_of(model, split.test), split)
+        further += _dated(outcomes_of(model, split.further), split)
+
+    missed = [item for item in without_window if splits.would_test(item)]
+    in_clean_air: list[Outcome] = []
+    if missed or trainer.unlearned_air:
+        model = built.to_model()
+        outcomes += missed_outcomes(model, missed)
+        in_clean_air = outcomes_of(model, trainer.unlearned_air)
+    result = score(outcomes, splits.method, items, built.card, in_clean_air)
+    return built, without_window, of_training(result, splits, further)
+
+
+def _dated(outcomes: list[Outcome], split: Split) -> list[Outcome]:
+    end = split.last_day
+    return [
+        replace(o, days_later=(o.item.day - end).days) if end and o.item.day else o
+        for o in outcomes
+    ]
 
 
 def _train_on_early_blocks(
@@ -197,7 +220,8 @@ def _train_on_early_blocks(
 ) -> tuple[Built, list[Labelled], Score | None]:
     """With one record of each label, the end of each is kept from the model, and scores it."""
     progress("Training", 0, 1)
-    (split,), method = held_out_splits(items, fold_count=1, cut_records=True)
+    splits = split_in_time(items)
+    (split,) = splits.folds
     built, without_window = trainer.fit(split.train)
     if lost := sorted({item.label for item in items} - set(built.card.labels)):
         raise EdgegasError(
@@ -207,7 +231,8 @@ def _train_on_early_blocks(
     if not trainer.plan.folds:
         return built, without_window, None
     outcomes = outcomes_of(built.to_model(), split.test)
-    return built, without_window, score(outcomes, method, items, built.card, [split])
+    result = score(outcomes, splits.method, items, built.card)
+    return built, without_window, of_training(result, splits)
 
 
 def _block_window_counts(items: Sequence[Labelled], signal: SignalSettings) -> dict[str, int]:

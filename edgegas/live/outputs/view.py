@@ -123,7 +123,7 @@ def _headline(status: Status) -> Text:
 
 def _drift(status: Status) -> Text:
     if status.drift is None:
-        return Text("drift: known after five verdicts", "dim")
+        return Text("drift: not known yet", "dim")
     return Text(describe(status.drift), "red" if status.drift.batch_due else "dim")
 
 

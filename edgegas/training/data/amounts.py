@@ -1,10 +1,10 @@
 """The known amounts of a data set: `amounts.csv`, and one unit for each gas."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from edgegas.errors import EdgegasError, naming
 from edgegas.reading import amounts
@@ -14,12 +14,9 @@ from edgegas.samples import units
 from edgegas.samples.labels import label_key
 from edgegas.samples.quantity import Quantity, is_air, is_same_unit
 from edgegas.training.data.labelled import Labelled
+from edgegas.training.data.listed import RECORDING_COLUMN, FileNames
 
-_COLUMNS = {
-    "recording": ("file", "filename", "path", "name"),
-    "amount": ("concentration", "value"),
-    "unit": ("units",),
-}
+_COLUMNS = {**RECORDING_COLUMN, "amount": ("concentration", "value"), "unit": ("units",)}
 
 
 def stated_amount(
@@ -46,11 +43,11 @@ def with_listed_amounts(
     if table_path.suffix.lower() in WORKBOOKS:
         _require_no_fractions(texts, table_path)
 
-    spellings = _spellings(files, table_path.parent)
+    names = FileNames(files, table_path.parent)
     listed: dict[str, tuple[str, int]] = {}
     for (line, row), text in zip(table.rows, texts, strict=True):
         with naming(f"{table_path}, line {line}"):
-            source = str(_file_called(row["recording"], spellings, table_path.parent))
+            source = str(names.file_called(row["recording"]))
             earlier_text, earlier_line = listed.setdefault(source, (text, line))
             if earlier_text != text:
                 raise EdgegasError(f"line {earlier_line} gives {row['recording']} another amount.")
@@ -95,29 +92,3 @@ def _require_no_fractions(texts: Sequence[str], workbook: Path) -> None:
             f"{workbook}: its {percentages[0]} could be a percentage or a fraction of one; "
             "save the table as CSV, which keeps what the cells show."
         )
-
-
-def _spellings(files: Iterable[Path], folder: Path) -> dict[str, list[Path]]:
-    """The files that each name may mean: the end of a path, with or without its suffix."""
-    spellings = defaultdict(list)
-    for file in files:
-        parts = (folder.resolve().name, *file.relative_to(folder).parts)
-        for first in range(len(parts)):
-            ending = PurePosixPath(*parts[first:])
-            for name in {str(ending), str(ending.with_suffix(""))}:
-                spellings[label_key(name)].append(file)
-    return spellings
-
-
-def _file_called(name: str, spellings: Mapping[str, list[Path]], folder: Path) -> Path:
-    path = PurePosixPath(name.replace("\\", "/"))
-    found = spellings.get(label_key(str(path)), [])
-    if folder / path in found:
-        return folder / path
-    if len(found) > 1:
-        raise EdgegasError(f"{name!r} could be {found[0]} or {found[1]}; give its whole path.")
-    if not found:
-        raise EdgegasError(
-            f"there is no recording {name!r}; give its path within {folder}, as in ethanol/001.csv."
-        )
-    return found[0]

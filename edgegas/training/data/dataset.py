@@ -3,7 +3,7 @@
 import filecmp
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,19 +15,21 @@ from edgegas.reading import kit
 from edgegas.reading.files import SUFFIXES, read_file, read_recordings, reading_column_names
 from edgegas.reading.options import ALL_COLUMNS, ReadOptions
 from edgegas.samples.channels import Channel
+from edgegas.samples.frames import Recording
 from edgegas.samples.labels import label_key
 from edgegas.samples.origin import Origin
 from edgegas.training.data.amounts import in_one_unit_each, with_listed_amounts
 from edgegas.training.data.harmony import harmonised
 from edgegas.training.data.labelled import Labelled, label_in, spelt_alike
+from edgegas.training.data.listed import TABLE, table_in
 from edgegas.training.data.ranges_file import labelled_by, read_ranges
+from edgegas.training.data.recordings_table import Entry, read_entries
 from edgegas.training.data.runs import labelled_by_amounts, runs_in
 
 _NOTES = re.compile(
     r"(?i)(readme|notes?|licen[cs]e|todo|complete|done)\b.*|thumbs\.db|desktop\.ini"
 )
 _HIDDEN = (".", "~$", "__MACOSX")
-_AMOUNTS = re.compile(r"(?i)amounts(\.\w+)+")
 _UNIT = re.compile(r"\s*[(\[]\D*[)\]]$")
 _RICH = 30
 """Two recordings do not share this many distinct readings by chance, as short, quiet clips may."""
@@ -42,6 +44,12 @@ class Labelling:
     ranges: Path | None = None
     only: tuple[str, ...] = ()
     without: tuple[str, ...] = ()
+    renames: tuple[tuple[str, str], ...] = ()
+    """Old and new names. The other options go by the new ones."""
+
+    def renamed(self, label: str) -> str:
+        pairs = self.renames
+        return next((new for old, new in pairs if label_key(old) == label_key(label)), label)
 
     def wants(self, label: str) -> bool:
         chosen = [*self.only, self.clean_label or ""] if self.only else [label]
@@ -59,6 +67,11 @@ class DataSet:
     def counts(self) -> Counter[str]:
         return Counter(sorted(item.label for item in self.items))
 
+    def unlearned_air(self, selected: Sequence[Labelled]) -> list[Labelled]:
+        """Its clean air, where a framing selects none to learn from. It can show false alarms."""
+        is_learned = any(item.label == self.clean_label for item in selected)
+        return [] if is_learned else [i for i in self.items if i.label == self.clean_label]
+
 
 def load(path: Path, options: ReadOptions, labelling: Labelling | None = None) -> DataSet:
     data = _load(path, options, labelling or Labelling())
@@ -74,10 +87,18 @@ def _load(path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
     items: list[Labelled] = []
     problems: list[EdgegasError] = []
     files = [path] if path.is_file() else _files(path, notes)
+    listing = table_in(path, "recordings")
+    entries = read_entries(listing, files, notes) if listing else {}
+    has_subfolders = any(file.parent != path for file in files if file != path)
+    old_labels: set[str] = set()
     for file in files:
-        parts = (file.name,) if file == path else file.relative_to(path).parts
+        entry = entries.get(file, Entry())
+        if has_subfolders and file.parent == path and not entry.label:
+            notes.append(f"Left out {file}: it is in no label's folder.")
+            continue
         try:
-            items += _items_in(file, parts, file == path, options, labelling)
+            found = _items_in(file, path, entry.label, options, labelling, old_labels)
+            items += map(entry.applied_to, found)
         except UsageError:
             raise
         except EdgegasError as error:
@@ -86,8 +107,10 @@ def _load(path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
         raise problems[0]
     notes += [f"Left out {problem}" for problem in problems]
 
+    if items and not options.expected:  # a batch need not have every label
+        _require_labels([old for old, _ in labelling.renames], old_labels, path)
     items = _wanted(items, labelling, path)
-    if table := _amounts_table(path):
+    if table := table_in(path, "amounts"):
         items = with_listed_amounts(items, table, files, labelling.clean_label)
     items = spelt_alike(items, (labelling.clean_label,) if labelling.clean_label else ())
     if not options.expected:
@@ -113,17 +136,24 @@ def load_for(card: Card, path: Path, options: ReadOptions, labelling: Labelling)
 
 
 def _items_in(
-    file: Path, parts: tuple[str, ...], is_alone: bool, options: ReadOptions, labelling: Labelling
+    file: Path, root: Path, listed: str, options: ReadOptions, labelling: Labelling, seen: set[str]
 ) -> list[Labelled]:
-    """`parts` are the file's path within the data set."""
+    """`listed` is the label that a table gives the file. `seen` gains those before renaming."""
+
+    def renamed(label: str) -> str:
+        seen.add(label)
+        return labelling.renamed(label)
+
+    is_alone = file == root
+    parts = (file.name,) if is_alone else file.relative_to(root).parts
     name = "/".join(parts)
     if labelling.per_column:
-        return list(_by_column(file, name, options))
-    # A kit's tags give the labels unless a folder does.
+        return [replace(i, label=renamed(i.label)) for i in _by_column(file, name, options)]
+    # A kit's tags give the labels unless a folder or the table does.
     has_tags = file.suffix.lower() == kit.RAW_DATA and (
         is_alone or file.with_suffix(kit.LABEL_INFO).exists()
     )
-    if has_tags and len(parts) == 1 and not options.label_column and not labelling.ranges:
+    if has_tags and len(parts) == 1 and not (listed or options.label_column or labelling.ranges):
         options = replace(options, label_column=kit.TAG_COLUMN)
     is_log = options.label_column or options.amount_column or labelling.ranges
     if is_alone and not is_log:
@@ -131,54 +161,69 @@ def _items_in(
             f"{file} is one file: say where its labels are with --label-column, --label-ranges or "
             "--label-per-column, or give a folder with a subfolder for each gas."
         )
-    label = parts[0] if len(parts) > 1 else label_in(file.stem)
+    label = listed or (parts[0] if len(parts) > 1 else label_in(file.stem))
     recordings = read_recordings(file, options)
     if not is_log:
         folder = parts[1] if len(parts) > 2 else None
-        return [Labelled.of(name, label, recording, folder) for recording in recordings]
+        return [Labelled.of(name, renamed(label), recording, folder) for recording in recordings]
     if labelling.ranges:
         ranges = read_ranges(labelling.ranges)
         recordings = [labelled_by(ranges, log, labelling.ranges) for log in recordings]
     elif not options.label_column:
         recordings = [labelled_by_amounts(log, label, labelling.clean_label) for log in recordings]
-    return [item for log in recordings for item in runs_in(log, name, labelling.clean_label)]
+    logs = [_relabelled(log, renamed) for log in recordings]
+    items = [item for log in logs for item in runs_in(log, name, labelling.clean_label)]
+    if options.label_column == kit.TAG_COLUMN:
+        _require_real_names(items, labelling, file)
+    return items
+
+
+def _relabelled(log: Recording, renamed: Callable[[str], str]) -> Recording:
+    new = {label: renamed(label) for label in set(log.labels or ()) if label}
+    return replace(log, labels=tuple(new.get(label, "") for label in log.labels or ()))
+
+
+def _require_real_names(items: list[Labelled], labelling: Labelling, file: Path) -> None:
+    """One tag may mean another smell in each file, or no smell at all."""
+    chosen = {*labelling.only, *(new for _, new in labelling.renames), labelling.clean_label or ""}
+    for label in sorted({item.label for item in items}):
+        is_chosen = label_key(label) in map(label_key, chosen)
+        if kit.PLACEHOLDER.fullmatch(label) and labelling.wants(label) and not is_chosen:
+            raise UsageError(
+                f"{file}: {label} is the kit's placeholder, and names no smell. Say what it was "
+                f'with --rename "{label}=NAME", or leave it out with --skip-labels "{label}".'
+            )
 
 
 def _wanted(items: list[Labelled], labelling: Labelling, path: Path) -> list[Labelled]:
     if not items:
         raise EdgegasError(f"{path}: it holds no labelled recordings; see `edgegas record`.")
-    found = {label_key(item.label): item.label for item in items}
-    for label in (*labelling.only, *labelling.without):
-        if label_key(label) not in found:
-            raise UsageError(
-                f"{path} has no label {label}; it has {', '.join(sorted(found.values()))}."
-            )
+    _require_labels([*labelling.only, *labelling.without], {item.label for item in items}, path)
     if wanted := [item for item in items if labelling.wants(item.label)]:
         return wanted
     raise UsageError(f"{path}: --skip-labels leaves nothing.")
 
 
+def _require_labels(named: list[str], labels: set[str], path: Path) -> None:
+    found = {label_key(label): label for label in sorted(labels)}
+    if missing := [label for label in named if label_key(label) not in found]:
+        raise UsageError(f"{path} has no label {missing[0]}; it has {', '.join(found.values())}.")
+
+
 def _files(folder: Path, notes: list[str]) -> list[Path]:
-    table = _amounts_table(folder)
-    found = [f for f in _walk(folder, set()) if f != table and f.suffix.lower() != kit.LABEL_INFO]
-    has_subfolders = any(file.parent != folder for file in found)
+    tables = (table_in(folder, "amounts"), table_in(folder, "recordings"))
     recordings = []
-    for file in found:
-        if _AMOUNTS.fullmatch(file.name):
-            notes.append(f"Left out {file}: amounts are read from one table, in {folder} itself.")
+    for file in _walk(folder, set()):
+        if file in tables or file.suffix.lower() == kit.LABEL_INFO:
+            continue
+        if table := TABLE.fullmatch(file.name):
+            what = table[1].lower()
+            notes.append(f"Left out {file}: {what} are read from one table, in {folder} itself.")
         elif file.suffix.lower() not in SUFFIXES or _NOTES.fullmatch(file.name):
             notes.append(f"Left out {file}: it does not look like a recording.")
-        elif has_subfolders and file.parent == folder:
-            notes.append(f"Left out {file}: it is in no label's folder.")
         else:
             recordings.append(file)
     return recordings
-
-
-def _amounts_table(folder: Path) -> Path | None:
-    """It may have been saved as a workbook, or as `amounts.csv.txt`."""
-    entries = sorted(folder.iterdir()) if folder.is_dir() else []
-    return next((e for e in entries if _AMOUNTS.fullmatch(e.name) and e.is_file()), None)
 
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:

@@ -46,6 +46,11 @@ def final_windows(recording: Recording, signal: SignalSettings) -> list[Window]:
     return [step for step in steps if isinstance(step, Window) and step.final]
 
 
+def window_of(example: Example) -> Window:
+    response, reference = example.response.astype(np.float64), np.array(example.reference)
+    return Window(0, None, response, reference, final=True)
+
+
 def cut_examples(
     items: Sequence[Labelled], signal: SignalSettings, overlap: bool = False, batch: int = 0
 ) -> Cut:

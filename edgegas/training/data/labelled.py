@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 
 from edgegas.samples.frames import Recording
 from edgegas.samples.labels import folder_name, label_key
@@ -10,6 +12,7 @@ from edgegas.samples.quantity import Quantity
 
 _OPENING_FRAMES = 32
 """Fewer than an exposure has, and enough that noise tells two recordings apart."""
+_DATE = re.compile(r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)")
 _TAKE_NUMBER = re.compile(
     r"(?i)(?:[\s_.-]+(?:run|take|rep|trial)?|(?<=[a-z]{4}))"
     r"(?:\d{4}-?\d\d-?\d\d[\d\s_.:T-]*|\(?\d+\)?)$"  # a date, or one number
@@ -34,6 +37,8 @@ class Labelled:
     amount: Quantity | None = None
     amount_place: str = ""
     """The file and the row that gave the amount, for a message."""
+    specimen: str | None = None
+    """The thing that was smelled, such as this fruit or that bottle."""
 
     @classmethod
     def of(
@@ -43,6 +48,15 @@ class Labelled:
         name = take if recording.sensor is None else f"{take} (sensor {recording.sensor})"
         day = recording.started.date().isoformat() if recording.started else None
         return cls(name, label, folder or take, recording, take, sitting=folder or day)
+
+    @property
+    def day(self) -> date | None:
+        """From the name of its sitting, or else from the file."""
+        if found := _DATE.search(self.sitting or ""):
+            with suppress(ValueError):
+                return date(*map(int, found.groups()))
+        started = self.recording.started
+        return started.date() if started else None
 
     @property
     def source(self) -> str:

@@ -42,6 +42,8 @@ class StageFit:
     """Of the density's rows. It has no columns if there is no density."""
     held_out: dict[int, Floats]
     """By example, its probabilities from the fold that did not train on it."""
+    familiar: frozenset[int]
+    """The examples that passed that fold's test for strangers."""
 
 
 def fit_stage(
@@ -101,16 +103,18 @@ def fit_stage(
         same_rows = np.searchsorted(fit.rows.examples, rows.examples)
         novelties.append(likelihood.of(fit.distances, fit.log_odds)[same_rows, named])
 
+    novelty = np.max(novelties, axis=0)
+    familiar = frozenset(rows.examples[rows.is_scored & (novelty <= 1)].tolist())
     names = compress(offer.families, has_weight)
     entry = Stage(
         extractor.families,
         novelty_threshold=1.0,
-        usual_novelty=_usual(np.max(novelties, axis=0), rows),
+        usual_novelty=_usual(novelty, rows),
         shares=_shares(fitted, rows),
         family_weights=dict(zip(names, ridge.shares.round(3).tolist(), strict=True)),
         density_view=plan.view if plan else None,
     )
-    return StageFit(fitted, entry, features.raw, statistics, by_example)
+    return StageFit(fitted, entry, features.raw, statistics, by_example, familiar)
 
 
 def _tuned(offer: Offer, features: Features, rows: Rows) -> tuple[Ridge, Floats]:

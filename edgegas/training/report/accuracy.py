@@ -1,9 +1,11 @@
 """Balanced accuracy, with an interval."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.metrics import recall_score
 
 from edgegas.training.data.labelled import Labelled
@@ -11,6 +13,8 @@ from edgegas.training.data.labelled import Labelled
 _Z = 1.96
 """For a 95% interval."""
 _DRAWS = 1000
+_LIKE_CHANCE = 1.2
+"""Times chance. This little is of no use, however many recordings show it."""
 
 
 @dataclass(frozen=True)
@@ -44,15 +48,32 @@ def estimate_accuracy(
     np.add.at(tried, (groups, labels), 1)
     np.add.at(passed, (groups, labels), np.array(truth, object) == np.array(guesses, object))
 
-    # A mean over labels is as certain as this many outcomes of one label would be.
-    effective_count = tried.shape[1] ** 2 / np.sum(
-        1 / (tried > 0 if counts_groups else tried).sum(axis=0)
-    )
-    wilson_low, wilson_high = _wilson(value, effective_count)
+    counts = (tried > 0 if counts_groups else tried).sum(axis=0)
+    wilson_low, wilson_high = _wilson(value, _effective_count(counts))
     draws = np.random.default_rng(0).exponential(size=(_DRAWS, len(tried)))
     resampled = np.mean((draws @ passed) / (draws @ tried), axis=1)
     low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
     return Estimate(value, max(min(wilson_low, low), 0.0), min(max(wilson_high, high), 1.0))
+
+
+def is_like_chance(
+    truth: Sequence[str], guesses: Sequence[str | None], recordings: Sequence[str]
+) -> bool:
+    """Whether labels that were dealt to the recordings at random could have scored as much.
+
+    Halfway to perfect is believed of even a few recordings, whose wide interval says the rest.
+    """
+    counts = Counter(label for label, _ in set(zip(truth, recordings, strict=True)))
+    if len(counts) < 2:
+        return False
+    value, chance = balanced_accuracy(truth, guesses), 1 / len(counts)
+    low, _ = _wilson(value, _effective_count(list(counts.values())))
+    return value < (1 + chance) / 2 and (low <= chance or value <= _LIKE_CHANCE * chance)
+
+
+def _effective_count(counts: ArrayLike) -> float:
+    """A mean over labels with these counts is as certain as this many outcomes of one label."""
+    return float(np.size(counts) ** 2 / np.sum(np.divide(1, counts)))
 
 
 def _wilson(share: float, count: float) -> tuple[float, float]:

@@ -3,6 +3,8 @@
 Training anew for every set of channels would take hours, so a quick linear classifier stands in.
 """
 
+import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -16,7 +18,6 @@ from sklearn.preprocessing import StandardScaler
 
 from edgegas.arrays import Floats
 from edgegas.estimators.folds import ALWAYS_TRAINED, assign_folds
-from edgegas.model.card import Card
 from edgegas.model.store import Example
 from edgegas.training.data.examples import capped, cut_examples
 from edgegas.training.report.scoring import Score
@@ -44,12 +45,20 @@ class ChannelStudy:
     enough: tuple[str, ...]
     """One or two channels that do as well as the model does with all, if there are such."""
 
+    @property
+    def options(self) -> str:
+        """Those that choose them. A column with no name goes by its number."""
+        columns = [re.sub(r"^column (\d+)$", r"\1", name) for name in self.enough]
+        return shlex.join(f"--column={column}" for column in columns)
 
-def study_channels(score: Score, card: Card) -> ChannelStudy | None:
+
+def study_channels(score: Score) -> ChannelStudy | None:
+    """A heater's steps cannot be chosen by an option, so they are not studied."""
+    card = score.card
     names = [channel.name for channel in card.signal.channels]
-    if len(names) < 2:
+    if len(names) < 2 or card.expected.channels.is_scan or score.is_like_chance:
         return None
-    items = list({outcome.item.name: outcome.item for outcome in score.outcomes}.values())
+    items = [item for item in score.items if item.label in score.labels]
     examples = capped(cut_examples(items, card.signal).examples, _MOST_EXAMPLES)
     if len({example.label for example in examples}) < 2:
         return None

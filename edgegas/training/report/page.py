@@ -10,8 +10,10 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from edgegas.model.card import Card
 from edgegas.training.report import plots
 from edgegas.training.report.advice import advice
+from edgegas.training.report.breakdown import by_age, by_recording
 from edgegas.training.report.channels import study_channels
 from edgegas.training.report.scoring import Score
+from edgegas.training.report.sittings import telling_measures
 
 _MISSED = ""
 """Stands for the guess of an exposure that was missed. No label is empty."""
@@ -25,15 +27,14 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters["percent"] = lambda share: "–" if math.isnan(share) else f"{share:.0%}"
 
 
-def score_report(title: str, score: Score, card: Card, notes: Sequence[str]) -> bytes:
+def score_report(title: str, score: Score, notes: Sequence[str]) -> bytes:
+    card = score.card
     truth = [outcome.item.label for outcome in score.outcomes]
     guesses = [outcome.likeliest or _MISSED for outcome in score.outcomes]
     matrix = confusion_matrix(truth, guesses, labels=[*card.labels, _MISSED])
     metrics = precision_recall_fscore_support(
         truth, guesses, labels=score.labels, average=None, zero_division=math.nan
     )
-    misjudged = [outcome for outcome in score.outcomes if outcome.named != outcome.item.label]
-    misjudged += [outcome for outcome in score.unknown if outcome.named]
     return _render(
         "score.html",
         title=title,
@@ -41,10 +42,12 @@ def score_report(title: str, score: Score, card: Card, notes: Sequence[str]) -> 
         card=card,
         notes=notes,
         advice=advice(score),
-        study=study_channels(score, card),
+        study=study_channels(score),
         confusions={label: matrix[card.labels.index(label)].tolist() for label in score.labels},
         metrics=zip(score.labels, *metrics, strict=True),
-        misjudged=misjudged,
+        errors=by_recording(score),
+        spans=by_age(score),
+        measures=telling_measures(score) if card.signal.framing == "continuous" else [],
     )
 
 

@@ -1,20 +1,25 @@
-"""The reports' figures, as images that a page can hold inline."""
+"""The reports' figures, as images that a page can hold inline. Each is as wide as a phone."""
 
 import base64
 import io
 import warnings
-from collections.abc import Sequence
+from collections import defaultdict
 from itertools import chain
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps, rc_context
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator
 
+from edgegas.arrays import Floats
 from edgegas.model.card import Card
 from edgegas.training.data.examples import final_windows
+from edgegas.training.report.amounts import AmountScore
 from edgegas.training.report.scoring import Score
+from edgegas.training.report.sittings import Measure
 
 # A label such as "$5" is text, and not mathematics.
 _STYLE: dict[Any, Any] = {
@@ -23,92 +28,98 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "font.size": 9,
 }
+_WIDTH_INCHES = 3.3
 _CURVES_PER_LABEL = 40
 _LABELS_WITH_COLOURS = 10
 """After that, the colours repeat."""
 
 
-def _data_url(figure: Figure) -> str:
+def _panel(height: float = 2.3) -> Axes:
+    return Figure(figsize=(_WIDTH_INCHES, height), layout="constrained").add_subplot()
+
+
+def _data_url(panel: Axes) -> str:
     image = io.BytesIO()
+    assert isinstance(panel.figure, Figure)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a glyph that the font lacks is drawn as a box
-        figure.savefig(image, format="png", dpi=140)
+        panel.figure.savefig(image, format="png", dpi=200)
     return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
 
 
-def _figure(height: float) -> Figure:
-    return Figure(figsize=(9, height), layout="constrained")
+def _logarithmic(axis: Axis) -> None:
+    """With a few round numbers, however little or much it spans."""
+    low, high = axis.get_view_interval()
+    steps = (1, 3) if high / low < 300 else (1,)
+    axis.set_major_locator(MaxNLocator(3) if high / low < 10 else LogLocator(subs=steps))
+    axis.set_major_formatter(EngFormatter(sep="") if high > 1e4 else "{x:g}")
+    axis.set_minor_formatter("")
 
 
 @rc_context(_STYLE)
-def response_curves(score: Score, card: Card) -> str:
-    signal, labels = card.signal, score.labels
-    rows = -(-len(labels) // 3)
-    figure = _figure(2.2 * rows + 0.3)
-    panels = figure.subplots(
-        rows, min(3, len(labels)), sharex=True, sharey=True, squeeze=False
-    ).ravel()
-    items = {outcome.item.name: outcome.item for outcome in score.outcomes}
+def by_sitting(measure: Measure) -> str:
+    count = len(measure.by_label)
+    panel = _panel(0.9 + count * (0.55 if count <= _LABELS_WITH_COLOURS else 0.2))
+    for row, sittings in enumerate(measure.by_label.values()):
+        heights = row + np.linspace(-0.45, 0.45, len(sittings) + 2)[1:-1]
+        panel.hlines(heights, sittings[:, 0], sittings[:, 2], color=f"C{row}", lw=0.7, alpha=0.6)
+        panel.scatter(sittings[:, 1], heights, s=7, color=f"C{row}")
+    panel.set_yticks(range(count), [label[:16] for label in measure.by_label])
+    panel.set(title=measure.channel[:30], xlabel=measure.what, ylim=(count - 0.5, -0.5))
+    if measure.is_logarithmic:
+        panel.set_xscale("log")
+        _logarithmic(panel.xaxis)
+    return _data_url(panel)
+
+
+@rc_context(_STYLE)
+def response_curves(score: Score) -> dict[str, str]:
+    """By label, on one scale."""
+    signal = score.card.signal
     misjudged = {o.item.name for o in score.outcomes if o.likeliest != o.item.label}
-    for panel, label in zip(panels, labels, strict=False):
-        panel.set_title(label[:40])
-        for item in [item for item in items.values() if item.label == label][:_CURVES_PER_LABEL]:
-            wrong = item.name in misjudged and score.has_onsets
-            for window in final_windows(item.recording, signal)[:3]:
-                times = (np.arange(len(window.response)) - signal.lead) / signal.samples_per_s
-                panel.plot(
-                    times,
-                    window.response.mean(axis=1),
-                    color="C3" if wrong else "C0",
-                    lw=0.7,
-                    alpha=0.7,
-                )
-    for panel in panels[len(labels) :]:
-        panel.set_visible(False)
-    if score.has_onsets:
-        panels[0].set_ylim(bottom=max(panels[0].get_ylim()[0], -panels[0].get_ylim()[1] / 5))
-    figure.supxlabel("seconds" if signal.rate_hz else "samples")
-    figure.supylabel("response (0.1 ≈ 10%)")
-    return _data_url(figure)
+    curves: dict[str, list[tuple[Floats, bool]]] = defaultdict(list)
+    for item in score.items:
+        if len(curves[item.label]) < _CURVES_PER_LABEL:
+            windows = final_windows(item.recording, signal)
+            curves[item.label] += [
+                (window.response.mean(axis=1), item.name in misjudged) for window in windows
+            ]
+    top = 1.05 * max((curve.max() for curve, _ in chain(*curves.values())), default=1)
+    images = {}
+    for label, own in sorted(curves.items()):
+        panel = _panel()
+        for curve, is_wrong in own:
+            colour = "C3" if is_wrong else "C0"
+            panel.plot(_times_s(len(curve), score), curve, color=colour, lw=0.7, alpha=0.7)
+        panel.set(title=label[:30], xlabel="seconds", ylabel="response (0.1 ≈ 10%)")
+        panel.set_ylim(-top / 10, top)
+        images[label] = _data_url(panel)
+    return images
 
 
 @rc_context(_STYLE)
-def channel_curves(score: Score, card: Card) -> str:
-    """For each channel, each label's median response, or its readings if the smell stays."""
-    signal = card.signal
-    rows = -(-len(signal.channels) // 4)
-    figure = _figure(1.8 * rows + 0.8)
-    panels = figure.subplots(rows, min(4, len(signal.channels)), squeeze=False).ravel()
-    items = {outcome.item.name: outcome.item for outcome in score.outcomes}.values()
+def channel_curves(score: Score) -> dict[str, str]:
+    """By channel, each label's median response."""
+    signal, medians = score.card.signal, {}
     for label in score.labels[:_LABELS_WITH_COLOURS]:
-        chosen = [item for item in items if item.label == label][:_CURVES_PER_LABEL]
+        chosen = [item for item in score.items if item.label == label][:_CURVES_PER_LABEL]
         windows = [w for item in chosen for w in final_windows(item.recording, signal)]
-        whole = [w for w in windows if len(w.response) == signal.window]
-        if not whole:
-            continue
-        if score.has_onsets:
-            x = (np.arange(signal.window) - signal.lead) / signal.samples_per_s
-            curves = np.median([window.response for window in whole], axis=0)
-        else:
-            x = np.linspace(0, 100, len(whole))
-            curves = np.array([window.reference for window in whole])
-        for panel, channel, curve in zip(panels, signal.channels, curves.T, strict=False):
-            y = curve if score.has_onsets else channel.reading(curve)
-            panel.plot(x, y, lw=1, label=label[:20])
-            panel.set_title(channel.name[:30])
-    for panel in panels[len(signal.channels) :]:
-        panel.set_visible(False)
-    lines = panels[0].get_lines()
-    figure.legend(
-        lines,
-        [str(line.get_label()) for line in lines],
-        loc="outside upper center",
-        ncols=5,
-        frameon=False,
-    )
-    figure.supxlabel("seconds" if score.has_onsets else "% of the way through a label's recordings")
-    figure.supylabel("response" if score.has_onsets else "reading")
-    return _data_url(figure)
+        if whole := [w.response for w in windows if len(w.response) == signal.window]:
+            medians[label[:14]] = np.median(whole, axis=0)
+    images = {}
+    for c, channel in enumerate(signal.channels):
+        panel = _panel(2.7)
+        times_s = _times_s(signal.window, score)
+        lines = [panel.plot(times_s, median[:, c], lw=1)[0] for median in medians.values()]
+        panel.set(title=channel.name[:30], xlabel="seconds", ylabel="response")
+        style = {"frameon": False, "fontsize": 7, "ncols": 3, "columnspacing": 1}
+        panel.figure.legend(lines, list(medians), loc="outside lower center", **style)
+        images[channel.name] = _data_url(panel)
+    return images
+
+
+def _times_s(count: int, score: Score) -> Floats:
+    return (np.arange(count) - score.card.signal.lead) / score.card.signal.samples_per_s
 
 
 @rc_context(_STYLE)
@@ -121,58 +132,53 @@ def accuracy_over_time(score: Score) -> str:
         standing = gases[np.searchsorted(verdict_delays, times, "right")]
         right += standing == outcome.item.label
         wrong += [gas not in (None, outcome.item.label) for gas in standing]
-    figure = _figure(2.8)
-    panel = figure.subplots()
-    panel.plot(times, 100 * right / len(delays), label="right gas named")
-    panel.plot(times, 100 * wrong / len(delays), color="C3", label="wrong gas named")
+    panel = _panel()
+    panel.plot(times, 100 * right / len(delays), label="right gas")
+    panel.plot(times, 100 * wrong / len(delays), color="C3", label="wrong gas")
     panel.set(xlabel="seconds since the onset", ylabel="% of exposures", ylim=(-2, 102))
     panel.legend(frameon=False, loc="upper left")
-    return _data_url(figure)
+    return _data_url(panel)
 
 
 @rc_context(_STYLE)
-def amounts(score: Score) -> str:
-    shown = [each for each in score.amounts if each.pairs]
-    rows = -(-len(shown) // 3)
-    figure = _figure(3 * rows)
-    panels = figure.subplots(rows, 3, squeeze=False).ravel()
-    for panel, each in zip(panels, shown, strict=False):
-        truth, value, low, high = np.array([(t, a.value, a.low, a.high) for t, a in each.pairs]).T
-        # Equal amounts are set a little apart, so that their intervals can be told apart.
-        x = truth * np.exp(np.linspace(-1, 1, len(truth)) * np.ptp(np.log(truth)) / 40)
-        colours = np.where((low <= truth) & (truth <= high), "C0", "C3")
-        panel.vlines(x, low, high, colors=list(colours), lw=0.6, alpha=0.5)
-        panel.scatter(x, value, s=9, c=colours)
-        panel.plot(*[[truth.min(), truth.max()]] * 2, color="0.4", lw=0.8)
-        panel.set(title=each.gas[:40], xscale="log", yscale="log")
-        panel.set(xlabel=f"true amount, {each.unit}", ylabel="estimate")
-        for axis in (panel.xaxis, panel.yaxis):
-            axis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
-            axis.set_major_formatter("{x:g}")
-            axis.set_minor_formatter("")
-    for panel in panels[len(shown) :]:
-        panel.set_visible(False)
-    return _data_url(figure)
+def amounts(score: AmountScore) -> str:
+    truth, value, low, high = np.array([(t, a.value, a.low, a.high) for t, a in score.pairs]).T
+    # Equal amounts are set a little apart, so that their intervals can be told apart.
+    x = truth * np.exp(np.linspace(-1, 1, len(truth)) * np.ptp(np.log(truth)) / 40)
+    colours = np.where((low <= truth) & (truth <= high), "C0", "C3")
+    panel = _panel(3)
+    panel.vlines(x, low, high, colors=list(colours), lw=0.6, alpha=0.5)
+    panel.scatter(x, value, s=9, c=colours)
+    panel.plot(*[[truth.min(), truth.max()]] * 2, color="0.4", lw=0.8)
+    panel.set(title=score.gas[:30], xscale="log", yscale="log")
+    panel.set(xlabel=f"true amount, {score.unit}", ylabel="estimate")
+    _logarithmic(panel.xaxis)
+    _logarithmic(panel.yaxis)
+    return _data_url(panel)
 
 
 @rc_context(_STYLE)
 def history(card: Card) -> str:
-    figure = _figure(2.8)
-    left, right = figure.subplots(1, 2)
     numbers = np.arange(1, len(card.batches) + 1)
-    series: dict[str, Sequence[float | None]] = {
-        "before the update": [batch.accuracy_before for batch in card.batches],
-        "after it": [batch.accuracy_after for batch in card.batches],
+    series = {
+        "before the update": [batch.named_before for batch in card.batches],
+        "after it": [batch.named_after for batch in card.batches],
     }
-    for name, values in series.items():
-        left.plot(numbers, 100 * np.array(values, float), "o-", label=name)
-    left.set(xlabel="batch", ylabel="% right on the batch", ylim=(0, 105))
-    left.set_xticks(numbers[:: len(numbers) // 10 + 1])
-    left.legend(frameon=False)
-    shares = card.stages[-1].shares
-    right.barh(
-        list(shares), [100 * share for share in shares.values()], color=colormaps["tab10"](0)
-    )
-    right.invert_yaxis()
-    right.set(xlabel="% of a final verdict")
-    return _data_url(figure)
+    panel = _panel()
+    for name, namings in series.items():
+        shares = np.array([naming and naming.right for naming in namings], float)
+        panel.plot(numbers, 100 * shares, "o-", label=name)
+    panel.set(xlabel="batch", ylabel="% named rightly", ylim=(-5, 105))
+    panel.set_xticks(numbers[:: len(numbers) // 10 + 1])
+    panel.legend(frameon=False)
+    return _data_url(panel)
+
+
+@rc_context(_STYLE)
+def shares(card: Card) -> str:
+    parts = card.stages[-1].shares
+    panel = _panel()
+    panel.barh(list(parts), [100 * share for share in parts.values()])
+    panel.invert_yaxis()
+    panel.set(xlabel="% of a final verdict")
+    return _data_url(panel)

@@ -3,76 +3,55 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from functools import cached_property
+from typing import get_args
 
 from edgegas.errors import EdgegasError
-from edgegas.events import State, Verdict
 from edgegas.model.card import Card
-from edgegas.model.inference import Model
-from edgegas.monitor import predict
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.data.labelled import Labelled
-from edgegas.training.data.splits import Split, labels_with_one_sitting
-from edgegas.training.report.accuracy import Estimate, estimate_accuracy
+from edgegas.training.data.splits import Splits, labels_with_one_sitting
+from edgegas.training.report.accuracy import Estimate, estimate_accuracy, is_like_chance
 from edgegas.training.report.amounts import AmountScore, amount_scores
 from edgegas.training.report.control import ambient_control, clean_air_control
+from edgegas.training.report.outcomes import FalseAlarms, Outcome, Result
 
-_LIKE_CHANCE = 1.2
-"""Times chance. Luck gives this much to a model that has learned nothing."""
-
-Result = Literal["right", "wrong", "none", "clean"]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """One exposure, or one window in continuous framing."""
-
-    item: Labelled
-    verdicts: tuple[Verdict, ...]
-    """Up to the final one. There are none if the exposure was missed."""
-    is_called_clean: bool = False
-
-    @property
-    def likeliest(self) -> str | None:
-        if not self.verdicts or self.verdicts[-1].reason == "too_short":
-            return None
-        return self.verdicts[-1].likeliest
-
-    @property
-    def named(self) -> str | None:
-        return self.verdicts[-1].gas if self.verdicts else None
-
-    @property
-    def result(self) -> Result:
-        """For the clean label itself, clean air is the right answer."""
-        if self.named == self.item.label:
-            return "right"
-        if self.is_called_clean:
-            return "clean"
-        return "none" if self.named is None else "wrong"
+_WHERE = {"later days": " on later days", "specimens": " on other specimens"}
 
 
 @dataclass(frozen=True)
 class Score:
+    card: Card
+    items: tuple[Labelled, ...]
+    """Every recording, whether or not it was tested."""
     outcomes: tuple[Outcome, ...]
     unknown: tuple[Outcome, ...]
     """Those whose label the model does not have. They should get no gas."""
     method: str
-    unit: str
     accuracy: Estimate
     """Balanced accuracy of the most probable gas."""
+    is_like_chance: bool
+    false_alarms: FalseAlarms | None
+    amounts: tuple[AmountScore, ...]
     control: Estimate | None
-    """The same, for a classifier that sees only the clean air before each exposure."""
+    """The accuracy of a classifier that sees only the clean air before each exposure."""
     ambient_control: Estimate | None = None
-    """And for one that sees only the ambient channels and the time."""
+    """And of one that sees only the ambient channels and the time."""
+    held_out: str | None = None
+    """What training held out. None for recordings that a finished model is tried on."""
     one_sitting: tuple[str, ...] = ()
     """The labels for which the score cannot tell the smell from the day."""
-    amounts: tuple[AmountScore, ...] = ()
-    is_one_gas: bool = False
-    """The model has one gas, so it can only say whether a smell is like that."""
+    further: tuple[Outcome, ...] = ()
+    """Of days beyond those that the headline counts."""
 
-    only_gas: str | None = None
-    """Beside clean air, if it has that."""
+    @property
+    def unit(self) -> str:
+        return FRAMINGS[self.card.signal.framing].unit
+
+    @property
+    def is_one_gas(self) -> bool:
+        """The model has one label, so it can only say whether a smell is like that."""
+        return len(self.card.labels) == 1
 
     @property
     def headline(self) -> str:
@@ -80,20 +59,28 @@ class Score:
             return (
                 f"It knows one gas, and recognised {self.shares['right']:.0%} of its {self.unit}."
             )
-        caveat = (
-            " This score cannot tell the smell from the day it was recorded on."
-            if self.one_sitting
-            else ""
-        )
-        return f"Balanced accuracy: {self.accuracy}; chance is {self.chance:.0%}.{caveat}"
+        where = _WHERE.get(self.held_out or "", "")
+        sentences = [f"Balanced accuracy: {self.accuracy}{where}; chance is {self.chance:.0%}."]
+        if self.is_like_chance:
+            tried = f"held-out {self.held_out}" if self.held_out else "these recordings"
+            fate = "it gives no names" if self.card.gives_no_names else "do not rely on its names"
+            sentences.insert(0, f"This model is no better than chance on {tried}, so {fate}.")
+        if self.one_sitting:
+            sentences.append("This score cannot tell the smell from the day it was recorded on.")
+        return " ".join(sentences)
 
-    @property
+    @cached_property
     def labels(self) -> list[str]:
         return sorted({outcome.item.label for outcome in self.outcomes})
 
     @property
+    def not_scored(self) -> list[str]:
+        """The labels that training could not hold out."""
+        return sorted(set(self.card.labels) - set(self.labels)) if self.held_out else []
+
+    @property
     def chance(self) -> float:
-        return 1 / len(self.labels)
+        return 1 / len(self.labels if len(self.labels) > 1 else self.card.labels)
 
     @property
     def has_onsets(self) -> bool:
@@ -101,14 +88,15 @@ class Score:
 
     @property
     def shares(self) -> dict[str, float]:
-        """How often the right gas, a wrong one, or none was named."""
+        """How often a gas got its own name, another, or none. Clean air is not a gas."""
         kinds = Counter(
             "none" if o.named is None else "right" if o.named == o.item.label else "wrong"
             for o in self.outcomes
+            if o.item.label != self.card.clean_label
         )
-        return {kind: kinds[kind] / len(self.outcomes) for kind in ("right", "wrong", "none")}
+        return {kind: kinds[kind] / (kinds.total() or 1) for kind in ("right", "wrong", "none")}
 
-    @property
+    @cached_property
     def by_label(self) -> dict[str, dict[str, float]]:
         """Each label's count, and its share of each result. Untaught labels are among them."""
         results: dict[str, Counter[Result]] = defaultdict(Counter)
@@ -125,19 +113,24 @@ class Score:
     @property
     def warnings(self) -> list[str]:
         warnings = []
-        if self.only_gas:
+        if self.not_scored:
             warnings.append(
-                f'It knows no gas but {self.only_gas}, so it says "as {self.only_gas}", and '
+                f"The score leaves out {', '.join(self.not_scored)}, of which there is too little "
+                f"to test on held-out {self.held_out}."
+            )
+        gases = set(self.labels) - {self.card.clean_label}
+        never_named = sorted(gas for gas in gases if not self.by_label[gas]["right"])
+        if never_named and not self.is_like_chance:
+            warnings.append(f"It never gave the right name to {', '.join(never_named)}.")
+        if self.card.knows_one_gas:
+            gas = min(set(self.card.labels) - {self.card.clean_label})
+            warnings.append(
+                f'It knows no gas but {gas}, so it says "as {gas}", and '
                 "another gas may get that name too. Teach it the others that it may meet."
             )
-        if len(self.labels) > 1 and self.accuracy.value <= _LIKE_CHANCE * self.chance:
-            warnings.append("This model does no better than chance, so do not rely on its names.")
         if self.one_sitting:
-            which = (
-                "each label"
-                if len(self.one_sitting) == len(self.labels)
-                else ", ".join(self.one_sitting)
-            )
+            is_all = len(self.one_sitting) == len(self.labels)
+            which = "each label" if is_all else ", ".join(self.one_sitting)
             warnings.append(
                 f"Record a second sitting of {which}, on another day. Until then, expect a much "
                 "lower score tomorrow. Days go in DIR/<label>/<day>/, where `record` puts them."
@@ -159,6 +152,17 @@ class Score:
             )
         return warnings
 
+    def without_names(self) -> "Score":
+        """For a model that gives none."""
+        return replace(
+            self,
+            card=replace(self.card, gives_no_names=True),
+            outcomes=tuple(outcome.unnamed() for outcome in self.outcomes),
+            further=tuple(outcome.unnamed() for outcome in self.further),
+            false_alarms=self.false_alarms and replace(self.false_alarms, count=0),
+            amounts=(),
+        )
+
     def summary(self) -> dict[str, float | str]:
         return {
             "balanced_accuracy": self.accuracy.value,
@@ -176,34 +180,15 @@ class Score:
 
     def details(self) -> dict[str, object]:
         """For `--json`, beside the summary that a model keeps."""
-        amounts = {each.gas: each.summary() for each in self.amounts}
-        return {"by_label": self.by_label, "amounts": amounts}
-
-
-def outcomes_of(model: Model, items: Sequence[Labelled]) -> list[Outcome]:
-    return [outcome for item in items for outcome in _outcomes(model, item)]
-
-
-def missed_outcomes(model: Model, items: Sequence[Labelled]) -> list[Outcome]:
-    """One error for each recording that training found no window in."""
-    return [replace(_outcomes(model, item)[-1], verdicts=()) for item in items]
-
-
-def _outcomes(model: Model, item: Labelled) -> list[Outcome]:
-    """A recording that gets no verdict is one outcome, which goes by the state that it ends in."""
-    outcomes = []
-    so_far: list[Verdict] = []
-    is_clean = False
-    for event in predict(model, item.recording, clean_verdicts=True):
-        if isinstance(event, State):
-            is_clean = event.state == "clean_air"
-        elif isinstance(event, Verdict):
-            so_far.append(event)
-            if event.final:
-                names_clean = event.gas is not None and event.gas == model.card.clean_label
-                outcomes.append(Outcome(item, tuple(so_far), names_clean))
-                so_far.clear()
-    return outcomes or [Outcome(item, (), is_clean)]
+        return {
+            "headline": self.headline,
+            "better_than_chance": not self.is_like_chance,
+            "by_label": self.by_label,
+            "not_scored": self.not_scored,
+            "false_alarms_per_day": self.false_alarms and self.false_alarms.per_day,
+            "amounts": {each.gas: each.summary() for each in self.amounts},
+            "warnings": self.warnings,
+        }
 
 
 def score(
@@ -211,30 +196,41 @@ def score(
     method: str,
     items: Sequence[Labelled],
     card: Card,
-    splits: Sequence[Split] = (),
+    unlearned_air: Sequence[Outcome] = (),
 ) -> Score:
+    """`unlearned_air` has the outcomes in clean air, where that is no label of the model's."""
     known = tuple(outcome for outcome in outcomes if outcome.item.label in card.labels)
     unknown = tuple(outcome for outcome in outcomes if outcome.item.label not in card.labels)
     if not known:
         raise EdgegasError(
             f"None of the recordings has one of the model's labels: {', '.join(card.labels)}."
         )
-    framing = FRAMINGS[card.signal.framing]
-    guesses = [outcome.likeliest for outcome in known]
-    accuracy = estimate_accuracy(
-        [outcome.item for outcome in known], guesses, framing.counts_sittings
-    )
-    control = clean_air_control([item for item in items if item.label in card.labels], card.signal)
+    tested, guesses = [o.item for o in known], [o.likeliest for o in known]
     named = [
         (outcome.item.label, outcome.item.amount.value, outcome.verdicts[-1].amount)
         for outcome in known
         if outcome.item.amount and outcome.named == outcome.item.label
     ]
-    result = Score(known, unknown, method, framing.unit, accuracy, control)
-    result = replace(result, amounts=amount_scores(named, card), is_one_gas=len(card.labels) == 1)
-    if card.knows_one_gas:
-        result = replace(result, only_gas=min(set(card.labels) - {card.clean_label}))
-    if not (splits and framing.counts_sittings):
-        return result
-    one_sitting = tuple(labels_with_one_sitting(items))
-    return replace(result, ambient_control=ambient_control(splits), one_sitting=one_sitting)
+    in_clean_air = [outcome for outcome in known if outcome.item.label == card.clean_label]
+    return Score(
+        card,
+        tuple(items),
+        known,
+        unknown,
+        method,
+        estimate_accuracy(tested, guesses, FRAMINGS[card.signal.framing].counts_sittings),
+        is_like_chance([item.label for item in tested], guesses, [item.take for item in tested]),
+        FalseAlarms.among([*in_clean_air, *unlearned_air]),
+        amount_scores(named, card),
+        clean_air_control([item for item in items if item.label in card.labels], card.signal),
+    )
+
+
+def of_training(result: Score, splits: Splits, further: Sequence[Outcome] = ()) -> Score:
+    """With what the splits can show, and cannot."""
+    result = replace(result, held_out=splits.kind, further=tuple(further))
+    if FRAMINGS[result.card.signal.framing].counts_sittings:
+        lone = [label for label in labels_with_one_sitting(result.items) if label in result.labels]
+        control = ambient_control(splits.folds)
+        result = replace(result, ambient_control=control, one_sitting=tuple(lone))
+    return result.without_names() if result.is_like_chance else result

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
+import numpy as np
+
 from edgegas.errors import EdgegasError
 from edgegas.memory import release_freed_memory
 from edgegas.model.card import Batch, Card, Choices
@@ -13,10 +15,11 @@ from edgegas.model.inference import Model
 from edgegas.model.store import Example, Store
 from edgegas.model.zeroing import Zeroing
 from edgegas.training.batches import MOST_LABELS, Progress, amount_units, describe_batch
-from edgegas.training.build import build
+from edgegas.training.build import Built, build
 from edgegas.training.data.dataset import DataSet
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.data.labelled import Labelled
+from edgegas.training.report.accuracy import is_like_chance
 from edgegas.training.update import checks
 from edgegas.training.update.comparison import compare, judge_all
 from edgegas.training.update.fresh import Fresh, cut_batch, new_items
@@ -59,7 +62,9 @@ def update(
             f"{name}: it would take the model past its limit of {MOST_LABELS} labels."
         )
     clean_label = batch.clean_label if batch.clean_label in {*old.labels, *labels} else None
-    card = replace(old, recipe=how, clean_label=old.clean_label or clean_label)
+    card = replace(
+        old, recipe=how, clean_label=old.clean_label or clean_label, gives_no_names=False
+    )
 
     move = move_of_clean_air(store, fresh.examples, old)
     if move is None and old.label_levels and old.clean_label:
@@ -93,17 +98,58 @@ def update(
 
     tell()
     built = build([*store, *fresh.examples], card, spares_memory=True, on_stage=tell)
+    if old.gives_no_names and _is_like_chance(built):
+        built = built.without_names()
+        notes.append("The model is still no better than chance, so it gives no names.")
     comparison = compare(old, store, fresh.examples, judgements, built)
     if not force:
         checks.require_gain(name, comparison)
 
-    entry = replace(entry, accuracy_before=comparison.before, accuracy_after=comparison.after)
+    entry = replace(
+        entry,
+        accuracy_before=comparison.before,
+        accuracy_after=comparison.after,
+        named_before=comparison.named_before,
+        named_after=comparison.named_after,
+    )
     built = replace(built, card=replace(built.card, batches=_history(old, entry)))
     notes += [f"{gas} is a new gas." for gas in sorted(labels - {*old.labels, card.clean_label})]
+    if move is not None and labels == {old.clean_label}:
+        notes.append(f"{_air_note(old, built.card)} Every other smell has moved with it.")
     notes += [*built.notes, *_amount_notes(built.card, fresh.items)]
     return Updated(
         built.to_bytes(), built.card, (*batch.notes, *notes, *fresh.notes, *comparison.notes)
     )
+
+
+def _is_like_chance(built: Built) -> bool:
+    guesses = built.held_out
+    return not guesses or is_like_chance(
+        [guess.example.label for guess in guesses],
+        [guess.likeliest for guess in guesses],
+        [guess.example.source for guess in guesses],
+    )
+
+
+def _air_note(old: Card, new: Card) -> str:
+    """For a batch that holds nothing else."""
+    before, after = old.clean_levels, new.clean_levels
+    if before is None or after is None:
+        return "The batch holds only clean air."
+    channels = old.signal.channels
+    furthest = int(np.abs(after - before).argmax())
+    channel = channels[furthest]
+    then, now = (float(channel.reading(levels[furthest])) for levels in (before, after))
+    where = f" on {channel.name}, which moved most" if len(channels) > 1 else ""
+    share = f" ({now / then - 1:+.0%})" if then > 0 else ""
+    return (
+        "The batch holds only clean air, which the model now expects at "
+        f"{_rounded(now)} and not {_rounded(then)}{share}{where}."
+    )
+
+
+def _rounded(reading: float) -> str:
+    return f"{float(f'{reading:.4g}'):,.10g}"
 
 
 def _placed(fresh: Fresh, zeroings: Sequence[Zeroing], card: Card, name: str) -> Fresh:
@@ -133,7 +179,7 @@ def _rezero(file: ModelFile, old: Card, store: Store, items: list[Labelled], nam
     """In exposure framing, clean air alone teaches only where clean air now is."""
     history = _history(old, describe_batch(name, items))
     card = replace(old, signal=rezeroed(old.signal, items), batches=history)
-    note = "The batch holds only clean air, so it re-zeroes the model. No gas was checked."
+    note = f"{_air_note(old, card)} That re-zeroes the model, and no gas was checked."
     return Updated(file.with_card(card, store), card, (note,))
 
 

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
-from edgegas.model.card import Card
+from edgegas.model.card import Card, Naming
 from edgegas.model.inference import Model
 from edgegas.model.judge import Judgement, judge
 from edgegas.model.store import Example, Store
-from edgegas.signal.framing import Window
 from edgegas.training.build import Built, held_out_guesses
+from edgegas.training.data.examples import window_of
 from edgegas.training.report.accuracy import balanced_accuracy
 
 
@@ -31,6 +29,9 @@ class Comparison:
     """For the gases that the batch leaves out."""
     notes: list[str]
     """What could not be checked."""
+    named_before: Naming | None
+    named_after: Naming | None
+    """Both are of the batch's gases, or of its clean air if it has nothing else."""
 
     @property
     def before(self) -> float | None:
@@ -54,31 +55,24 @@ def one_windows_worth(trials: Sequence[Trial]) -> float:
 
 
 def judge_all(model: Model, examples: Sequence[Example]) -> list[Judgement]:
-    windows = (
-        Window(0, None, e.response.astype(np.float64), np.array(e.reference), final=True)
-        for e in examples
-    )
-    return [judge(model, window) for window in windows]
+    return [judge(model, window_of(example)) for example in examples]
 
 
 def compare(
     old: Card, store: Store, fresh: Sequence[Example], judgements: Sequence[Judgement], new: Built
 ) -> Comparison:
     """`judgements` are the old model's, of the `fresh` examples."""
-    after = {id(example): gas for example, gas in new.held_out}
+    after = {id(guess.example): guess.likeliest for guess in new.held_out}
     on_batch = [
         Trial(example.label, judgement.verdict.likeliest, after[id(example)])
         for example, judgement in zip(fresh, judgements, strict=True)
         if id(example) in after
     ]
     notes = [] if on_batch else ["The batch is too small to check that the update is better."]
-    # The scores count the most probable gas, and so hide a model that had stopped naming any.
-    unnamed = sum(judgement.verdict.gas is None for judgement in judgements)
-    if unnamed >= len(judgements) / 2:
-        notes.append(f"The old model gave no name to {unnamed} of the batch's {len(judgements)}.")
+    namings = _namings(fresh, judgements, new)
     absent = sorted(set(old.labels) - {example.label for example in fresh})
     if not absent:
-        return Comparison(on_batch, [], notes)
+        return Comparison(on_batch, [], notes, *namings)
 
     # The old model knows its store by heart, so it is fitted again with each fold held out.
     on_store = [
@@ -96,4 +90,28 @@ def compare(
         notes.append(
             f"{', '.join(unchecked)} could not be checked: the model holds too little of it."
         )
-    return Comparison(on_batch, on_store, notes)
+    return Comparison(on_batch, on_store, notes, *namings)
+
+
+def _namings(
+    fresh: Sequence[Example], judgements: Sequence[Judgement], new: Built
+) -> tuple[Naming | None, Naming | None]:
+    """Before and after, by the names that would really be given."""
+    after = {id(g.example): g.likeliest if g.is_named else None for g in new.held_out}
+    names = [
+        (example.label, judgement.verdict.gas, after[id(example)])
+        for example, judgement in zip(fresh, judgements, strict=True)
+        if id(example) in after
+    ]
+    if not names:
+        return None, None
+    of_gases = [each for each in names if each[0] != new.card.clean_label]
+    truth, *given = zip(*(of_gases or names), strict=True)
+    return _naming(truth, given[0]), _naming(truth, given[1])
+
+
+def _naming(truth: Sequence[str], names: Sequence[str | None]) -> Naming:
+    """Labels count equally."""
+    right = balanced_accuracy(truth, names)
+    if_all_were_right = [name and label for label, name in zip(truth, names, strict=True)]
+    return Naming(right, balanced_accuracy(truth, if_all_were_right) - right)

@@ -18,7 +18,7 @@ from edgegas.live.history.clip import Clip
 from edgegas.live.history.teacher import Teacher, Typed
 from edgegas.live.outputs.web.now import Now
 from edgegas.live.outputs.web.updater import Updater
-from edgegas.live.outputs.web.words import clip_headline
+from edgegas.live.outputs.web.words import clip_headline, sentence
 from edgegas.model.card import Card
 from edgegas.terminal.words import rezero_sentence
 
@@ -198,8 +198,7 @@ class Api:
                     "name": each.name,
                     "added": each.added,
                     "counts": each.counts,
-                    "before": each.accuracy_before,
-                    "after": each.accuracy_after,
+                    "gain": each.gain and sentence(each.gain),
                     "is_first": each is card.batches[0],
                 }
                 for each in reversed(card.batches[-_BATCHES_SHOWN:])

@@ -54,7 +54,7 @@ function showShares({ probabilities, is_final, gas }) {
 function showDrift(drift) {
   byId("drift").dataset.tone = drift?.batch_due ? "gas" : "clean";
   setShare(byId("drift-bar"), drift?.drift ?? 0);
-  let text = "It will be known after five verdicts.";
+  let text = "It is not known yet. That takes five verdicts on a settled smell.";
   if (drift) text = `${percent(drift.drift)}. At 100%, the model needs a new batch of labelled samples.`;
   if (drift?.batch_due) text = "A new batch is due. Present each gas, label it in the history, and update.";
   setText("drift-text", text);

@@ -15,7 +15,7 @@ export function showModel(model) {
   fill(byId("batches"), model.batches, batchRow);
 }
 
-function batchRow({ name, added, counts, before, after, is_first }) {
+function batchRow({ name, added, counts, gain, is_first }) {
   const date = new Date(added).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
   const source = name.startsWith("taught-") ? "labelled on this page" : `from “${name}”`;
   const recordings = Object.values(counts).reduce((sum, count) => sum + count, 0);
@@ -25,7 +25,7 @@ function batchRow({ name, added, counts, before, after, is_first }) {
     element("h3", {}, is_first ? "First training" : "Update"),
     element("p", { className: "quiet" }, date),
     element("p", { className: "quiet" }, `${recordings} recording${recordings === 1 ? "" : "s"}, ${source}`),
-    before !== null && element("p", {}, `${percent(before)} right before, ${percent(after)} after`),
+    gain && element("p", {}, gain),
   );
 }
 
@@ -51,16 +51,16 @@ export function showUpdater({ can_train, can_restore, can_force, step, result, h
   else if (result) showResult("fault", result.was_judged ? "The update was refused" : "The update failed", `${result.message} The model is unchanged.`);
 }
 
-function showResult(tone, title, text, { before = null, after = null, notes = [] } = {}) {
+function showResult(tone, title, text, { before = null, after, wrong_before, wrong_after, notes = [] } = {}) {
   byId("result").dataset.tone = tone;
   setText("result-title", title);
   const scores = [
-    ["Before", `${percent(before)} right`, before, "waiting"],
-    ["After", `${percent(after)} right`, after, "clean"],
+    ["Before", `${percent(before)} right, ${percent(wrong_before)} wrong`, before, "waiting"],
+    ["After", `${percent(after)} right, ${percent(wrong_after)} wrong`, after, "clean"],
   ];
   fill(byId("scores"), before === null ? [] : scores, (row) => meter(...row));
   setText("result-text", text);
-  const method = "The scores count the most probable gas, on recordings that the model had not learned from.";
+  const method = "The scores count the names that were given to recordings that the model had not learned from.";
   fill(byId("result-notes"), before === null ? notes : [method, ...notes], (note) => element("li", {}, note));
 }
 

@@ -9,7 +9,7 @@ from support import edgegas
 from edgegas.errors import EdgegasError
 from edgegas.reading.options import ReadOptions
 from edgegas.training.data import dataset
-from edgegas.training.data.splits import by_sitting, held_out_splits
+from edgegas.training.data.splits import by_sitting, held_out_splits, regrouped
 
 TABLE = """\
 recording,label,sitting,specimen
@@ -89,6 +89,15 @@ def test_a_specimen_is_never_split_and_shared_sittings_are_said(tmp_path, is_sha
     assert ("share sittings with training" in splits.method) == is_shared
 
 
+def test_settings_are_chosen_on_specimens_that_share_no_sitting(tmp_path):
+    rows = ["recording,label,sitting,specimen"]
+    for number, (sitting, fruit) in enumerate(["1a", "1b", "2b", "2c", "3d"]):
+        write(tmp_path / f"{number}.csv", steady(LEVELS["tea"], 40, number))
+        rows.append(f"{number}.csv,ripe,{sitting},{fruit}")
+    items = regrouped(loaded(tmp_path, "\n".join(rows).encode()).items)
+    assert [item.group for item in items] == ["specimen a"] * 4 + ["specimen d"]
+
+
 def test_labels_are_renamed_and_merged_before_any_is_chosen(tmp_path):
     for seed, label in enumerate(["a", "b", "c", "d"]):
         write(tmp_path / "data" / label / "1.csv", steady([seed, 0, 0], 100, seed))
@@ -104,7 +113,7 @@ def test_a_kits_placeholder_is_not_learned_until_it_has_a_name(shared, tmp_path)
         (file,) = (shared / "data" / "bosch-kit" / smell).glob("*.bmerawdata")
         shutil.copy(file, tmp_path / f"{number}.bmerawdata")
         (tmp_path / f"{number}.bmelabelinfo").write_text('{"labelInformation": []}')
-    with pytest.raises(EdgegasError, match='placeholder.* --rename "tag 1001=NAME"'):
+    with pytest.raises(EdgegasError, match=r'placeholder.* --rename "tag 1001=NAME"'):
         dataset.load(tmp_path, ReadOptions())
     named = dataset.Labelling(renames=(("tag 1001", "coffee"),), only=("coffee",))
     assert list(dataset.load(tmp_path, ReadOptions(), named).counts) == ["coffee"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from common import edgegas, fold_table, gather, in_parallel
 
-from tables.steady import HOME_ENDS, OPTIONS, evaluated, naming, rows_of, summed
+from tables.steady import HOME_ENDS, OPTIONS, evaluated, figures, pooled, rows_of
 
 HEADINGS = ["%", "Printed", "Its 95% interval", "The result", "Right name", "Wrong name"]
 
@@ -24,14 +24,11 @@ def printed(scratch, name, rows, *options):
     return model, edgegas("train", folder, "-o", model, *options)[0]
 
 
-def compared(title, promise, result):
-    doubt = "" if promise["better_than_chance"] else ", and no better than chance"
+def promised(score):
+    doubt = "" if score["better_than_chance"] else ", no better than chance"
     return [
-        title,
-        f"{100 * promise['balanced_accuracy']:.1f}{doubt}",
-        f"{100 * promise['low']:.0f} to {100 * promise['high']:.0f}",
-        100 * result["balanced_accuracy"],
-        *naming(summed([result]))[:2],
+        f"{100 * score['balanced_accuracy']:.1f}{doubt}",
+        f"{100 * score['low']:.0f} to {100 * score['high']:.0f}",
     ]
 
 
@@ -42,13 +39,13 @@ def later_days(scratch):
         earlier = [row for row in rows if row["sitting"] <= end]
         model, promise = printed(scratch, "home", earlier, *OPTIONS["home"])
         result = evaluated(scratch, model, "home", [row for row in rows if row["sitting"] > end])
-        return compared(f"home, trained up to {end[-2:]} August", promise, result)
+        return [f"home, trained up to {end[-2:]} August", *promised(promise), *figures(result)[:3]]
 
     return [HEADINGS, *in_parallel(after, HOME_ENDS)]
 
 
 def other_specimens(scratch):
-    """Each three of pineapple's five fruit, tried on the other two."""
+    """Pineapple's four stages of ripeness. Its five fruit are too few for one choice to tell."""
     rows = [row for row in fold_table("pineapple") if not row["recording"].startswith("air")]
     fruit = sorted({row["specimen"] for row in rows})
 
@@ -56,9 +53,34 @@ def other_specimens(scratch):
         own = [row for row in rows if row["specimen"] in chosen]
         model, promise = printed(scratch, "pineapple", own)
         result = evaluated(scratch, model, "pineapple", [row for row in rows if row not in own])
-        return compared(f"Fruit {', '.join(each[-2:] for each in chosen)}", promise, result)
+        return [
+            f"Fruit {', '.join(each[-2:] for each in chosen)}",
+            *promised(promise),
+            *figures(result)[:3],
+        ]
 
-    return [HEADINGS, *in_parallel(trained_on, list(combinations(fruit, 3)))]
+    def scores_without(left_out):
+        own = [row for row in rows if row["specimen"] != left_out]
+        model, _ = printed(scratch, "pineapple", own, "--folds", 0)
+        tested = [row for row in rows if row not in own]
+        return {
+            label: evaluated(
+                scratch, model, "pineapple", [r for r in tested if label_of(r) == label]
+            )
+            for label in set(map(label_of, tested))
+        }
+
+    scores = [pair for own in in_parallel(scores_without, fruit) for pair in own.items()]
+    whole = [
+        "All five, each left out in turn",
+        *promised(printed(scratch, "pineapple", rows)[1]),
+        *pooled(scores)[:3],
+    ]
+    return [HEADINGS, whole, *in_parallel(trained_on, list(combinations(fruit, 3)))]
+
+
+def label_of(row):
+    return row["recording"].partition("/")[0]
 
 
 TABLES = (later_days, other_specimens)

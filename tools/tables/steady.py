@@ -76,7 +76,11 @@ def each_sitting_left_out(scratch, name):
         ]
 
     sittings = sorted({row["sitting"] for row in rows})
-    scores = [pair for own in in_parallel(scores_of, sittings) for pair in own]
+    return pooled([pair for own in in_parallel(scores_of, sittings) for pair in own])
+
+
+def pooled(scores):
+    """Takes pairs of a label and a score of that label alone."""
     by_label = summed(score for _, score in scores)
     recalls = []
     for label in by_label:
@@ -171,10 +175,10 @@ def peers(_):
         "Logistic regression": LogisticRegression(class_weight="balanced", max_iter=2000),
         "A network of 16 units": MLPClassifier((16,), max_iter=2000, random_state=0),
     }.items():
-        pooled = np.empty_like(y)
+        held_out = np.empty_like(y)
         for left_out in set(day):
-            pooled[day == left_out] = guesses(peer, x, y, day == left_out)
-        table.append(["solvent-scans, each day left out", title, balanced_accuracy(y, pooled)])
+            held_out[day == left_out] = guesses(peer, x, y, day == left_out)
+        table.append(["solvent-scans, each day left out", title, balanced_accuracy(y, held_out)])
     return table
 
 

@@ -85,6 +85,7 @@ def labels_with_one_sitting(items: Sequence[Labelled]) -> list[str]:
 
 def regrouped(items: Sequence[Labelled]) -> list[Labelled]:
     """By the widest thing that each label has several of: specimens, groups or takes."""
+    items = _with_specimens_joined(items)
     specimens, groups = _counts(items, _specimen), _counts(items, attrgetter("group"))
 
     def group_of(item: Labelled) -> str:
@@ -93,6 +94,17 @@ def regrouped(items: Sequence[Labelled]) -> list[Labelled]:
         return item.group if groups[item.label] > 1 else item.take
 
     return [replace(item, group=group_of(item)) for item in items]
+
+
+def _with_specimens_joined(items: Sequence[Labelled]) -> Sequence[Labelled]:
+    """Those that share a sitting vouch for each other, so they count as one, unless all would."""
+    names = {item.specimen: item.specimen for item in items if item.specimen}
+    for sitting in _sittings([item for item in items if item.specimen]):
+        met = {names[i.specimen] for i in items if i.specimen and i.sitting == sitting}
+        names = {own: min(met) if name in met else name for own, name in names.items()}
+    if len(set(names.values())) < 2:
+        return items
+    return [replace(item, specimen=item.specimen and names[item.specimen]) for item in items]
 
 
 def held_out_splits(items: Sequence[Labelled], fold_count: int, is_continuous: bool) -> Splits:

@@ -4,6 +4,7 @@ import os
 import time
 import uuid
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from edgegas.errors import EdgegasError
@@ -11,14 +12,18 @@ from edgegas.errors import EdgegasError
 _ABANDONED_AFTER_S = 3600
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, like: Path | None = None) -> None:
+    """It gets the permissions of the file that it replaces, or of `like`."""
     target = path.resolve()  # a symbolic link keeps pointing at the file
+    pattern = like or target
     draft = target.with_name(f".edgegas-{uuid.uuid4().hex}.part")
     try:
         _remove_abandoned_drafts(target.parent)
-        with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
+        # It is private from the start, since a file that is opened early stays open.
+        opener = partial(os.open, mode=0o600 if pattern.exists() else 0o666)
+        with open(draft, "xb", opener=opener) as file:
+            if pattern.exists():
+                draft.chmod(pattern.stat().st_mode)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

@@ -162,8 +162,13 @@ class Monitor:
 
     @property
     def baseline(self) -> tuple[float, ...] | None:
-        """Each channel's reading in clean air, once it is known."""
+        """Each channel's reading in clean air, while that is known."""
         return self._path.baseline
+
+    @property
+    def resting_s(self) -> float:
+        """How long a smell that stays has been level, and most like clean air."""
+        return self._steady.resting_s
 
     @property
     def zeroing(self) -> Zeroing | None:

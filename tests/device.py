@@ -13,16 +13,20 @@ from edgegas.simulation.board import VirtualBoard
 
 
 class Device:
-    def __init__(self, model, *options, web="0", **process_options):
-        self._arguments = (model, Path(model).with_name("port"), "--web", web, *options)
+    def __init__(self, model, *options, web="0", board=None, **process_options):
+        self._arguments = (model, board or Path(model).with_name("port"), "--web", web, *options)
         self._process_options = process_options
         self._stack = ExitStack()
         self.port = None
 
     def __enter__(self):
-        self.board = self._stack.enter_context(VirtualBoard(self._arguments[1]))
+        self.plug_in()
         self.start()
         return self
+
+    def plug_in(self):
+        self.board = self._stack.enter_context(VirtualBoard(self._arguments[1]))
+        self.samples = 0
 
     def __exit__(self, *failure):
         self._stack.__exit__(*failure)

@@ -13,7 +13,7 @@ from support import ROOT
 
 from edgegas.errors import EdgegasError
 from edgegas.live.history.archive import Archive
-from edgegas.live.history.batch import NextBatch, lineage_of
+from edgegas.live.history.batch import NextBatch
 from edgegas.live.history.clip import Frames
 from edgegas.live.outputs.web.words import clip_headline
 from edgegas.reading.options import ReadOptions
@@ -53,7 +53,7 @@ def test_a_batch_reads_back_with_its_labels_amounts_and_fingerprints(model, tmp_
     archive = Archive(tmp_path / "history", CAP, print)
     archive.set_label(archive.add(frames(model, 0), None), "=new", Quantity(2.5, "% v/v"))
     batch = NextBatch(archive, model.card)
-    assert batch.checked("=NEW ", "1,5", "") == ("=new", Quantity(1.5, "% v/v"))
+    assert batch.checked("=new ", "1,5", "") == ("=new", Quantity(1.5, "% v/v"))
     with pytest.raises(EdgegasError, match="in % v/v"):
         batch.checked("=new", "5", "ppm")
     for slip in ("1.000", "1,000", "5O", "1/2", "50 ppb"):
@@ -70,12 +70,13 @@ def test_a_batch_reads_back_with_its_labels_amounts_and_fingerprints(model, tmp_
 
 def test_a_clips_standing_follows_the_model(model, tmp_path):
     archive, (first,) = Archive(tmp_path / "history", CAP, print), model.card.batches
-    archive.set_label(archive.add(frames(model, 0), None), "ethanol", None, lineage_of(model.card))
+    archive.set_label(archive.add(frames(model, 0), None), "ethanol", None, model.card.lineage)
     (clip,) = archive.labelled()
     marks = (clip.summary.fingerprint,)
     histories = {
         "open": (first,),
-        "learned": (first, replace(first, fingerprints=marks)),
+        "learned": (first, replace(first, fingerprints=marks, lessons=("ethanol",))),
+        "learned_otherwise": (first, replace(first, fingerprints=marks, lessons=("methane",))),
         "unused": (first, replace(first, fingerprints=marks, unused=marks)),
         "outdated": (replace(first, added="another training"),),
     }
@@ -90,8 +91,10 @@ def test_a_damaged_history_is_set_aside_and_a_newer_one_is_left_alone(tmp_path):
     assert Archive(path, CAP, notes.append).newest(1) == []
     assert "history.damaged-1" in notes[0]
     sqlite3.connect(path).execute("PRAGMA user_version = 2")
-    with pytest.raises(EdgegasError, match="newer edgegas"):
-        Archive(path, CAP, print)
+    newer = path.read_bytes()
+    assert Archive(path, CAP, notes.append).newest(1) == []
+    assert "newer edgegas" in notes[1]
+    assert path.read_bytes() == newer
 
 
 @given(st.text(min_size=1) | st.text("./\\~ _a", min_size=1))
@@ -102,13 +105,13 @@ def test_a_labels_folder_is_one_plain_visible_name(label):
     assert 0 < len(name.encode()) <= 120
 
 
-def test_a_history_of_version_1_opens_whole(tmp_path):
+def test_a_history_of_version_1_opens_whole(model, tmp_path):
     """The file is simulated, and is never made again."""
     kept = shutil.copy(ROOT / "tests" / "history-1.sqlite3", tmp_path)
     archive = Archive(Path(kept), CAP, print)
     unlabelled, labelled = archive.newest(10)
     assert (labelled.label, labelled.amount) == ("ethanol", Quantity(100, "ppm"))
     assert (unlabelled.label, unlabelled.summary.verdict["gas"]) == (None, "methane")
-    assert clip_headline(labelled.summary.verdict, None).amount.startswith("About ")
+    assert clip_headline(labelled.summary, model.card).amount.startswith("About ")
     for clip in (labelled, unlabelled):
         assert fingerprint_of(archive.frames(clip.number).gas) == clip.summary.fingerprint

@@ -13,6 +13,7 @@ import pytest
 from support import GASES, Process, edgegas, eventually, running, sh, spoken, tool
 
 from edgegas.events import State
+from edgegas.live.commands import Commands
 from edgegas.live.messages import Heartbeat, Message
 from edgegas.live.outputs.broker import Broker
 from edgegas.live.outputs.home_assistant import discovery
@@ -151,7 +152,7 @@ def test_tls_and_a_password_that_is_never_shown(trained, tmp_path, port):
         for options, news in (
             (trusting + password, "is connected"),
             (trusting, "refuses"),
-            (password, "not trusted"),
+            (password, "not trusted (self-signed certificate); give --mqtt-ca"),
         ):
             with running(trained, absent, *url, *options) as run:
                 run.expect_note(news)
@@ -230,7 +231,7 @@ def test_a_full_queue_keeps_the_newest_events_and_says_so(model, tmp_path, port)
     ):
         server.expect_note("New client connected")
         server.process.send_signal(signal.SIGSTOP)
-        publisher = Publisher(broker, "lab", model.card, notes.append)
+        publisher = Publisher(broker, "lab", model.card, Commands(), notes.append)
         for n in range(QUEUED_EVENTS + 300):
             publisher.take(Message(State(n, "clean_air"), status))
         server.process.send_signal(signal.SIGCONT)
@@ -244,3 +245,54 @@ def test_a_full_queue_keeps_the_newest_events_and_says_so(model, tmp_path, port)
     times_s = [json.loads(event)["time_s"] for event in heard(home, ".*/event")]
     assert times_s == list(range(300, QUEUED_EVENTS + 300))
     assert sum("oldest are dropped" in note for note in notes) == 1
+
+
+def test_a_home_made_ca_with_no_key_usage_is_trusted(tmp_path, port, model):
+    """Python refuses it from 3.13, on which CI runs this too."""
+    ca, key, request, signed = (tmp_path / name for name in ("ca", "key", "request", "signed"))
+    openssl, new = tool("openssl"), ["req", "-nodes", "-newkey", "rsa:2048"]
+    sh(openssl, *new, "-x509", "-subj", "/CN=home", "-keyout", f"{ca}.key", "-out", ca)
+    sh(openssl, *new, "-subj", "/CN=localhost", "-keyout", key, "-out", request)
+    sh(openssl, "x509", "-req", "-in", request, "-CA", ca, "-CAkey", f"{ca}.key", "-out", signed)
+    settings = [f"certfile {signed}", f"keyfile {key}", "allow_anonymous true"]
+    with mosquitto(tmp_path, port, *settings):
+        for host, news in (("localhost", "is connected"), ("127.0.0.1", "the host name that is")):
+            notes, broker = [], Broker.at(f"mqtts://{host}:{port}", None, ca)
+            publisher = Publisher(broker, "lab", model.card, Commands(), notes.append)
+            assert news in eventually(notes.copy)[0]
+            publisher.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "device_class", "unit"),
+    [
+        ("Temperature(deg C)", "temperature", "°C"),
+        ("ambient temp_c", "temperature", "°C"),
+        ("Temp (°F)", "temperature", "°F"),
+        ("relative_humidity (Percent)", "humidity", "%"),
+        ("abs_humidity", None, None),
+        ("pressure (Hectopascals)", "atmospheric_pressure", "hPa"),
+        ("Pressure_hPa", "atmospheric_pressure", "hPa"),
+        ("Pressure(Pa)", "atmospheric_pressure", "Pa"),
+        ("pressure", None, None),
+    ],
+)
+def test_an_ambient_reading_has_its_unit_and_class(model, name, device_class, unit):
+    channels = replace(model.card.expected.channels, ambient=(Channel(name),))
+    card = replace(model.card, expected=replace(model.card.expected, channels=channels))
+    config = dict(discovery("lab", card))["homeassistant/sensor/lab/ambient_1/config"]
+    assert (config.get("device_class"), config.get("unit_of_measurement")) == (device_class, unit)
+
+
+def test_the_button_rezeroes_but_a_retained_press_does_not(trained, tmp_path, port):
+    press = [tool("mosquitto_pub"), "-h", "127.0.0.1", "-p", port, "-t", "edgegas/lab/rezero"]
+    url = f"mqtt://127.0.0.1:{port}"
+    with mosquitto(tmp_path, port), listener(port) as home, VirtualBoard() as board:
+        sh(*press, "-m", "PRESS", "--retain")
+        with running(trained, board.port, "--mqtt", url, "--device-id", "lab") as run:
+            (config,) = eventually(lambda: heard(home, "homeassistant/button/lab/rezero/config"))
+            board.write(spoken(Sensor(seed=60).breathe(120)))
+            run.expect(state="clean_air")
+            assert not run.events(event="rezero")
+            sh(*press[:-1], json.loads(config)["command_topic"], "-m", "PRESS")
+            assert run.expect(event="rezero")["done"]

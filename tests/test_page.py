@@ -158,7 +158,9 @@ def test_a_continuous_model_is_taught_a_new_smell_by_stretches(page, tmp_path):
 
         go(page, "Update")
         press(page, "Update now")
-        expect(page.locator("#result")).to_contain_text("is a new gas")
+        expect(page.locator("#result")).to_contain_text(
+            re.compile("in use now.*is a new gas", re.S)
+        )
         smell("ethanol", "gin & tonic")
 
 
@@ -281,5 +283,11 @@ def test_the_demo_presents_a_gas_and_gives_its_amount(page):
         assert float(amount[1]) == pytest.approx(100, rel=0.1)
         press(page, "Age the sensor")
         expect(page.locator("#simulator-text")).to_contain_text("It has aged")
+        go(page, "History")
+        press(page, "Confirm")
+        go(page, "Update")
+        press(page, "Update now")
+        expect(page.locator("#result")).to_contain_text("in use now")
+        expect(page.locator("#simulator-text")).to_contain_text("The model is updated")
         demo.process.send_signal(signal.SIGINT)
         assert demo.wait() == 0

@@ -31,7 +31,7 @@ def test_any_other_address_needs_the_secret_which_lasts_and_stays_out_of_logs(
 ):
     # As under systemd, whose state folder the person's own shell does not know of.
     monkeypatch.setattr(systemd, "STATE_FOLDER", tmp_path / "service")
-    edgegas("link").failed("No page has run")
+    edgegas("link").failed("No page is running")
     with monkeypatch.context() as service:
         service.setenv("STATE_DIRECTORY", str(tmp_path / "service"))
         with Device(nose, "--log", tmp_path / "log", web="0.0.0.0:0") as device:
@@ -107,7 +107,7 @@ def test_a_bad_request_is_refused_with_its_cause(nose):
         device.smell(Sensor(seed=80).exposure("ethanol"))
         number = device.clips(1)[0]["number"]
         for label in ("", " ", "..", "../x", "a\\b", ".hidden", "NUL", "x" * 300, "a\0b", "<b>"):
-            assert "short name" in device.call("label", number=number, typed={"label": label})
+            assert "name" in device.call("label", number=number, typed={"label": label})
         for amount, unit, cause in [
             ("-1", "ppm", "above zero"),
             ("5", "", "no unit"),

@@ -187,7 +187,7 @@ def test_a_smell_that_is_taught_on_the_page_is_named_together_with_air(
             teach()
         assert device.call("update") is None
         result = eventually(lambda: device.view()["updater"]["result"], 180)
-        assert result["accepted"], result
+        assert result["kind"] == "updated", result
         device.run.expect(event="model")
         for label, title in {"air": "Clean air", "cocoa": "cocoa", "tea": "tea"}.items():
             shows(device, label, title)

@@ -356,8 +356,8 @@ def test_the_live_view_fits_a_small_terminal(trained, tmp_path):
         Terminal(tmp_path, *EDGEGAS, "run", trained, "--port", board.port) as terminal,
     ):
         board.write(spoken(Sensor(seed=62).exposure("ethanol", after_s=30)))
-        screen = terminal.expect("  ethanol (")
-        assert all(word in screen for word in (*GASES, "baseline", "0 lost", "drift", "█"))
+        words = (*GASES, "  ethanol (", "baseline", "0 lost", "drift", "█")
+        screen = eventually(lambda: all(map((now := terminal.screen).count, words)) and now)
         assert screen.split()[0] in ("exposed", "recovering")
         terminal.press("q")
         terminal.expect("status 0")

@@ -58,7 +58,7 @@ def test_the_report_shows_the_names_fall_with_the_days_since_training(tmp_path):
     report = tmp_path / "r.html"
     folder = dated(tmp_path / "data", 15, drift_a_day=0.06)
     assert "on later days" in train(folder, "--report", report).succeeded().out
-    rows = re.findall(r"(\d+) to \d+ \d+% (\d+)% \d+% \d+ days", text_of(report))
+    rows = re.findall(r"(\d+) to \d+ \d+% (\d+)% \d+% \d+ ", text_of(report))
     (soonest, at_first), *_, (latest, at_last) = np.array(rows, int)
     assert (soonest, latest) == (1, 8)
     assert at_last < at_first - 30

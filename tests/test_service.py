@@ -28,6 +28,10 @@ def test_the_unit_is_valid_hardened_and_keeps_odd_paths_as_text(trained, tmp_pat
     assert any(r"my \"lab\" 100%% $$HOME/nose.onnx" in line for line in lines)
 
 
+def test_an_update_that_runs_out_of_memory_does_not_end_the_service(trained):
+    assert "\nOOMPolicy=continue\n" in edgegas("service", trained).succeeded().out
+
+
 def test_the_service_never_runs_as_root_and_has_no_network_unless_asked(trained, monkeypatch):
     edgegas("service", trained, "--user", "root").failed("--user", status=2)
     monkeypatch.setenv("SUDO_USER", "root")

@@ -1,5 +1,6 @@
 """Smells that stay, simulated as steady levels on three channels."""
 
+from dataclasses import replace
 from functools import reduce
 from itertools import groupby
 
@@ -78,7 +79,7 @@ def test_the_page_suggests_a_rezero_only_once_a_sensor_has_had_time_to_recover(j
     for seconds in (200, 200):
         events = monitor.feed(steady(LEVELS["air"], seconds, 52, shift=-0.35))
         status = reduce(Status.after, events, status)
-        details.append(headline(status).detail)
+        details.append(headline(replace(status, resting_s=monitor.resting_s)).detail)
     assert details[0].endswith("may still be recovering.")
     assert details[1].endswith("re-zero.")
 

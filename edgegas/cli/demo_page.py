@@ -8,7 +8,8 @@ from pathlib import Path
 from edgegas.cli import main, run, run_options
 from edgegas.cli.output import show
 from edgegas.errors import EdgegasError
-from edgegas.live.outputs.web.address import Address, published_links
+from edgegas.live.home import running_links
+from edgegas.live.outputs.web.address import Address
 from edgegas.simulation.bench_top import BenchTop
 from edgegas.simulation.board import VirtualBoard
 from edgegas.simulation.sensor import write_calibration
@@ -31,7 +32,7 @@ def serve(folder: Path, address: Address) -> None:
         bench_top = BenchTop(board, _TAUGHT, _UNTAUGHT)
         options = run_options.from_words([str(model), "--port", board.port, "--web", str(address)])
         loop = run.assemble(options, is_watched=False, simulator=bench_top)
-        (link,) = published_links(folder / "state")
+        (link,) = running_links(folder / "state")
         show(f"Open {link} in a browser. Ctrl-C ends the demo.")
         threading.Thread(target=_play, args=[bench_top], daemon=True).start()
         loop.run()

@@ -1,13 +1,13 @@
 import os
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from edgegas.cli.output import say, show
 from edgegas.errors import EdgegasError
-from edgegas.live import saved, systemd
-from edgegas.live.outputs.web.address import published_links
+from edgegas.live import home, saved, systemd
 
 _BARRED = "A service keeps its link under another account; to see that, run this with sudo."
-_NONE = "No page has run here yet; start one with `edgegas run MODEL --web 8080`."
+_NONE = "No page is running here; start one with `edgegas run MODEL --web 8080`."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,11 +15,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> None:
-    links: dict[str, str] = {}
+    links: dict[str, Path | None] = {}
     is_barred = False
     for folder in (systemd.STATE_FOLDER, saved.state_folder()):
         try:
-            links |= published_links(folder)
+            links |= home.running_links(folder)
         except PermissionError:
             is_barred = True
         is_barred |= os.path.lexists(folder) and not os.access(folder, os.R_OK)

@@ -38,7 +38,7 @@ def facts(card: Card) -> dict[str, Any]:
         "score": card.score,
         "gives_no_names": card.gives_no_names,
         "batches": [
-            {k: v for k, v in asdict(b).items() if k not in ("fingerprints", "unused")}
+            {k: v for k, v in asdict(b).items() if k not in ("fingerprints", "unused", "lessons")}
             for b in card.batches
         ],
     }

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from edgegas.board.pipe import STANDARD_INPUT
 from edgegas.cli import arguments, run_options
-from edgegas.live import saved
+from edgegas.live import home, saved
 from edgegas.live.commands import AskRezero, Command, Commands, Stop
 from edgegas.live.keyboard import Keyboard
 from edgegas.live.loop import Loop
-from edgegas.live.messages import Output, TellNote
+from edgegas.live.messages import Output
 from edgegas.live.model_watch import ModelWatch, file_version
 from edgegas.live.outputs.broker import default_device_id
 from edgegas.live.outputs.lines import Lines, Notes
@@ -66,13 +66,18 @@ def assemble(args: Namespace, is_watched: bool, simulator: "Simulator | None" = 
     version = file_version(args.model)
     model = Model.load(args.model)
     state_path = saved.state_path(args.model, args.port)
-    state = replace(saved.load(state_path, model), model_path=saved.path_as_text(args.model))
+    early_notes: list[str] = []
+    home.bring_along(args.model, model, args.port, bool(args.web), early_notes.append)
+    state = saved.load(state_path, model, early_notes.append)
+    state = replace(state, model_path=saved.path_as_text(args.model), port=args.port or "")
     memory = state.memory_for(model, time.time())
     reader = BoardReader(arguments.link(args), arguments.read_options(args), model.card.expected)
     monitor = Monitor(model, memory)
     loop = Loop(reader, monitor, args.once)
 
     note = loop.outbox.note
+    for text in early_notes:
+        note(text)
     schedule = None
     if args.batches:
         from edgegas.live.schedule import Schedule
@@ -84,7 +89,7 @@ def assemble(args: Namespace, is_watched: bool, simulator: "Simulator | None" = 
     loop.outbox.add(StateKeeper(state_path, state, schedule, note))
     loop.outbox.add(ModelWatch(args.model, version, loop.commands, note))
     page = args.web and _add_page(loop, args, state_path, simulator)
-    for output in _outputs(args, model.card, is_watched, note):
+    for output in _outputs(args, model.card, is_watched, loop):
         loop.outbox.add(output)
     if page:  # a note is logged, so it never holds the secret
         cure = "" if page.is_private else " (`edgegas link` shows its secret link)"
@@ -102,13 +107,14 @@ def _add_page(
 ) -> Address:
     from edgegas.live.outputs.web.page import PageSettings, add_page
 
-    folder = state_path.with_name(f"{state_path.stem}-page")
+    folder = home.page_folder(state_path)
     history_bytes = int(args.history_size or _HISTORY_BYTES)
     return add_page(loop, PageSettings(args.web, args.model, folder, history_bytes, simulator))
 
 
-def _outputs(args: Namespace, card: Card, is_watched: bool, note: TellNote) -> Iterator[Output]:
+def _outputs(args: Namespace, card: Card, is_watched: bool, loop: Loop) -> Iterator[Output]:
     """Those that need a library are imported only if they are used."""
+    note = loop.outbox.note
     if not is_watched:
         yield Lines(args.json)
         yield Notes()
@@ -118,4 +124,4 @@ def _outputs(args: Namespace, card: Card, is_watched: bool, note: TellNote) -> I
         from edgegas.live.outputs.mqtt import Publisher
 
         device_id = args.device_id or default_device_id(args.port)
-        yield Publisher(run_options.broker(args), device_id, card, note)
+        yield Publisher(run_options.broker(args), device_id, card, loop.commands, note)

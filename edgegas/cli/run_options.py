@@ -7,7 +7,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from edgegas.atomic import require_writable
 from edgegas.cli import Parser, arguments
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.extras import require_extra
@@ -90,7 +89,6 @@ def _require_usable(args: Namespace) -> None:
         require_extra("web", "`run --web`")
     if args.batches:
         require_extra("train", "`run --batches`")
-        require_writable(args.model)
         if not args.batches.is_dir():
             raise EdgegasError(f"{args.batches}: there is no such folder; create it.")
     if args.device_id and not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", args.device_id):

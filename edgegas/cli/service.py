@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from edgegas.atomic import write_atomically
+from edgegas.atomic import require_writable, write_atomically
 from edgegas.board.pipe import STANDARD_INPUT
 from edgegas.cli import arguments, run_options
 from edgegas.cli.output import say
@@ -32,6 +32,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> None:
     merged = run_options.resolved(args)
     Model.load(merged.model)
+    if merged.batches:  # `run` itself must start even on a disk that has turned read-only
+        require_writable(merged.model)
     if (
         merged.mqtt
         and os.environ.get(run_options.PASSWORD_VARIABLE)

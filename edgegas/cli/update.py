@@ -1,6 +1,9 @@
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+
+from msgspec import to_builtins
 
 from edgegas.atomic import require_writable
 from edgegas.cli import arguments
@@ -8,6 +11,7 @@ from edgegas.cli.output import counted, progress, say, show, show_json, write_re
 from edgegas.errors import EdgegasError
 from edgegas.extras import require_extra
 from edgegas.live import saved
+from edgegas.live.update_events import PROGRESS_OPTION, Outcome, Progress
 from edgegas.memory import release_freed_memory, require_memory, share_one_heap
 from edgegas.model.file import ModelFile, digest_on_disk
 from edgegas.model.inference import Model
@@ -45,6 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="FILE.html",
         help="plot the history and the weights",
     )
+    add(PROGRESS_OPTION, action="store_true", help=SUPPRESS)
     arguments.add_json(parser)
     arguments.add_data_set(parser)
 
@@ -74,19 +79,19 @@ def main(args: Namespace) -> None:
     )
     say(f"Updating from {counted(batch.counts.items())}.")
     try:
-        with progress() as step:
+        with nullcontext(_show_progress) if args.progress_as_json else progress() as step:
             updated = update(
                 ModelFile.read(args.model), batch, name, how, args.force, step, zeroings
             )
     except RefusedError as refusal:
         if args.json:
-            show_json({"event": "update", "accepted": False, "message": str(refusal)})
+            show_json(to_builtins(Outcome(False, str(refusal), refusal.reason, refusal.can_force)))
         raise
     say(*updated.notes)
     if output == args.model and digest_on_disk(output) != digest:
         raise EdgegasError(f"{output} was replaced during the update; run the update again.")
     release_freed_memory()
-    say(*replace_model(output, updated.data))
+    say(*replace_model(output, updated.data, like=args.model))
     if args.report:
         from edgegas.training.report.page import history_report
 
@@ -100,17 +105,20 @@ def main(args: Namespace) -> None:
             f" Of what it had not learned, the old model named {before}, and the new one {after}."
         )
     if args.json:
-        show_json(
-            {
-                "event": "update",
-                "accepted": True,
-                "before": before and before.right,
-                "after": after and after.right,
-                "wrong_before": before and before.wrong,
-                "wrong_after": after and after.wrong,
-                "message": message,
-                "notes": updated.notes,
-            }
+        outcome = Outcome(
+            accepted=True,
+            message=message,
+            is_confirmed=updated.is_confirmed,
+            before=before.right if before else None,
+            after=after.right if after else None,
+            wrong_before=before.wrong if before else None,
+            wrong_after=after.wrong if after else None,
+            notes=updated.notes,
         )
+        show_json(to_builtins(outcome))
     else:
         show(message, *([] if args.output else [f"To undo this: edgegas restore {output}"]))
+
+
+def _show_progress(what: str, done: int, total: int) -> None:
+    show_json(to_builtins(Progress(what, done / total)))

@@ -1,4 +1,4 @@
-"""The frames around a verdict, which make a recording that can be trained on."""
+"""The frames around an exposure's verdict, which make a recording that can be trained on."""
 
 import numpy as np
 
@@ -23,18 +23,7 @@ def excerpt(
     trace: Trace, verdict: Verdict, signal: SignalSettings, after_s: float = AFTER_VERDICT_S
 ) -> tuple[Floats, Floats]:
     """Times, and frames with their ambient channels."""
-    if signal.rate_hz is None:
-        times_s, values = trace.since()
-        return times_s[-signal.window :], values[-signal.window :]
-    if signal.longest_pause_s and verdict.onset_s is None:
-        times_s, values = trace.since()
-        end = int(np.searchsorted(times_s, verdict.time_s + 1e-3))
-        return times_s[:end][-signal.window :], values[:end][-signal.window :]
-    if verdict.onset_s is None:
-        start_s = verdict.time_s - (signal.window + 1) / signal.rate_hz
-    else:
-        start_s = verdict.onset_s - _lead_in_s(signal)
-    times_s, values = trace.since(start_s)
+    times_s, values = trace.since((verdict.onset_s or 0) - _lead_in_s(signal))
     end = int(np.searchsorted(times_s, verdict.time_s + after_s))
     return times_s[:end], values[:end]
 

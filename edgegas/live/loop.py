@@ -9,7 +9,7 @@ from edgegas.errors import EdgegasError, TooSlowError
 from edgegas.events import Event, ModelSwapped, Rezero
 from edgegas.live import systemd
 from edgegas.live.commands import AskRezero, Command, Commands, Stop, UseModel
-from edgegas.live.messages import Heartbeat
+from edgegas.live.messages import Heartbeat, Note
 from edgegas.live.outbox import Outbox
 from edgegas.live.rate_gate import RateGate
 from edgegas.live.status import Status
@@ -64,7 +64,7 @@ class Loop:
             self._publish(self._monitor.interrupt("restart"))
         if time.monotonic() - self._beaten_s >= _HEARTBEAT_S:
             systemd.notify("WATCHDOG=1")
-            self.outbox.raise_any_failure()
+            self.outbox.stop_if_unread()
             self._send_heartbeat()
             if self._has_dropped_a_model:
                 release_freed_memory()
@@ -101,7 +101,7 @@ class Loop:
             self._is_stopping = True
         self._status = replace(self._status, readings=None, ambient={})
         self._publish(self._monitor.interrupt(outage.reason))
-        self.outbox.note(outage.explanation)
+        self.outbox.send(Note(outage.explanation, is_of_an_outage=True), self._status)
 
     def _obey(self, command: Command) -> None:
         match command:
@@ -162,5 +162,6 @@ class Loop:
             source=self._reader.link.port or "",
             sensor=self._reader.sensor,
             baseline=monitor.baseline,
+            resting_s=monitor.resting_s,
             skipped=self._reader.skipped,
         )

@@ -15,6 +15,8 @@ class Note:
     """Something for the person to know, such as why the board is absent."""
 
     text: str
+    is_of_an_outage: bool = False
+    """It is no longer so once readings come again."""
 
 
 @dataclass(frozen=True)

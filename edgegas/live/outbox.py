@@ -3,6 +3,8 @@
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
+from functools import partial
 
 from edgegas.live.messages import Content, Message, Note, Output, TellNote
 from edgegas.live.status import Status
@@ -17,22 +19,33 @@ class Outbox:
     def __init__(self, status: Status) -> None:
         self.status = status
         self._workers: list[_Worker] = []
+        self._early_notes: list[Message] | None = []  # for the outputs that are still to be added
+        self._adding = threading.RLock()
 
     def add(self, output: Output) -> None:
-        self._workers.append(_Worker(output, self.note))
+        worker = _Worker(output, self.note)
+        with self._adding:
+            for message in self._early_notes or ():
+                worker.send(message)
+            self._workers.append(worker)
 
     def send(self, content: Content, status: Status) -> None:
-        self.status = status
+        self.status, self._early_notes = status, None
         self._deliver(Message(content, status))
 
     def note(self, text: str) -> None:
         """Any thread may call this."""
-        self._deliver(Message(Note(text), self.status))
+        message = Message(Note(text), self.status)
+        with self._adding:
+            if (early := self._early_notes) is not None:
+                early.append(message)
+            self._deliver(message)
 
-    def raise_any_failure(self) -> None:
+    def stop_if_unread(self) -> None:
+        """`| head` means stop. No other failure of an output does."""
         for worker in self._workers:
-            if worker.failure:
-                raise worker.failure
+            if worker.broken_pipe:
+                raise worker.broken_pipe
 
     def close(self) -> None:
         deadline_s = time.monotonic() + _PARTING_S
@@ -56,7 +69,8 @@ class _Worker:
         self._wake = threading.Event()
         self._is_stopping = False
         self._is_full = False
-        self.failure: BaseException | None = None
+        self._failure = ""
+        self.broken_pipe: BrokenPipeError | None = None
         self.thread = threading.Thread(target=self._work, daemon=True)
         self.thread.start()
 
@@ -76,15 +90,23 @@ class _Worker:
         self._wake.set()
 
     def _work(self) -> None:
+        is_last_round = False
+        while not is_last_round:
+            self._wake.wait()
+            self._wake.clear()
+            is_last_round = self._is_stopping
+            while self._messages:
+                self._try(partial(self._output.take, self._messages.popleft()))
+        self._try(self._output.close)
+
+    def _try(self, work: Callable[[], None]) -> None:
         try:
-            is_last_round = False
-            while not is_last_round:
-                self._wake.wait()
-                self._wake.clear()
-                is_last_round = self._is_stopping
-                while self._messages:
-                    self._output.take(self._messages.popleft())
+            work()
+        except BrokenPipeError as error:
+            self.broken_pipe = error
         except Exception as error:
-            self.failure = error
-        finally:
-            self._output.close()
+            failure, earlier = type(error).__name__, self._failure
+            self._failure = failure
+            if failure != earlier:
+                name = type(self._output).__name__
+                self._note(f"An output ({name}) failed with {failure}: {error}. Verdicts go on.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from glob import glob
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote_to_bytes, urlsplit
 
 import msgspec
 import numpy as np
@@ -14,6 +15,7 @@ from edgegas.arrays import Floats
 from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError
 from edgegas.live import systemd
+from edgegas.live.messages import TellNote
 from edgegas.model.inference import Model
 from edgegas.model.zeroing import Zeroing, air_of
 from edgegas.monitor import Memory
@@ -28,12 +30,21 @@ class Saved:
     version: int = _VERSION
     model_digest: str = ""
     model_path: str = ""
+    """As a URI, since a path need not be Unicode, which JSON must."""
+    lineage: str = ""
+    port: str | None = None
+    """As it was given, or empty if it was not. None in an earlier version."""
     memory: Memory | None = None
     saved_utc_s: float = 0.0
     checked_utc_s: float | None = None
     """When the batch folder was last gone through."""
     tried_batches: dict[str, str] = field(default_factory=dict)
     """For each batch folder, a digest of the files that it held."""
+
+    @property
+    def model(self) -> Path | None:
+        path = urlsplit(self.model_path).path
+        return Path(os.fsdecode(unquote_to_bytes(path))) if path else None
 
     def memory_for(self, model: Model, now_utc_s: float) -> Memory:
         """Clean air and a re-zero belong to the sensor, and outlive a model. The drift does not."""
@@ -47,7 +58,6 @@ def state_folder() -> Path:
 
 
 def path_as_text(model: Path) -> str:
-    """It need not be Unicode, which JSON must."""
     return model.resolve().as_uri()
 
 
@@ -56,14 +66,17 @@ def state_path(model: Path, port: str | None) -> Path:
     return state_folder() / f"{key}.json"
 
 
-def load(path: Path, model: Model) -> Saved:
+def load(path: Path, model: Model, note: TellNote = lambda _: None) -> Saved:
     """Nothing in it is worth refusing to start for."""
     try:
         plain = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
         if plain.get("version", _VERSION) < _VERSION and plain.get("memory"):
             plain["memory"] = _upgraded(plain, model)
         return replace(msgspec.convert(plain, Saved, dec_hook=_to_slow_rise), version=_VERSION)
+    except (FileNotFoundError, NotADirectoryError):
+        return Saved()
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        note(f"{path} cannot be read, so any re-zero and the last day's clean air are lost.")
         return Saved()
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from edgegas.live.messages import TellNote
 from edgegas.live.saved import Saved
+from edgegas.live.update_events import Outcome
 from edgegas.live.update_job import UpdateJob
 
 _QUIET_S = (3.0, 60.0)
@@ -105,13 +106,13 @@ class Schedule:
         if result is None:
             return False
         self._running = None
-        if result.was_judged:
+        if isinstance(result, Outcome):
             self._saved.tried_batches[name] = digest
             self._note(" ".join([result.message, *result.notes]))
         else:  # a full disk, say: the batch itself may be fine
             self._failed.add(name)
             self._note(f"The update from {name} failed, and will be tried again. {result.message}")
-        return result.was_judged
+        return isinstance(result, Outcome)
 
 
 def _contents(batch: Path) -> _Contents | None:

@@ -53,6 +53,7 @@ class StateKeeper:
 
     def _save(self, status: Status) -> None:
         self._state.model_digest = status.model_digest
+        self._state.lineage = status.card.lineage
         self._state.memory = status.memory
         self._state.saved_utc_s = time.time()
         self._saved_s = time.monotonic()

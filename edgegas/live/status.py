@@ -28,6 +28,8 @@ class Status:
     """The latest frame, with NaN for a missing reading. None while no frames come."""
     ambient: Mapping[str, float] = field(default_factory=dict)
     baseline: tuple[float, ...] | None = None
+    resting_s: float = 0
+    """How long a smell that stays has been level, and most like clean air."""
     skipped: Mapping[str, int] = field(default_factory=dict)
     """How many lines were not used, by cause."""
 

@@ -26,6 +26,8 @@ ExecStart={command}
 Restart=always
 RestartSec=5
 WatchdogSec=60
+# An update that runs out of memory must not take the verdicts with it.
+OOMPolicy=continue
 {account}
 SupplementaryGroups=dialout
 StateDirectory=edgegas

@@ -1,55 +1,61 @@
 """`edgegas update` in a process of its own, at low priority, so that verdicts never wait for it."""
 
-import json
 import os
-import re
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
+from edgegas.live.update_events import PROGRESS_OPTION, Outcome, Progress
+
 EDGEGAS = (sys.executable, "-P", "-m", "edgegas")
 
+_EVENTS = msgspec.json.Decoder(Progress | Outcome)
 _LOWEST_PRIORITY = 19
 _FIRST_TO_BE_KILLED = "1000"
 """If memory runs out, Linux then ends the update and not the `run` that started it."""
-_STEP = re.compile(r"\[(\d+)/(\d+)\] (.*)")
 
 
 @dataclass(frozen=True)
-class Step:
-    what: str
-    share: float
-    """Of the work that is done."""
+class Failure:
+    """The batch itself may be fine."""
 
-
-@dataclass(frozen=True)
-class UpdateResult:
-    was_judged: bool
-    """The batch was added or refused, so trying again would change nothing."""
     message: str
-    accepted: bool = False
-    before: float | None = None
-    after: float | None = None
-    wrong_before: float | None = None
-    wrong_after: float | None = None
-    notes: Sequence[str] = ()
 
 
 class UpdateJob:
-    def __init__(self, model: Path, batch: Path, options: Sequence[str] = ()) -> None:
-        self.step = Step("Starting", 0)
-        self.result: UpdateResult | None = None
+    def __init__(
+        self,
+        model: Path,
+        batch: Path,
+        options: Sequence[str] = (),
+        on_end: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`on_end` is not called if the job is cancelled."""
+        self.step = Progress("Starting", 0)
+        self._on_end = on_end
+        self.result: Outcome | Failure | None = None
         """None while it is running."""
         self._process: subprocess.Popen[str] | None = None
         self._follower = threading.Thread(target=self._follow, daemon=True)
         try:
             self._process = subprocess.Popen(
-                [*EDGEGAS, "update", "--json", *options, "--", str(model), str(batch)],
+                [
+                    *EDGEGAS,
+                    "update",
+                    "--json",
+                    PROGRESS_OPTION,
+                    *options,
+                    "--",
+                    str(model),
+                    str(batch),
+                ],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -57,32 +63,43 @@ class UpdateJob:
                 errors="replace",
             )
         except OSError as error:
-            self.result = UpdateResult(False, f"It could not be started: {error.strerror}.")
+            self.result = Failure(f"It could not be started: {error.strerror}.")
+            on_end()
             return
         _give_way(self._process.pid)
         self._follower.start()
 
     def cancel(self) -> None:
         if self._process:
+            self._on_end = lambda: None
             self._process.kill()  # its writes are atomic, so this is safe
             self._follower.join()
 
     def _follow(self) -> None:
         assert self._process
         assert self._process.stdout
-        result = UpdateResult(False, "")
+        result: Outcome | Failure = Failure("It ended without a word.")
         with self._process:
             for line in map(str.strip, self._process.stdout):
-                if step := _STEP.fullmatch(line):
-                    self.step = Step(step[3], (int(step[1]) - 1) / int(step[2]))
-                elif line.startswith('{"event": "update"'):
-                    told = {key: value for key, value in json.loads(line).items() if key != "event"}
-                    result = UpdateResult(True, **told)
-                elif not result.was_judged:
-                    result = UpdateResult(False, line.removeprefix("edgegas: "))
-        if not result.was_judged and -self._process.returncode == getattr(signal, "SIGKILL", None):
-            result = UpdateResult(False, "The system ended it, probably for want of memory.")
+                told = _decoded(line)
+                if isinstance(told, Progress):
+                    self.step = told
+                elif not isinstance(result, Outcome):
+                    result = told
+        is_killed = -self._process.returncode == getattr(signal, "SIGKILL", None)
+        if is_killed and isinstance(result, Failure):
+            result = Failure("The system ended it, probably for want of memory.")
+        self._on_end()
         self.result = result
+
+
+def _decoded(line: str) -> Progress | Outcome | Failure:
+    """Any other line is a note or, if it is the last, a complaint."""
+    try:
+        told: Progress | Outcome = _EVENTS.decode(line)
+    except ValueError:
+        return Failure(line.removeprefix("edgegas: "))
+    return told
 
 
 def _give_way(pid: int) -> None:

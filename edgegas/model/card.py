@@ -12,6 +12,7 @@ from edgegas.features.msdl import Reservoir
 from edgegas.features.views import ViewName
 from edgegas.model.levels import KnownLevels, LabelLevels
 from edgegas.samples.origin import Expected
+from edgegas.samples.quantity import Quantity
 from edgegas.signal.settings import SignalSettings
 
 FORMAT_VERSION = 3
@@ -116,6 +117,8 @@ class Batch:
     """How unlike it was to the model that it was added to, on the drift indicator's scale."""
     unused: tuple[str, ...] = ()
     """The fingerprints of its recordings that gave no window."""
+    lessons: tuple[str, ...] = ()
+    """For each fingerprint, what it was taught as. A batch from an earlier format has none."""
 
     @property
     def gain(self) -> str | None:
@@ -128,6 +131,10 @@ class Batch:
             f"the most probable gas was {self.accuracy_before:.0%} right before, "
             f"and {self.accuracy_after:.0%} after"
         )
+
+
+def lesson(label: str, amount: Quantity | None) -> str:
+    return f"{label}, {amount}" if amount else label
 
 
 @dataclass(frozen=True)
@@ -157,6 +164,11 @@ class Card:
     batches: tuple[Batch, ...] = ()
     score: dict[str, float | int | str] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
+
+    @property
+    def lineage(self) -> str:
+        """The same for a model and for all of its updates."""
+        return " ".join(f"{first.name} {first.added}" for first in self.batches[:1])
 
     @property
     def knows_one_gas(self) -> bool:

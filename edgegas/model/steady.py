@@ -97,6 +97,8 @@ class SteadySmell:
         self._creep = Creep(max(stride, signal.settled_move or math.inf))
         self._has_named = False
         self._condition: Condition | None = None
+        self._at_rest_since: Window | None = None
+        self.resting_s = 0.0
 
     def for_model(self, card: Card, zeroing: Zeroing | None) -> "SteadySmell":
         """The stream goes on, and so does what has been said of it."""
@@ -126,6 +128,7 @@ class SteadySmell:
         """Every window gives the state. Returns that if it is news, and the steadied verdict."""
         is_steady = window.motion == Motion.STEADY
         self.recent_air.add(window.reference, is_steady)
+        self._follow_rest(window, own.likeliest == self._card.clean_label)
         if not (window.trusted or self._has_named):
             return self._announce(own.time_s, WARMING_UP) if self._condition else [], own
 
@@ -152,6 +155,13 @@ class SteadySmell:
 
     def is_clean(self, verdict: Verdict) -> bool:
         return verdict.gas is not None and verdict.gas == self._card.clean_label
+
+    def _follow_rest(self, window: Window, leans_clean: bool) -> None:
+        since = self._at_rest_since or window
+        moved = np.abs(window.reference - since.reference).mean()
+        if not leans_clean or moved > (self._card.signal.settled_move or math.inf):
+            since = window
+        self._at_rest_since, self.resting_s = since, window.time_s - since.time_s
 
     def _steadied(self, own: Verdict, is_on_its_way: bool) -> Verdict:
         """The probabilities stay those of the window alone."""

@@ -20,17 +20,18 @@ def require_replaceable(path: Path) -> None:
         raise EdgegasError(f"{path} exists and is not a model; choose another name.")
 
 
-def replace_model(path: Path, data: bytes) -> list[str]:
+def replace_model(path: Path, data: bytes, like: Path | None = None) -> list[str]:
     """The model that was there becomes the previous one. Returns notes for the person.
 
     It waits under a third name until the new one is in place. So at every moment `path` is the
-    old model or the new, and a failure leaves the previous one as it was.
+    old model or the new, and a failure leaves the previous one as it was. A new file
+    gets the permissions of `like`.
     """
     notes = _finish_replacing(path)
     if old := _whole_model(path):
-        write_atomically(_outgoing_path(path), old)
+        write_atomically(_outgoing_path(path), old, like=path)
     try:
-        write_atomically(path, data)
+        write_atomically(path, data, None if old else like)
     finally:
         notes += _finish_replacing(path)
     return notes
@@ -45,6 +46,14 @@ def restore(path: Path) -> Model:
     model = Model(earlier)
     replace_model(path, earlier.data)
     return model
+
+
+def is_older_than_previous(path: Path) -> bool:
+    """As it is after one restore, and not after two."""
+    own, other = (_history(_whole_model(each)) or () for each in (path, previous_path(path)))
+    if own[: len(other)] == other[: len(own)]:  # one is an update of the other
+        return len(own) < len(other)
+    return own[-1][1] < other[-1][1]
 
 
 def _outgoing_path(path: Path) -> Path:

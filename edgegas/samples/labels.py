@@ -23,5 +23,23 @@ def is_folder_name(label: str) -> bool:
     return bool(label) and label.isprintable() and folder_name(label) == label
 
 
+def folder_name_fault(label: str) -> str | None:
+    """Why a name that a person has typed cannot be a folder's, if it cannot."""
+    if is_folder_name(label):
+        return None
+    if not label:
+        return "Give it a name."
+    if not label.isprintable():
+        return "A name cannot hold a tab, a line break or another unseen character."
+    if unsafe := _UNSAFE.search(label):
+        where = (
+            "hold" if unsafe[0] in '/\\:*?"<>|' else "end with" if unsafe.start() else "begin with"
+        )
+        return f"A name cannot {where} “{unsafe[0]}”, since it becomes a folder's name."
+    if _RESERVED.fullmatch(label):
+        return f"The name “{label}” is reserved on some systems; choose another."
+    return "That name is too long; give a shorter one."
+
+
 def label_key(label: str) -> str:
     return unicodedata.normalize("NFC", label).strip().casefold()

@@ -73,7 +73,9 @@ class ExposureFramer:
     @property
     def baseline(self) -> Floats | None:
         levels = [tracker.baseline for tracker in self._trackers]
-        return None if None in levels else np.array(levels)
+        pairs = zip(self._trackers, self._settings.channels, strict=True)
+        is_clean = all(t.rests_in_clean_air for t, channel in pairs if channel.starts_exposures)
+        return np.array(levels) if is_clean and None not in levels else None
 
     @property
     def is_open(self) -> bool:

@@ -38,7 +38,7 @@ class Framer(Protocol):
 
     @property
     def baseline(self) -> Floats | None:
-        """Each channel's level at rest, if it is known."""
+        """Each channel's level in clean air, if it is known."""
 
     @property
     def is_open(self) -> bool:

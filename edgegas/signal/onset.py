@@ -71,6 +71,11 @@ class Tracker:
         return self._baseline.level if self._baseline else None
 
     @property
+    def rests_in_clean_air(self) -> bool:
+        """After a start in gas, or a slow rise, the baseline is that gas's level."""
+        return self._at_rest == CLEAN_AIR
+
+    @property
     def height(self) -> float:
         """Of the response that is under way, or 0."""
         if not (self._response and self._baseline):

@@ -85,7 +85,7 @@ class SignalPath:
 
     @property
     def baseline(self) -> tuple[float, ...] | None:
-        """Each channel's reading at rest, once it is known."""
+        """Each channel's reading in clean air, while it is known."""
         levels = self._framer.baseline
         if levels is None:
             return None

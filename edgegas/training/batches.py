@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
-from edgegas.model.card import Batch
+from edgegas.model.card import Batch, lesson
 from edgegas.training.data.framing import Framing
 from edgegas.training.data.labelled import Labelled
 
@@ -21,6 +21,7 @@ def describe_batch(name: str, items: Sequence[Labelled], unused: Sequence[Labell
         counts=dict(Counter(sorted(item.label for item in items))),
         fingerprints=tuple(item.recording.fingerprint for item in items),
         unused=tuple(item.recording.fingerprint for item in unused),
+        lessons=tuple(lesson(item.label, item.amount) for item in items),
     )
 
 

@@ -5,19 +5,20 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import zip_longest
 from pathlib import Path
 from typing import IO, Literal
 
 from edgegas.errors import EdgegasError
 from edgegas.live.history.archive import Archive
-from edgegas.live.history.clip import Clip, Summary
-from edgegas.model.card import Card
+from edgegas.live.history.clip import Clip
+from edgegas.model.card import Card, lesson
 from edgegas.reading import amounts
-from edgegas.samples.labels import folder_name, is_folder_name, label_key
-from edgegas.samples.quantity import AMOUNTS_FILE, Quantity, is_same_unit
+from edgegas.samples.labels import folder_name, folder_name_fault, label_key
+from edgegas.samples.quantity import AMOUNTS_FILE, Quantity, is_air, is_same_unit
 from edgegas.samples.writing import AMOUNTS_HEADER, amounts_row
 
-Standing = Literal["open", "learned", "unused", "unfit", "outdated"]
+Standing = Literal["open", "learned", "learned_otherwise", "unused", "unfit", "cut_off", "outdated"]
 
 _WANTED_EXPOSURES = 3
 """Of each gas. After a sensor is replaced, three do nearly as well as a dozen."""
@@ -40,38 +41,44 @@ class Tally:
     """Of its amounts."""
 
 
-def lineage_of(card: Card) -> str:
-    """The same for a model and for all of its updates."""
-    return " ".join(f"{first.name} {first.added}" for first in card.batches[:1])
-
-
 class NextBatch:
     def __init__(self, archive: Archive, card: Card) -> None:
         """A model keeps its recordings' fingerprints, so a restore puts its batch back here."""
         self._archive = archive
-        self._card = card
-        self._known = {mark for batch in card.batches for mark in batch.fingerprints}
+        self.card = card
+        self._taught = {
+            mark: taught
+            for batch in card.batches
+            for mark, taught in zip_longest(batch.fingerprints, batch.lessons)
+        }
         self._unused = {mark for batch in card.batches for mark in batch.unused}
-        self.clips = [clip for clip in archive.labelled() if self.standing(clip) == "open"]
+        self.labelled = archive.labelled()
+        self.clips = [clip for clip in self.labelled if self.standing(clip) == "open"]
 
     def standing(self, clip: Clip) -> Standing:
-        if clip.summary.fingerprint in self._known:
-            return "unused" if clip.summary.fingerprint in self._unused else "learned"
-        if not self.fits(clip.summary):
+        if clip.summary.fingerprint in self._unused:
+            return "unused"
+        if clip.summary.fingerprint in self._taught:
+            return "learned_otherwise" if self.other_lesson(clip) else "learned"
+        if not clip.summary.fits(self.card):
             return "unfit"
+        if clip.summary.is_cut_off(self.card):
+            return "cut_off"
         # A model that is trained anew may be for another sensor.
-        return "open" if clip.lineage in (None, lineage_of(self._card)) else "outdated"
+        return "open" if clip.lineage in (None, self.card.lineage) else "outdated"
 
-    def fits(self, summary: Summary) -> bool:
-        """Whether it has the model's channels, which one from under another model may lack."""
-        return summary.channels.names == self._card.expected.channels.names
+    def other_lesson(self, clip: Clip) -> str | None:
+        """What the model learned it as, if its label was changed while another was in use."""
+        taught = self._taught.get(clip.summary.fingerprint)
+        is_same = label_key(taught or "") == label_key(lesson(clip.label or "", clip.amount))
+        return None if is_same or clip.label is None else taught
 
     @property
     def labels(self) -> list[str]:
-        return list(dict.fromkeys([*self._card.labels, *(c.label for c in self.clips if c.label)]))
+        return list(dict.fromkeys([*self.card.labels, *(c.label for c in self.clips if c.label)]))
 
     def tallies(self) -> list[Tally]:
-        signal = self._card.signal
+        signal = self.card.signal
         is_timed = signal.framing == "continuous"
         window_s = signal.window_s if signal.rate_hz else 0  # a model that counts has no clock
         wants = max(_WANTED_S, _WANTED_WINDOWS * window_s) if is_timed else _WANTED_EXPOSURES
@@ -82,7 +89,7 @@ class NextBatch:
                     c.summary.duration_s if is_timed else 1 for c in self.clips if c.label == label
                 ),
                 wants,
-                label not in self._card.labels,
+                label not in self.card.labels,
                 self._unit_of(label),
             )
             for label in self.labels
@@ -92,19 +99,14 @@ class NextBatch:
         self, label: str, amount: str, unit: str, number: int | None = None
     ) -> tuple[str, Quantity | None]:
         """From what a person typed, for the clip of this number or for a new one."""
-        known = {label_key(each): each for each in self.labels}.get(label_key(label))
-        label = known or unicodedata.normalize("NFC", label).strip()
-        if not known and not is_folder_name(label):
-            raise EdgegasError(
-                'Give a short name, with none of / \\ : * ? " < > | and no dot at either end.'
-            )
+        label = self._checked_name(label)
         text = amounts.with_unit(amount, unit.strip())
         if not text:
             return label, None
         if unit.strip() and not is_same_unit(amounts.split(text)[1], unit):
             raise EdgegasError(f"{amount!r} is not a number; write one such as 50 or 2.5.")
         value, unit = amounts.parse(text, amounts.decimal_mark([text], may_be_a_comma=True))
-        if value == 0 and label == self._card.clean_label:
+        if value == 0 and label == self.card.clean_label:
             return label, None
         usual_unit = self._unit_of(label, but=number)
         quantity = Quantity.checked(value, unit or usual_unit or "")
@@ -112,10 +114,30 @@ class NextBatch:
             raise EdgegasError(f"The other amounts of {label} are in {usual_unit}; use that unit.")
         return label, Quantity(value, usual_unit or quantity.unit)
 
-    def write(self, folder: Path) -> None:
+    def _checked_name(self, typed: str) -> str:
+        card = self.card
+        if known := {label_key(each): each for each in card.labels}.get(label_key(typed)):
+            return known
+        name = unicodedata.normalize("NFC", typed).strip()
+        if fault := folder_name_fault(name):
+            raise EdgegasError(fault)
+        if is_air(name) and card.clean_label:
+            raise EdgegasError(
+                f"This model's name for clean air is “{card.clean_label}”; choose that."
+            )
+        if is_air(name) and card.signal.framing == "exposure":
+            raise EdgegasError("Clean air is no gas to learn; leave this exposure without a label.")
+        return name
+
+    def write(self, folder: Path) -> dict[str, int]:
+        """Returns the number of the clip that each recording's name stands for."""
+        numbers = {}
         for name, text in self._files():
+            if Path(name).stem.isdecimal():
+                numbers[name] = int(Path(name).stem)
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, "utf-8")
+        return numbers
 
     def write_zip(self, file: IO[bytes]) -> None:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -129,7 +151,7 @@ class NextBatch:
         table = ""
         for clip in [*self.clips, *self._clean_air()]:
             day = datetime.fromtimestamp(clip.summary.began_utc_s).date()
-            sitting = f"{day}/" if self._card.signal.framing == "continuous" else ""
+            sitting = f"{day}/" if self.card.signal.framing == "continuous" else ""
             name = f"{folder_name(clip.label or '')}/{sitting}{clip.number:06}.csv"
             table += amounts_row(name, clip.amount) if clip.amount else ""
             yield name, self._archive.frames(clip.number).as_csv()
@@ -140,7 +162,7 @@ class NextBatch:
         """A smell that stays is learned against the clean air of its time, which a re-zero or
         drift may have moved. Unless some is labelled, it is the nearest that the device named.
         """
-        card, newest = self._card, self.clips[0]
+        card, newest = self.card, self.clips[0]
         if not (card.label_levels and card.clean_label):
             return []
         if any(clip.label == card.clean_label for clip in self.clips):
@@ -157,9 +179,9 @@ class NextBatch:
 
     def _is_clean_air(self, clip: Clip) -> bool:
         """A person's label for any of the same time outweighs the device's name."""
-        summary, signal = clip.summary, self._card.signal
-        is_named = (summary.verdict or {}).get("gas") == self._card.clean_label
-        if not (is_named and self.fits(summary)):
+        summary, signal = clip.summary, self.card.signal
+        is_named = (summary.verdict or {}).get("gas") == self.card.clean_label
+        if not (is_named and summary.fits(self.card)):
             return False
         is_contested = any(_apart_s(clip, labelled) < 0 for labelled in self.clips)
         return not is_contested and len(self._archive.frames(clip.number)) >= signal.window
@@ -168,7 +190,7 @@ class NextBatch:
         typed = (
             c.amount.unit for c in self.clips if c.amount and c.label == label and c.number != but
         )
-        return self._card.amount_units.get(label) or next(typed, None)
+        return self.card.amount_units.get(label) or next(typed, None)
 
 
 def _apart_s(one: Clip, other: Clip) -> float:

@@ -1,17 +1,14 @@
-"""Cuts the stream into clips for the archive. It is an output of the live loop."""
+"""Cuts the live loop's messages into clips."""
 
-import threading
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from edgegas.errors import EdgegasError
-from edgegas.events import Event, State, Verdict
+from edgegas.events import State, Verdict
 from edgegas.live.excerpt import AFTER_VERDICT_S, excerpt, trace_s
-from edgegas.live.history.archive import Archive
 from edgegas.live.history.clip import Frames
-from edgegas.live.messages import Heartbeat, Message, TellNote
+from edgegas.live.messages import Message
 from edgegas.samples.frames import Block
 from edgegas.samples.trace import Trace
 from edgegas.signal.settings import SignalSettings
@@ -28,43 +25,8 @@ _NO_NAME: dict[str, Any] = {"gas": None, "reason": None}
 _CHANGING: dict[str, Any] = {"gas": None, "reason": "changing"}
 
 
-class Keeper:
-    wants: tuple[type, ...] = (Event, Block, Heartbeat)
-
-    def __init__(self, archive: Archive, note: TellNote) -> None:
-        self._archive = archive
-        self._note = note
-        self._cutters: dict[str, _Exposures | _Stretches] = {
-            "exposure": _Exposures(),
-            "continuous": _Stretches(),
-        }
-        self._lock = threading.Lock()
-        self._is_failing = False
-
-    def take(self, message: Message) -> None:
-        with self._lock:
-            self._keep(self._cutters[message.status.card.signal.framing].take(message))
-
-    def flush(self) -> None:
-        """Archives the frames so far. Any thread may call it."""
-        with self._lock:
-            for cutter in self._cutters.values():
-                self._keep(cutter.flush())
-
-    close = flush
-
-    def _keep(self, cuts: list["_Cut"]) -> None:
-        for frames, verdict in (cut for cut in cuts if len(cut[0])):
-            try:
-                self._archive.add(frames, verdict)
-                self._is_failing = False
-            except EdgegasError as error:
-                if not self._is_failing:
-                    self._note(f"{error} Carrying on without it.")
-                self._is_failing = True
-
-
-_Cut = tuple[Frames, dict[str, Any]]
+Cut = tuple[Frames, dict[str, Any]]
+"""A clip's frames, and its verdict as an event, or as much of one as a stretch has."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +40,7 @@ class _Ended:
         return max(AFTER_VERDICT_S, _SAMPLES_AFTER_VERDICT / self.signal.samples_per_s)
 
 
-class _Exposures:
+class Exposures:
     """One clip for each final verdict."""
 
     def __init__(self) -> None:
@@ -86,7 +48,7 @@ class _Exposures:
         self._ended: _Ended | None = None
         self._earlier_end_s = -np.inf
 
-    def take(self, message: Message) -> list[_Cut]:
+    def take(self, message: Message) -> list[Cut]:
         content, signal, ended = message.content, message.status.card.signal, self._ended
         utc_s = message.utc.timestamp()
         if isinstance(content, Verdict) and content.final:
@@ -100,7 +62,7 @@ class _Exposures:
                 return self.flush()
         return self.flush() if ended and utc_s > ended.utc_s + _PATIENCE_S else []
 
-    def flush(self) -> list[_Cut]:
+    def flush(self) -> list[Cut]:
         ended, self._ended = self._ended, None
         if ended is None:
             return []
@@ -113,10 +75,10 @@ class _Exposures:
         frames = frames.only(times_s >= min(self._earlier_end_s, verdict.onset_s or 0))
         if verdict.reason != "too_short":  # which no update would learn from
             self._earlier_end_s = verdict.time_s
-        return [(frames, verdict.to_dict())]
+        return [(frames, verdict.to_dict())] if len(frames) else []
 
 
-class _Stretches:
+class Stretches:
     """One clip for each name that a continuous model gives, of up to some minutes."""
 
     def __init__(self) -> None:
@@ -125,7 +87,7 @@ class _Stretches:
         self._name = _NO_NAME
         self._is_mixed = False
 
-    def take(self, message: Message) -> list[_Cut]:
+    def take(self, message: Message) -> list[Cut]:
         content, card = message.content, message.status.card
         if isinstance(content, Block):
             return self._add(content, message.utc.timestamp(), card.signal)
@@ -138,10 +100,15 @@ class _Stretches:
             return cuts
         return []
 
-    def flush(self) -> list[_Cut]:
+    def flush(self) -> list[Cut]:
         return self._cut_at(np.inf)
 
-    def _add(self, block: Block, utc_s: float, signal: SignalSettings) -> list[_Cut]:
+    def so_far(self) -> Cut | None:
+        """The clip that is still open."""
+        name = _CHANGING if self._is_mixed else self._name
+        return (Frames.joined(self._parts), name) if self._parts else None
+
+    def _add(self, block: Block, utc_s: float, signal: SignalSettings) -> list[Cut]:
         assert block.times_s is not None
         cuts = []
         if self._parts:
@@ -159,7 +126,7 @@ class _Stretches:
         self._size += self._parts[-1].values.size
         return cuts
 
-    def _rename(self, name: dict[str, Any], time_s: float, signal: SignalSettings) -> list[_Cut]:
+    def _rename(self, name: dict[str, Any], time_s: float, signal: SignalSettings) -> list[Cut]:
         cuts = []
         if name["gas"] != self._name["gas"] and self._parts:
             times_s = Frames.joined(self._parts).times_s
@@ -172,14 +139,12 @@ class _Stretches:
         self._name = name
         return cuts
 
-    def _cut_at(self, time_s: float) -> list[_Cut]:
-        if not self._parts:
+    def _cut_at(self, time_s: float) -> list[Cut]:
+        if not (so_far := self.so_far()):
             return []
-        frames, name = Frames.joined(self._parts), _CHANGING if self._is_mixed else self._name
+        frames, name = so_far
         rest = frames.only(frames.times_s > time_s)
-        self._parts, self._size, self._is_mixed = (
-            [rest] if len(rest) else [],
-            rest.values.size,
-            False,
-        )
+        self._parts = [rest] if len(rest) else []
+        self._size = rest.values.size
+        self._is_mixed = False
         return [(frames.only(frames.times_s <= time_s), name)]

@@ -54,9 +54,28 @@ class Broker:
         import ssl  # megabytes that a plain connection has no use for
 
         try:
-            return ssl.create_default_context(cafile=self.ca_file)
+            context = ssl.create_default_context(cafile=self.ca_file)
         except OSError as error:
             raise EdgegasError(f"{self.ca_file}: it is not a readable certificate file.") from error
+        if self.ca_file:  # from Python 3.13 this refuses the CA that mosquitto's manual makes
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        return context
+
+
+def why_unreachable(error: BaseException | None) -> str:
+    """With its cure."""
+    if why := getattr(error, "verify_message", None):
+        is_misnamed = "mismatch" in why
+        cure = (
+            "give --mqtt the host name that is in the certificate"
+            if is_misnamed
+            else "give --mqtt-ca the certificate that signed it, and check this machine's date"
+        )
+        return f"has a certificate that is not trusted ({why.removesuffix('.')}); {cure}"
+    if type(error).__module__ == "ssl":
+        return f"cannot be reached with TLS ({error}); check the port, or use mqtt://"
+    why = getattr(error, "strerror", None) or error
+    return f"cannot be reached ({why}); check its host and port"
 
 
 def default_device_id(port: str | None) -> str:

@@ -2,17 +2,31 @@
 
 import hashlib
 import math
+import re
 from collections.abc import Iterator
 from typing import Any, get_args
 
 from edgegas.events import StateName
 from edgegas.live.status import Status
 from edgegas.model.card import Card
+from edgegas.samples import units
 from edgegas.samples.writing import AMBIENT_MARK
 
 NO_GAS, UNIDENTIFIED = "clean air", "unidentified"
+PRESS = "PRESS"
 _TAKEN = {NO_GAS, UNIDENTIFIED, "none", "unknown", "unavailable", ""}
 _UNITS = {"ohm": "Ω", "kohm": "kΩ", "Mohm": "MΩ", "adc": None}
+_AMBIENT = (
+    (r"(temp\w*|t) (\w+ )*(f|degf|\w*fahrenheit)|tempf", "temperature", "°F"),
+    (r"(temp\w*|t) (\w+ )*(k|kelvin)", "temperature", "K"),
+    (r"\w*temp\w*|tmp|t|degc|\w*cel[cs]ius", "temperature", "°C"),
+    (r"abs\w*|ah", None, None),
+    (r"\w*(humid|feucht)\w*|hum|humi|humd|rh", "humidity", "%"),
+    (r"hpa|hectopascals?|mbar", "atmospheric_pressure", "hPa"),
+    (r"kpa", "atmospheric_pressure", "kPa"),
+    (r"pa|pascals?", "atmospheric_pressure", "Pa"),
+)
+"""Words in a channel's name, with its device class and unit. The first that fit decide."""
 _EXPIRES_AFTER_S = 60
 _LONGEST_TEXT = 240
 """Home Assistant allows 255 characters."""
@@ -52,21 +66,31 @@ def discovery(device_id: str, card: Card) -> Iterator[tuple[str, dict[str, Any]]
         title = {"name": channel.name[:_LONGEST_TEXT]} if len(channels.gas) > 1 else {}
         sensors[key] = {**measured, **title, **({"unit_of_measurement": unit} if unit else {})}
     for number, channel in enumerate(channels.ambient, 1):
-        sensors[f"ambient_{number}"] = {**measured, "name": channel.name[:_LONGEST_TEXT]}
+        title = {"name": channel.name[:_LONGEST_TEXT]}
+        sensors[f"ambient_{number}"] = {**measured, **title, **_ambient_kind(channel.name)}
+
+    def entity(name: str) -> dict[str, Any]:
+        return {
+            "name": name.capitalize(),
+            "unique_id": f"{device_id}_{name}",
+            "availability_topic": f"edgegas/{device_id}/availability",
+            "device": {"identifiers": [device_id], "name": device_id, "model": "edgegas"},
+        }
+
     for name, details in sensors.items():
-        yield (
-            f"homeassistant/sensor/{device_id}/{name}/config",
-            {
-                "name": name.capitalize(),
-                "unique_id": f"{device_id}_{name}",
-                "state_topic": f"edgegas/{device_id}/status",
-                "value_template": f"{{{{ value_json.{name} }}}}",
-                "availability_topic": f"edgegas/{device_id}/availability",
-                "expire_after": _EXPIRES_AFTER_S,
-                "device": {"identifiers": [device_id], "name": device_id, "model": "edgegas"},
-                **details,
-            },
-        )
+        reading = {
+            "state_topic": f"edgegas/{device_id}/status",
+            "value_template": f"{{{{ value_json.{name} }}}}",
+            "expire_after": _EXPIRES_AFTER_S,
+        }
+        yield f"homeassistant/sensor/{device_id}/{name}/config", entity(name) | reading | details
+    if card.clean_levels is not None:
+        button = {
+            "name": "Re-zero",
+            "command_topic": f"edgegas/{device_id}/rezero",
+            "payload_press": PRESS,
+        }
+        yield f"homeassistant/button/{device_id}/rezero/config", entity("rezero") | button
 
 
 def values(status: Status) -> dict[str, Any]:
@@ -98,6 +122,16 @@ def values(status: Status) -> dict[str, Any]:
         **{key: value if math.isfinite(value) else None for key, value in readings.items()},
         "drift": round(100 * status.drift.drift) if status.drift else None,
     }
+
+
+def _ambient_kind(name: str) -> dict[str, str]:
+    """Sensors' libraries agree on °C and %, but give a pressure in any unit."""
+    words = " ".join(units.words(name))
+    for pattern, device_class, unit in _AMBIENT:
+        if re.search(rf"\b({pattern})\b", words):
+            kind = {"device_class": device_class, "unit_of_measurement": unit}
+            return {key: value for key, value in kind.items() if value}
+    return {}
 
 
 def _amount_key(gas: str) -> str:

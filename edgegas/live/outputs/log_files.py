@@ -5,7 +5,6 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from edgegas.errors import EdgegasError
 from edgegas.live.messages import TellNote
 
 EXPOSURES = "exposures"
@@ -22,15 +21,16 @@ class LogFiles:
         self.cap_bytes = cap_bytes
         self.is_failing = False
         self._note = note
+        self._number = 0
+        self._sizes: dict[Path, int] = {}  # oldest first
         try:
+            paths = [*folder.glob("*.jsonl"), *folder.glob(f"{EXPOSURES}/*.csv")]
+            matches = {path: _LOG_NAME.fullmatch(path.name) for path in paths}
+            for number, path in sorted((int(m[1]), path) for path, m in matches.items() if m):
+                self._number, self._sizes[path] = number, path.stat().st_size
             (folder / EXPOSURES).mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise EdgegasError(f"{folder}: cannot keep a log there: {error.strerror}.") from error
-        paths = [*folder.glob("*.jsonl"), *folder.glob(f"{EXPOSURES}/*.csv")]
-        matches = {path: _LOG_NAME.fullmatch(path.name) for path in paths}
-        numbered = sorted((int(match[1]), path) for path, match in matches.items() if match)
-        self._number = numbered[-1][0] if numbered else 0
-        self._sizes = {path: path.stat().st_size for _, path in numbered}  # oldest first
+            self._fail(error)
 
     def size_of(self, path: Path) -> int:
         return self._sizes.get(path, 0)
@@ -59,16 +59,17 @@ class LogFiles:
                 file.write(data)
         except OSError as error:
             self._undo(path, size)
-            if not self.is_failing:
-                self._note(
-                    f"{self.folder}: cannot write the log ({error.strerror}); "
-                    "carrying on without it."
-                )
-            self.is_failing = True
+            self._fail(error)
             return False
         self._sizes[path] = size + len(data)
         self.is_failing = False
         return True
+
+    def _fail(self, error: OSError) -> None:
+        if not self.is_failing:
+            why = error.strerror
+            self._note(f"{self.folder}: cannot write the log ({why}); carrying on without it.")
+        self.is_failing = True
 
     def _undo(self, path: Path, size: int) -> None:
         """Half a line would spoil the next one too."""

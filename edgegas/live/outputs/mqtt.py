@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 import time
 from collections import deque
 from contextlib import suppress
@@ -11,9 +12,10 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 
 from edgegas.events import Event
+from edgegas.live.commands import AskRezero, Commands
 from edgegas.live.messages import Heartbeat, Message, TellNote
 from edgegas.live.outputs import home_assistant
-from edgegas.live.outputs.broker import Broker
+from edgegas.live.outputs.broker import Broker, why_unreachable
 from edgegas.live.outputs.lines import as_dict
 from edgegas.live.status import Status
 from edgegas.model.card import Card
@@ -29,7 +31,10 @@ _RECONNECT_S = (1, 30)
 class Publisher:
     wants: tuple[type, ...] = (Event, Heartbeat)
 
-    def __init__(self, broker: Broker, device_id: str, card: Card, note: TellNote) -> None:
+    def __init__(
+        self, broker: Broker, device_id: str, card: Card, commands: Commands, note: TellNote
+    ) -> None:
+        self._commands = commands
         self._id = device_id
         self._card = card
         self._note = note
@@ -50,6 +55,7 @@ class Publisher:
         client.on_connect_fail = self._on_connect_fail
         client.on_disconnect = self._on_disconnect
         client.on_message = self._on_home_assistant_status
+        client.message_callback_add(self._topic("rezero"), self._on_press)
         client.connect_async(broker.host, broker.port, _KEEPALIVE_S)
         client.loop_start()
 
@@ -111,10 +117,11 @@ class Publisher:
             return
         self._tell("is connected")
         client.subscribe("homeassistant/status")
+        client.subscribe(self._topic("rezero"))
         self._announce()
 
     def _on_connect_fail(self, *_: Any) -> None:
-        self._tell("cannot be reached, or its certificate is not trusted")
+        self._tell(why_unreachable(sys.exception()))  # paho calls this as it handles the failure
 
     def _on_disconnect(self, _: Client, __: Any, ___: Any, reason: Any, ____: Any) -> None:
         if reason.is_failure and not self._news.startswith("refuses"):
@@ -123,6 +130,11 @@ class Publisher:
     def _on_home_assistant_status(self, _: Client, __: Any, message: MQTTMessage) -> None:
         if message.payload == b"online":
             self._announce()
+
+    def _on_press(self, _: Client, __: Any, message: MQTTMessage) -> None:
+        """A retained press comes again at each connection, whatever the air is by then."""
+        if message.payload == home_assistant.PRESS.encode() and not message.retain:
+            self._commands.put(AskRezero())
 
     def _announce(self) -> None:
         sensors = dict(home_assistant.discovery(self._id, self._card))

@@ -38,6 +38,7 @@ class LiveView:
         self._trace = Trace(0)
         self._recent: deque[str] = deque([""] * _RECENT_VERDICTS, _RECENT_VERDICTS)
         self._note = ""
+        self._is_of_an_outage = False
         self._drawn_s = 0.0
         self._live = Live(console=Console(), auto_refresh=False, redirect_stderr=False)
         self._live.start()
@@ -48,7 +49,9 @@ class LiveView:
                 signal = message.status.card.signal
                 self._trace.seconds = max(2 * signal.window_s, _FEWEST_SHOWN / signal.samples_per_s)
                 self._trace.add(content)
+                self._note = "" if self._is_of_an_outage else self._note
             case Note(text=text):
+                self._is_of_an_outage = content.is_of_an_outage
                 self._note = f"{message.utc.astimezone():%H:%M} {text}"
             case Verdict(final=True):
                 self._recent.appendleft(f"{message.utc.astimezone():%H:%M:%S}  {describe(content)}")

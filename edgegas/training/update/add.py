@@ -34,6 +34,8 @@ class Updated:
     data: bytes
     card: Card
     notes: tuple[str, ...]
+    is_confirmed: bool = True
+    """Nothing leaves the batch's labels in doubt."""
 
 
 def update(
@@ -78,6 +80,7 @@ def update(
     release_freed_memory()
     if not force:
         checks.require_true_labels(name, fresh.examples, judgements, old)
+        checks.require_unswapped(name, fresh.examples, as_zeroed, old)
         checks.require_every_gas_if_changed(name, fresh.examples, as_zeroed, card)
     checks.require_enough_of_new_gases(name, fresh.examples, card)
 
@@ -117,9 +120,13 @@ def update(
     if move is not None and labels == {old.clean_label}:
         notes.append(f"{_air_note(old, built.card)} Every other smell has moved with it.")
     notes += [*built.notes, *_amount_notes(built.card, fresh.items)]
-    return Updated(
-        built.to_bytes(), built.card, (*batch.notes, *notes, *fresh.notes, *comparison.notes)
-    )
+    if doubtful := checks.unconfirmed_labels(fresh.examples, as_zeroed, old):
+        notes.append(
+            f"The old model cannot confirm the labels {', '.join(doubtful)}, so check that they "
+            "were not mixed up."
+        )
+    notes = [*batch.notes, *notes, *fresh.notes, *comparison.notes]
+    return Updated(built.to_bytes(), built.card, tuple(notes), is_confirmed=not doubtful)
 
 
 def _is_like_chance(built: Built) -> bool:
@@ -156,8 +163,9 @@ def _placed(fresh: Fresh, zeroings: Sequence[Zeroing], card: Card, name: str) ->
     """Smells that stay count from the clean air of their time, and this batch holds none."""
     if len(zeroings) > 1:
         raise checks.RefusedError(
-            f"{name}: several sensors use this model with a re-zero, so it cannot tell which "
-            f"clean air goes with the batch; add a recording of {card.clean_label} to it."
+            name,
+            f"several sensors use this model with a re-zero, so it cannot tell which "
+            f"clean air goes with the batch; add a recording of {card.clean_label} to it",
         )
     shift = zeroings[0].shift(card) if zeroings else None
     air = "that the model last learned" if shift is None else "of the re-zero that is in force"
@@ -192,6 +200,7 @@ def _without_earlier_copies(store: Store, fresh: Sequence[Example]) -> Store:
 def _history(old: Card, newest: Batch) -> tuple[Batch, ...]:
     batches = (*old.batches, newest)
     forgotten = (
-        replace(batch, fingerprints=(), unused=()) for batch in batches[:-_REMEMBERED_BATCHES]
+        replace(batch, fingerprints=(), unused=(), lessons=())
+        for batch in batches[:-_REMEMBERED_BATCHES]
     )
     return (*forgotten, *batches[-_REMEMBERED_BATCHES:])

@@ -6,6 +6,7 @@ from statistics import median
 
 import numpy as np
 
+from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
 from edgegas.model.amounts import with_amount
 from edgegas.model.card import Card
@@ -14,12 +15,15 @@ from edgegas.model.inference import Model
 from edgegas.model.judge import Judgement
 from edgegas.model.store import Example
 from edgegas.signal.clean_air import is_as_trained
+from edgegas.training.fit.calibration import FLOOR
 from edgegas.training.update.comparison import Comparison, accuracies, one_windows_worth
 
 _UNANIMOUS = 0.9
 """Of a label's exposures. One stray among many is an ordinary error."""
 _OTHERS_RIGHT = 0.8
 """If this share of the rest is named right, drift cannot be what has moved one label."""
+_CLEARLY_REVERSED = 1
+"""In log odds. A model that can no longer tell two gases apart gives less, either way."""
 _FEWEST_TO_LEARN = 12
 _LEAST_SKILL = 0.15
 """Of the way from chance to perfect. Below it, on enough windows, the labels are noise."""
@@ -31,6 +35,12 @@ _TOLERATED_LOSS = 0.03
 
 class RefusedError(EdgegasError):
     """The batch is sound as data, but should not be added."""
+
+    def __init__(self, name: str, reason: str, can_force: bool = False) -> None:
+        insist = " To add it anyway, give --force." if can_force else ""
+        super().__init__(f"{name}: {reason}.{insist}")
+        self.reason = f"{reason}."
+        self.can_force = can_force
 
 
 def require_true_labels(
@@ -65,6 +75,50 @@ def require_true_labels(
             )
 
 
+def require_unswapped(
+    name: str, examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
+) -> None:
+    """An aged model names nothing, but still tells which of two gases is more like which."""
+    votes = _log_votes(examples, judgements, card)
+    leanings = _leanings(votes, card)
+    for a, b in leanings.items():
+        if a == b or leanings.get(b) != a:
+            continue
+        i, j = card.labels.index(a), card.labels.index(b)
+        of_a, of_b = (votes[label][:, i] - votes[label][:, j] for label in (a, b))
+        is_consistent = np.mean(of_a[:, None] < of_b) >= _UNANIMOUS
+        if is_consistent and np.median(of_b) - np.median(of_a) > _CLEARLY_REVERSED:
+            sign = f"its {a} leans to the model's {b} and its {b} to {a}, as if they were swapped"
+            raise _mislabelled(name, sign)
+
+
+def unconfirmed_labels(
+    examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
+) -> list[str]:
+    """The model's own labels for which it cannot vouch that the batch has them right."""
+    leanings = _leanings(_log_votes(examples, judgements, card), card)
+    named = {e.label for e, j in zip(examples, judgements, strict=True) if j.verdict.gas == e.label}
+    return [label for label, other in leanings.items() if other != label and label not in named]
+
+
+def _log_votes(
+    examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
+) -> dict[str, Floats]:
+    """For each of the model's labels in the batch: window by label."""
+    truth = np.array([example.label for example in examples])
+    votes = np.log(np.add([list(j.verdict.probabilities.values()) for j in judgements], FLOOR))
+    return {label: votes[truth == label] for label in card.labels if label in truth}
+
+
+def _leanings(votes: dict[str, Floats], card: Card) -> dict[str, str]:
+    """What each label is most like, once the lean that drift gives them all is taken away."""
+    if len(votes) < 2:
+        return {}
+    means = np.array([own.mean(axis=0) for own in votes.values()])
+    likest = (means - means.mean(axis=0)).argmax(axis=1)
+    return {label: card.labels[index] for label, index in zip(votes, likest, strict=True)}
+
+
 def require_every_gas_if_changed(
     name: str, examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
 ) -> None:
@@ -82,8 +136,10 @@ def require_every_gas_if_changed(
     else:
         return
     raise RefusedError(
-        f"{name}: the sensor has changed ({sign}), so a batch that leaves out gases cannot be "
-        f"checked; record {', '.join(absent)} too, or add it anyway with --force."
+        name,
+        f"the sensor has changed ({sign}), so a batch that leaves out gases cannot be "
+        f"checked; record {', '.join(absent)} too",
+        can_force=True,
     )
 
 
@@ -97,8 +153,10 @@ def require_likely_amounts(
         found = with_amount(judgement.verdict, judgement, model, DriftIndicator()).amount
         if found and not found.low / _FAR_OFF < example.amount < found.high * _FAR_OFF:
             raise RefusedError(
-                f"{name}: {example.source.rpartition('#')[0]} is given as {example.amount:g} "
-                f"{found.unit}, but looks like {found.value:g}; check it, or add it with --force."
+                name,
+                f"{example.source.rpartition('#')[0]} is given as {example.amount:g} "
+                f"{found.unit}, but looks like {found.value:g}; check it",
+                can_force=True,
             )
 
 
@@ -121,8 +179,7 @@ def require_enough_of_new_gases(name: str, examples: Sequence[Example], card: Ca
     for label, count in Counter(example.label for example in examples).items():
         if label not in card.labels and count < 2:
             raise RefusedError(
-                f"{name}: one exposure is too little for the new gas {label}; "
-                "record at least three."
+                name, f"one exposure is too little for the new gas {label}; record at least three"
             )
 
 
@@ -142,12 +199,14 @@ def require_gain(name: str, comparison: Comparison) -> None:
     luck = max(_TOLERATED_LOSS, one_windows_worth(trials))
     if before - after > luck + 1e-9:
         raise RefusedError(
-            f"{name}: the update would be worse, with {after:.0%} right on exposures that neither "
-            f"model trained on, against {before:.0%} now; add it anyway with --force."
+            name,
+            f"the update would be worse, with {after:.0%} right on exposures that neither "
+            f"model trained on, against {before:.0%} now",
+            can_force=True,
         )
 
 
 def _mislabelled(name: str, sign: str) -> RefusedError:
     return RefusedError(
-        f"{name}: the batch looks mislabelled, because {sign}; check it, or add it with --force."
+        name, f"the batch looks mislabelled, because {sign}; check it", can_force=True
     )

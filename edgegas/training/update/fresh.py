@@ -34,8 +34,9 @@ def new_items(batch: DataSet, card: Card, name: str) -> tuple[list[Labelled], li
     if len(repeats) == len(batch.items):
         earlier = known[repeats[0].recording.fingerprint]
         raise RefusedError(
-            f"{name}: this batch was already added, as {earlier.name} on {earlier.added[:10]}; "
-            "record a new one."
+            name,
+            f"this batch was already added, as {earlier.name} on {earlier.added[:10]}; "
+            "record a new one",
         )
     items = [item for item in batch.items if item.recording.fingerprint not in known]
     for item in items:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError
+from edgegas.live.messages import TellNote
 
 _FORM = re.compile(
     r"(?:(?P<name>[A-Za-z0-9.-]+):|\[(?P<v6>[0-9A-Fa-f:.]+)\]:)?(?P<port>[0-9]{1,5})"
@@ -62,31 +63,50 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def publish(folder: Path, address: Address, model: Path) -> str | None:
+def publish(folder: Path, address: Address, model: Path, note: TellNote) -> str | None:
     """Notes the address for `edgegas link`, and returns the secret if the address needs one."""
-    write_atomically(folder / _ADDRESS_FILE, os.fsencode(f"{address}\n{model.absolute()}"))
-    if not address.is_private and not _secret_in(folder):
-        (folder / _SECRET_FILE).touch(0o600)
-        write_atomically(folder / _SECRET_FILE, secrets.token_urlsafe(_SECRET_BYTES).encode())
-    return None if address.is_private else _secret_in(folder)
+    secret = None if address.is_private else _secret_in(folder)
+    try:
+        if not address.is_private and not secret:
+            secret = secrets.token_urlsafe(_SECRET_BYTES)
+            (folder / _SECRET_FILE).touch(0o600)
+            write_atomically(folder / _SECRET_FILE, secret.encode())
+        write_atomically(folder / _ADDRESS_FILE, os.fsencode(f"{address}\n{model.absolute()}"))
+    except (OSError, EdgegasError) as error:
+        if not address.is_private and not _secret_in(folder):
+            note(f"{folder}: no secret can be kept there, so the page stays locked until one can.")
+        else:
+            note(f"{error} `edgegas link` may not show this page.")
+    return secret
 
 
-def published_links(state_folder: Path) -> dict[str, str]:
-    """For the pages that have run with their state in this folder: each link and its model."""
-    files = [page / _ADDRESS_FILE for page in state_folder.glob("*-page")]
-    links: dict[str, str] = {}
-    for file in sorted(filter(Path.exists, files), key=lambda file: -file.stat().st_mtime):
-        text, _, model = os.fsdecode(file.read_bytes()).partition("\n")
-        address = Address.parse(text)
-        links.setdefault(
-            address.link(None if address.is_private else _secret_in(file.parent)), model
-        )
-    return links
+def published_model(folder: Path) -> Path | None:
+    model = _published(folder)[1]
+    return Path(model) if model else None
+
+
+def published_link(folder: Path) -> str | None:
+    try:
+        address = Address.parse(_published(folder)[0])
+    except ValueError:
+        return None
+    return address.link(None if address.is_private else _secret_in(folder))
+
+
+def _published(folder: Path) -> tuple[str, str]:
+    """Its address and its model."""
+    try:
+        address, _, model = os.fsdecode((folder / _ADDRESS_FILE).read_bytes()).partition("\n")
+    except OSError:
+        return "", ""
+    return address, model.strip("\0")
 
 
 def _secret_in(folder: Path) -> str | None:
-    path = folder / _SECRET_FILE
-    text = path.read_text(errors="replace").strip() if path.exists() else ""
+    try:
+        text = (folder / _SECRET_FILE).read_text(errors="replace").strip()
+    except OSError:
+        return None
     return text if _SECRET.fullmatch(text) else None
 
 

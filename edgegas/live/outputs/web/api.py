@@ -4,7 +4,6 @@ server's own thread.
 
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Annotated, Any, Protocol
 
@@ -95,6 +94,7 @@ class Api:
         self._updater = updater
         self._commands = commands
         self._simulator = simulator
+        self._batches_when_aged = 0
         self.calls: dict[str, tuple[type, Callable[[Any], object]]] = {
             "history": (Page, self._history),
             "model": (Nothing, lambda _: self._model()),
@@ -122,7 +122,7 @@ class Api:
         }
         if simulator:
             self.calls["present"] = (Gas, lambda it: simulator.present(it.gas))
-            self.calls["age"] = (Nothing, lambda _: simulator.grow_older())
+            self.calls["age"] = (Nothing, lambda _: self._age(simulator))
 
     def view(self, after_serial: int) -> dict[str, Any]:
         """What is sent to each browser as it changes. It never waits for the history."""
@@ -131,14 +131,21 @@ class Api:
             # When either of these changes, a browser asks for the history and the model again.
             "revision": f"{self._archive.revision} {self._now.status.model_digest}",
             "begun": self._teacher.begun,
+            "trouble": self._archive.trouble,
             "updater": self._updater.view(self._now.status.model_digest),
-            "simulator": self._simulator and self._simulator.view(),
+            "simulator": self._simulator and self._simulator_view(self._simulator),
         }
 
     def close(self) -> None:
         self._updater.close()
-        with suppress(EdgegasError):  # it may be too short to keep
-            self._teacher.stop(self._card)
+
+    def _age(self, simulator: Simulator) -> None:
+        simulator.grow_older()
+        self._batches_when_aged = len(self._card.batches)
+
+    def _simulator_view(self, simulator: Simulator) -> dict[str, Any]:
+        is_behind = len(self._card.batches) <= self._batches_when_aged
+        return {**simulator.view(), "needs_an_update": is_behind}
 
     def _rezero(self, force: bool = False, undo: bool = False) -> dict[str, Any]:
         """Waits for the live loop, so that the page says only what was done."""
@@ -176,7 +183,7 @@ class Api:
         summary, verdict = clip.summary, clip.summary.verdict or {}
         return {
             "number": clip.number,
-            "headline": clip_headline(summary.verdict, self._card.clean_label),
+            "headline": clip_headline(summary, self._card),
             "gas": verdict.get("gas"),
             "onset_s": verdict.get("onset_s"),
             "ended_utc_s": summary.ended_utc_s,
@@ -185,6 +192,8 @@ class Api:
             "label": clip.label,
             "amount": clip.amount,
             "standing": batch.standing(clip),
+            "learned_as": batch.other_lesson(clip),
+            "obstacle": self._teacher.obstacle(clip, batch),
         }
 
     def _model(self) -> dict[str, Any]:
@@ -193,6 +202,7 @@ class Api:
             "is_continuous": card.signal.framing == "continuous",
             "tallies": batch.tallies(),
             "batch_size": len(batch.clips),
+            "newest": next((self._clip_view(c, batch) for c in self._archive.newest(1)), None),
             "batches": [
                 {
                     "name": each.name,

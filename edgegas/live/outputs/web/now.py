@@ -19,7 +19,7 @@ from edgegas.samples.units import without_brackets
 _SHORTEST_SPAN_S = 60.0
 _FEWEST_SHOWN = 70
 """Frames, however slow the board."""
-_NOTES_SHOWN = 3
+_NOTES_SHOWN = 5
 _MOST_BARS = 8
 
 
@@ -32,7 +32,7 @@ class Now:
         self._lock = threading.Lock()
         self._waiting: list[Block] = []
         self._plot = Plot()
-        self._notes: deque[dict[str, Any]] = deque(maxlen=_NOTES_SHOWN)
+        self._notes: deque[tuple[float, Note]] = deque(maxlen=_NOTES_SHOWN)
         self._view: dict[str, Any] | None = None
 
     def take(self, message: Message) -> None:
@@ -43,7 +43,10 @@ class Now:
         with self._lock:
             self.status, self._view = message.status, None
             if isinstance(content, Note):
-                self._notes.appendleft({"utc_s": message.utc.timestamp(), "text": content.text})
+                self._notes.appendleft((message.utc.timestamp(), content))
+            if self.status.readings:
+                standing = (each for each in self._notes if not each[1].is_of_an_outage)
+                self._notes = deque(standing, _NOTES_SHOWN)
             if self._waiting:
                 self._plot.add(self._waiting, self._span_s)
                 self._waiting = []
@@ -90,7 +93,7 @@ class Now:
             "rate_hz": self._plot.rate_hz if status.readings else None,
             "lost": status.skipped.get("lost", 0),
             "corrupt": status.skipped.get("corrupt", 0),
-            "notes": list(self._notes),
+            "notes": [{"utc_s": utc_s, "text": note.text} for utc_s, note in self._notes],
             "can_rezero": card.clean_levels is not None and status.readings is not None,
             "zeroing": zeroing and {"utc_s": zeroing.utc_s, "size": zeroing.size(card)},
         }

@@ -1,11 +1,11 @@
 """Puts the page's parts together, as outputs of the live loop."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from edgegas.errors import EdgegasError
+from edgegas.live import home
 from edgegas.live.history.archive import Archive
-from edgegas.live.history.keeper import Keeper
 from edgegas.live.history.teacher import Teacher
 from edgegas.live.loop import Loop
 from edgegas.live.outputs.web.address import Address, publish
@@ -30,16 +30,15 @@ def add_page(loop: Loop, settings: PageSettings) -> Address:
     folder, outbox = settings.folder, loop.outbox
     listener = settings.address.listen()
     address = replace(settings.address, port=listener.getsockname()[1])
-    try:
+    with suppress(OSError):  # each part says what that costs it
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise EdgegasError(f"{folder}: cannot keep the history there: {error.strerror}.") from error
+    home.hold(folder)
     archive = Archive(folder / "history.sqlite3", settings.history_bytes, outbox.note)
-    now, keeper = Now(outbox.status), Keeper(archive, outbox.note)
-    updater = Updater(settings.model, folder / "update")
-    api = Api(now, Teacher(archive, keeper), updater, loop.commands, settings.simulator)
-    server = Server(api, listener, publish(folder, address, settings.model), folder)
+    now, teacher = Now(outbox.status), Teacher(archive, folder, outbox.note)
+    updater = Updater(settings.model, folder / "update", outbox.note)
+    api = Api(now, teacher, updater, loop.commands, settings.simulator)
+    server = Server(api, listener, publish(folder, address, settings.model, outbox.note), folder)
     now.on_change = server.announce
-    for output in (now, keeper, server):
+    for output in (now, teacher, server):
         outbox.add(output)
     return address

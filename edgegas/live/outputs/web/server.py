@@ -32,6 +32,8 @@ _MOST_CONNECTIONS = 64
 """Beyond this the oldest is closed, so that idle ones cannot use up the files that a port needs."""
 _STUCK_S = 20.0
 """A browser that sends or takes nothing for this long is dropped."""
+_IN_MEMORY = 20_000_000
+"""Bytes of a download, so that a batch can be rescued from a disk that has failed."""
 _LEAST_PAUSE_S = 0.1
 """Between two views, so that a flood of events is not a flood of work."""
 
@@ -121,10 +123,12 @@ class Server:
 
     async def _download(self, request: web.Request) -> web.Response:
         write, arguments = await _asked(request, self._api.downloads)
-        file = tempfile.TemporaryFile(dir=self._scratch)  # noqa: SIM115 (the response closes it)
+        file = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(self._scratch))  # noqa: SIM115 (the response closes it)
         await self._loop.run_in_executor(self._worker, write, arguments, file)
+        is_in_memory = file.tell() <= _IN_MEMORY
         file.seek(0)
-        return web.Response(body=file, content_type="application/octet-stream")
+        body = file.read() if is_in_memory else file  # aiohttp would move a file to the disk
+        return web.Response(body=body, content_type="application/octet-stream")
 
 
 async def _asked(

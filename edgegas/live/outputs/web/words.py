@@ -1,10 +1,12 @@
 """The device's state, and a clip's verdict, as the page says them."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 from edgegas.events import Amount, Verdict
+from edgegas.live.history.clip import Summary
 from edgegas.live.status import Status
+from edgegas.model.card import Card
 from edgegas.signal.conditions import SLOW_RISE
 from edgegas.terminal.words import explain, how_much
 
@@ -47,13 +49,15 @@ def headline(status: Status) -> Headline:
         case "clean_air":
             return Headline("clean", "Clean air", "The sensor smells no gas.")
     if verdict and verdict.final and verdict.gas is not None:
+        if verdict.onset_s is None:
+            return _named(verdict, "The sensor smells this now.")
         is_fading = state.state == "recovering"
         detail = "The gas is fading." if is_fading else "The sensor is still responding."
         return _named(verdict, detail)
     if verdict and verdict.final and state.reason != SLOW_RISE.reason:
         detail = _NO_NAME[verdict.reason or "ambiguous"]
         if verdict.likeliest == status.card.clean_label:
-            has_lasted = verdict.time_s - state.time_s >= _RECOVERY_S
+            has_lasted = status.resting_s >= _RECOVERY_S
             detail += _REZERO if has_lasted else " The sensor may still be recovering."
         return Headline("gas", "Gas, not identified", detail)
     is_pending = verdict and not verdict.final
@@ -67,11 +71,13 @@ def headline(status: Status) -> Headline:
     return Headline("gas", "Not clean air", why or "The sensor is recovering.")
 
 
-def clip_headline(told: dict[str, Any] | None, clean_label: str | None) -> Headline:
-    """`told` is a verdict as an event, or as much of one as a stretch has."""
+def clip_headline(summary: Summary, card: Card) -> Headline:
+    told = summary.verdict
     if told is None:
         return Headline("waiting", "A stretch that you chose", "")
     gas, amount = told["gas"], told.get("amount")
+    if gas is None and summary.is_cut_off(card):
+        return Headline("gas", "Not identified", "It was cut off before its end.")
     if gas is None:
         detail = _NO_NAME.get(told["reason"], "The model gave no verdict.")
         return Headline("gas" if told["reason"] else "waiting", "Not identified", detail)
@@ -80,7 +86,7 @@ def clip_headline(told: dict[str, Any] | None, clean_label: str | None) -> Headl
         0, None, True, gas, None, shares, amount and Amount(**amount), told.get("amount_reason")
     )
     detail = f"Its probability was {shares[gas]:.0%}." if len(shares) > 1 else ""
-    if gas == clean_label:
+    if gas == card.clean_label:
         return Headline("clean", gas, detail)
     return _named(replace(verdict, as_gas=told.get("as_gas", False)), detail)
 

@@ -1,9 +1,10 @@
 // Shows one page at a time, and hands each view from the device to the pages.
 
-import { call, takeSecret, watch } from "./device.js";
+import { call, watch } from "./device.js";
 import { byId, setDeviceTime, setText, toast } from "./dom.js";
 import { loadHistory, setPresented } from "./history.js";
 import { setLastClip, showNow, showUnknown } from "./now.js";
+import { offer, showInAddress } from "./secret.js";
 import { showBegun, showTallies } from "./teach.js";
 import { showModel, showUpdater } from "./update.js";
 
@@ -14,8 +15,8 @@ let revision = null;
 let updater = null;
 
 function showPage() {
-  takeSecret();
-  const wanted = PAGES.find((page) => location.hash === `#${page}`) ?? PAGES[0];
+  const wanted = PAGES.find((page) => location.hash.split("&")[0] === `#${page}`) ?? PAGES[0];
+  showInAddress(wanted);
   for (const page of PAGES) {
     byId(page).hidden = page !== wanted || document.body.dataset.link === "locked";
     document.querySelector(`nav [href="#${page}"]`).ariaCurrent = page === wanted ? "page" : null;
@@ -38,6 +39,7 @@ function onView(view, isFirst) {
   setPresented(view.simulator?.presented ?? []);
   showNow(view, isFirst);
   showBegun(view.begun);
+  setText("trouble", view.trouble);
   updater = view.updater;
   showUpdater(updater);
   if (isFirst || view.revision !== revision) {
@@ -51,9 +53,15 @@ async function reload() {
   showTallies(model);
   showModel(model);
   showUpdater(updater);
-  const newest = await loadHistory(model);
-  setLastClip(model.is_continuous ? null : newest);
+  setLastClip(model.is_continuous ? null : model.newest);
+  await loadHistory(model);
 }
+
+byId("unlock").onsubmit = (event) => {
+  event.preventDefault();
+  offer(event.target.link.value);
+  event.target.reset();
+};
 
 addEventListener("hashchange", () => {
   showPage();

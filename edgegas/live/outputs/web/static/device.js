@@ -1,25 +1,17 @@
 // Talking to the device.
 
+import { toast } from "./dom.js";
+import { accept, refuse, secret, workingSecret } from "./secret.js";
+
 // It sends a view twice a second, so this much silence means that something is wrong.
 const SILENCE_MS = 3000;
 const RETRY_MS = 1000;
 const UNAUTHORISED = 401;
 
-let secret = localStorage.getItem("secret");
-
-/** Keeps the link's secret in this browser, and takes it out of the address bar. */
-export function takeSecret() {
-  const given = new URLSearchParams(location.hash.slice(1)).get("secret");
-  if (!given) return;
-  secret = given.replace(/[^\w-]/g, "");
-  localStorage.setItem("secret", secret);
-  history.replaceState(null, "", "#now");
-}
-
-const headers = () => ({ "X-Edgegas": secret || "page" });
+const headers = (key) => ({ "X-Edgegas": key || "page" });
 
 async function post(path, values) {
-  const request = { method: "POST", headers: headers(), body: JSON.stringify(values) };
+  const request = { method: "POST", headers: headers(workingSecret()), body: JSON.stringify(values) };
   const response = await fetch(`api/${path}`, request).catch(() => {
     throw new Error("The device cannot be reached.");
   });
@@ -57,11 +49,18 @@ async function follow(onView, onLink) {
   const giveUpSoon = () => setTimeout(() => stop.abort(), SILENCE_MS);
   let timer = giveUpSoon();
   try {
-    const response = await fetch("api/now", { headers: headers(), signal: stop.signal });
-    if (!response.ok) return response.status === UNAUTHORISED ? "locked" : "lost";
+    const key = secret();
+    const response = await fetch("api/now", { headers: headers(key), signal: stop.signal });
+    if (response.status === UNAUTHORISED) {
+      if (refuse(key)) toast("That link is wrong or out of date, and was not kept.");
+      return secret() && secret() !== key ? "connecting" : "locked";
+    }
+    if (!response.ok) return "lost";
+    accept(key);
     let isFirst = true;
     for await (const line of linesOf(response)) {
       if (document.hidden) break;
+      if (secret() !== key) return "connecting";
       clearTimeout(timer);
       timer = giveUpSoon();
       onLink("live");

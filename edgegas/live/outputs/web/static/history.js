@@ -8,6 +8,7 @@ import { askLabel } from "./teach.js";
 const STANDINGS = {
   open: "It is in the next batch.",
   learned: "The model has learned it.",
+  cut_off: "It was cut off, so it stays out of the batch.",
   unused: "The update could not learn from it.",
   unfit: "It does not fit this model.",
   outdated: "That was for an earlier model. Save it again to put it in the next batch.",
@@ -23,7 +24,6 @@ export function setPresented(puffs) {
   presented = puffs;
 }
 
-/** Returns the newest clip, unless the list is filtered. */
 export async function loadHistory(model) {
   isContinuous = model?.is_continuous ?? isContinuous;
   const load = ++latestLoad;
@@ -40,7 +40,6 @@ export async function loadHistory(model) {
     setText("no-clips", clips.length ? "" : whyEmpty(only_labelled));
     byId("more").hidden = !hasMore;
   }
-  return only_labelled ? null : clips[0];
 }
 
 function whyEmpty(onlyLabelled) {
@@ -64,7 +63,7 @@ function card(clip) {
   const { headline } = clip;
   const puff = presented.findLast(({ start_s }) => clip.onset_s >= start_s && clip.onset_s < start_s + 60);
   const from = clip.onset_s === null ? `${moment(clip.began_utc_s)} to ` : "";
-  const when = from + moment(clip.ended_utc_s);
+  const when = `Recording ${clip.number}, ${from}${moment(clip.ended_utc_s)}`;
   const words = element(
     "div",
     {},
@@ -80,14 +79,16 @@ function card(clip) {
     words,
     thumbnail(clip.curves),
     clip.label !== null && element("p", { className: "taught" }, taughtWords(clip)),
+    clip.label === null && clip.obstacle && element("p", { className: "obstacle quiet" }, clip.obstacle),
     element("div", { className: "buttons" }, ...buttons(clip)),
   );
   made.dataset.tone = headline.tone;
   return made;
 }
 
-function taughtWords({ label, amount, standing }) {
-  return `Labelled ${label}${amount ? `, ${amount.value} ${amount.unit}` : ""}. ${STANDINGS[standing]}`;
+function taughtWords({ label, amount, standing, learned_as }) {
+  const otherwise = `The model in use learned it as ${learned_as}. To teach it this label, restore the earlier model and update.`;
+  return `Labelled ${label}${amount ? `, ${amount.value} ${amount.unit}` : ""}. ${learned_as ? otherwise : STANDINGS[standing]}`;
 }
 
 function buttons(clip) {
@@ -95,10 +96,12 @@ function buttons(clip) {
   const button = (text, onclick, className = "") => element("button", { onclick, className }, text);
   const save = (typed) => call("label", { number, typed });
   const ask = () => askLabel({ title: "What was it really?", verb: "Save", label: label ?? gas, amount }, save);
-  const canLabel = ["open", "outdated"].includes(clip.standing);
+  const askAmount = () => askLabel({ title: `How much ${gas} was it?`, verb: "Save", label: gas, atAmount: true }, save);
+  const canLabel = !clip.obstacle;
   const isOpen = canLabel && label === null;
   return [
     isOpen && gas !== null && button("Confirm", telling(() => save({ label: gas }))),
+    isOpen && gas !== null && clip.headline.tone !== "clean" && button("Add an amount…", askAmount),
     canLabel && button(isOpen ? (gas === null ? "Label…" : "Correct…") : "Change…", ask),
     label !== null && button("Withdraw", telling(() => withdraw(clip)), "plain"),
     button("Download", telling(() => download("recording", { number }, `recording-${number}.csv`)), "plain"),
@@ -107,7 +110,7 @@ function buttons(clip) {
 
 async function withdraw({ number, standing }) {
   const effect = "The model keeps what it has learned. This only lets the history make room, in time.";
-  if (standing === "learned" && !(await confirmed("Withdraw this label?", effect, "Withdraw"))) return;
+  if (standing.startsWith("learned") && !(await confirmed("Withdraw this label?", effect, "Withdraw"))) return;
   await call("withdraw", { number });
 }
 

@@ -53,6 +53,7 @@ function showShares({ probabilities, is_final, gas }) {
 
 function showDrift(drift) {
   byId("drift").dataset.tone = drift?.batch_due ? "gas" : "clean";
+  byId("due").hidden = !drift?.batch_due;
   setShare(byId("drift-bar"), drift?.drift ?? 0);
   let text = "It is not known yet. That takes five verdicts on a settled smell.";
   if (drift) text = `${percent(drift.drift)}. At 100%, the model needs a new batch of labelled samples.`;
@@ -77,9 +78,10 @@ function zeroingWords({ utc_s, size }) {
   return `Re-zeroed${utc_s ? ` at ${moment(utc_s)}` : ""}, by up to ${percent(size)}.`;
 }
 
-function showSimulator({ taught, untaught, waiting, age, speed }) {
+function showSimulator({ taught, untaught, waiting, age, speed, needs_an_update }) {
   let text = `Present a gas. Time runs ${speed} times as fast.`;
-  if (age) text = "It has aged. Present each gas three times, label them, and update.";
+  if (needs_an_update) text = "It has aged. Present each gas three times, label them, and update.";
+  else if (age) text = "The model is updated for the aged sensor. Present a gas.";
   if (waiting.length) text = `Next: ${waiting.join(", ")}.`;
   setText("simulator-text", text);
   fill(byId("gases"), [...taught, ...untaught], (gas) =>

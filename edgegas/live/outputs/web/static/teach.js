@@ -8,6 +8,8 @@ const USUAL_STRETCH_MS = 5 * 60_000;
 const dialog = byId("label-dialog");
 const form = dialog.querySelector("form");
 let tallies = [];
+// Until then, the unit is only a suggestion, which follows the choice of gas.
+let isUnitTyped = false;
 
 export function showTallies(model) {
   tallies = model.tallies;
@@ -35,7 +37,7 @@ export function showBegun(begun) {
 }
 
 /** `save` takes what was typed. If it fails, the dialog stays open and says why. */
-export function askLabel({ title, verb, label, amount, asksTimes = false }, save) {
+export function askLabel({ title, verb, label, amount, asksTimes = false, atAmount = false }, save) {
   form.reset();
   setText("label-title", title);
   setText("label-save", verb);
@@ -49,8 +51,10 @@ export function askLabel({ title, verb, label, amount, asksTimes = false }, save
       return element("label", {}, radio, ` ${value || "Something new"}`);
     }),
   );
+  isUnitTyped = false;
   showChoice();
   if (amount) [form.amount.value, form.unit.value] = [amount.value, amount.unit];
+  isUnitTyped = Boolean(amount);
   byId("times").hidden = !asksTimes;
   form.from.required = form.to.required = asksTimes;
   form.from.value = localTime(Date.now() - USUAL_STRETCH_MS);
@@ -64,6 +68,7 @@ export function askLabel({ title, verb, label, amount, asksTimes = false }, save
     );
   };
   dialog.showModal();
+  if (atAmount) form.amount.focus();
 }
 
 const chosen = () => form.querySelector("[name=label]:checked")?.value;
@@ -71,7 +76,7 @@ const chosen = () => form.querySelector("[name=label]:checked")?.value;
 function showChoice() {
   byId("new-name").hidden = chosen() !== "";
   form.elements.name.required = chosen() === "";
-  form.unit.value = tallies.find((tally) => tally.label === chosen())?.unit ?? "";
+  if (!isUnitTyped) form.unit.value = tallies.find((tally) => tally.label === chosen())?.unit ?? "";
 }
 
 function localTime(ms) {
@@ -79,6 +84,8 @@ function localTime(ms) {
 }
 
 const secondsAgo = (input) => Math.max((Date.now() - new Date(input.value)) / 1000, 0);
+
+form.unit.oninput = () => (isUnitTyped = form.unit.value !== "");
 
 dialog.querySelector(".cancel").onclick = () => dialog.close();
 

@@ -3,7 +3,17 @@
 import { call, download } from "./device.js";
 import { byId, confirmed, element, fill, meter, percent, setShare, setText, telling } from "./dom.js";
 
+const RESULTS = {
+  updated: ["clean", "The model is updated"],
+  unconfirmed: ["gas", "The model is updated, but check its labels"],
+  older: ["clean", "The previous model is back"],
+  newer: ["clean", "The newer model is back"],
+  refused: ["fault", "The update was refused"],
+  failed: ["fault", "The update failed"],
+};
+
 let batchSize = 0;
+let shownNews = null;
 
 export function showModel(model) {
   batchSize = model.batch_size;
@@ -29,7 +39,7 @@ function batchRow({ name, added, counts, gain, is_first }) {
   );
 }
 
-export function showUpdater({ can_train, can_restore, can_force, step, result, has_restored, is_waiting }) {
+export function showUpdater({ can_train, can_restore, step, result, is_waiting }) {
   byId("run-update").hidden = !can_train;
   byId("laptop").hidden = can_train;
   byId("download-batch").classList.toggle("primary", !can_train);
@@ -43,23 +53,27 @@ export function showUpdater({ can_train, can_restore, can_force, step, result, h
     setShare(byId("step-bar"), Math.max(step.share, 0.03));
   }
 
-  const fate = is_waiting ? "It goes live as soon as the present window has its verdict." : "It is in use now.";
-  byId("result").hidden = !result && !has_restored;
-  byId("force").hidden = !can_force;
-  if (has_restored) showResult("clean", "The previous model is back", fate);
-  else if (result?.accepted) showResult("clean", "The model is updated", fate, result);
-  else if (result) showResult("fault", result.was_judged ? "The update was refused" : "The update failed", `${result.message} The model is unchanged.`);
+  byId("result").hidden = !result;
+  if (result) showResult(result, is_waiting);
+  // On a phone, the button that led to this may be a screen away.
+  const news = step ? "step" : result?.kind;
+  if (news && news !== shownNews && !byId("update").hidden) scrollTo(0, 0);
+  shownNews = news;
 }
 
-function showResult(tone, title, text, { before = null, after, wrong_before, wrong_after, notes = [] } = {}) {
+function showResult({ kind, text, outcome, notes }, isWaiting) {
+  const [tone, title] = RESULTS[kind];
+  const { before = null, after, wrong_before, wrong_after, can_force } = outcome ?? {};
+  const fate = isWaiting ? "It goes live as soon as the present window has its verdict." : "It is in use now.";
   byId("result").dataset.tone = tone;
+  byId("force").hidden = !can_force;
   setText("result-title", title);
   const scores = [
     ["Before", `${percent(before)} right, ${percent(wrong_before)} wrong`, before, "waiting"],
     ["After", `${percent(after)} right, ${percent(wrong_after)} wrong`, after, "clean"],
   ];
   fill(byId("scores"), before === null ? [] : scores, (row) => meter(...row));
-  setText("result-text", text);
+  setText("result-text", tone === "fault" ? `${text} The model is unchanged.` : fate);
   const method = "The scores count the names that were given to recordings that the model had not learned from.";
   fill(byId("result-notes"), before === null ? notes : [method, ...notes], (note) => element("li", {}, note));
 }
@@ -74,6 +88,6 @@ byId("force").onclick = telling(async () => {
 });
 
 byId("restore").onclick = telling(async () => {
-  const effect = "The model changes places with the one that it replaced. Restoring again undoes this.";
-  if (await confirmed("Restore the previous model?", effect, "Restore")) await call("restore");
+  const effect = "The model changes places with the one that it replaced, which after a restore is the newer one. Restoring again undoes this.";
+  if (await confirmed("Restore the other model?", effect, "Restore")) await call("restore");
 });

@@ -106,12 +106,13 @@ def test_one_column_with_decimal_commas_is_one_column(read):
         (table(["t,sensor,gas"], lambda n, v, _: f"{n // 2},{n % 2},{v}"), "--where 'sensor=0'"),
         (table(["gas"], lambda n, v, _: f"{v * (1 + n % 3)}"), "every 3 rows"),
         (table(["t\tgas"], lambda n, v, _: f"{n}\t{v:,.0f}"), "--decimal"),
+        (table(["t;gas;temp"], lambda n, v, _: f"{n};{v / 1000:.3f};21,5"), "point .* --decimal"),
         (table(["time,gas"], lambda n, v, _: f"{n},{comma(v)}"), "decimal comma"),
         (table(["time,gas"], lambda n, v, _: f"{n * 7 % 40},{v}"), "backwards"),
         ("1," * limits.LINE_CHARACTERS, "limit"),
         (("1," * limits.COLUMNS + "1\n") * 3, "columns, which is the limit"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_doubtful_file_is_refused_with_its_name_and_the_cause(read, text, cause):
     with pytest.raises(EdgegasError, match=f"log.csv: .*{cause}"):

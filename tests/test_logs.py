@@ -4,6 +4,7 @@ import json
 import shlex
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,17 +14,21 @@ from support import SHARED, edgegas
 
 from edgegas.board.link import Link
 from edgegas.cli import Parser, arguments
-from edgegas.reading.files import read_file
+from edgegas.reading.files import read_file, read_recordings
 from edgegas.reading.live import BoardReader
 from edgegas.reading.options import ReadOptions
 from edgegas.reading.stream import StreamDecoder
 from edgegas.samples.frames import Block
 from edgegas.simulation.board import VirtualBoard
 
-LISTING = SHARED / "logs" / "expected.json"
-LOGS = json.loads(LISTING.read_text()) if LISTING.exists() else {"boot-banner.log": {}}
-REFUSED = ("stray-byte.csv", "two-entities-stacked.csv")
-NOT_FROM_A_BOARD = (*REFUSED, "json-one-document.json")
+LOGS = {
+    f"{listing.parent.name}/{name}": case
+    for listing in sorted(SHARED.glob("*logs/expected.json"))
+    for name, case in json.loads(listing.read_text()).items()
+} or {"logs/boot-banner.log": {}}
+REFUSED = ("stray-byte", "two-entities-stacked", "no-whole-scan", "settings-as-one-row")
+NOT_FROM_A_BOARD = (*REFUSED, "json-one-document", "ai-studio-export")
+LINE_FORMATS = [name for name in LOGS if Path(name).stem not in NOT_FROM_A_BOARD]
 
 READINGS = np.rint(88_000 + 300 * np.random.default_rng(0).normal(size=80).cumsum())
 FORMATS = {
@@ -52,22 +57,24 @@ CHATTER = st.one_of(
 @pytest.mark.parametrize("name", LOGS)
 def test_a_log_reads_as_it_should(shared, name):
     case = LOGS[name]
-    result = edgegas("inspect", shared / "logs" / name, "--json", *case["options"])
-    if name in REFUSED:
+    result = edgegas("inspect", shared / name, "--json", *case["options"])
+    if Path(name).stem in REFUSED:
         result.failed(case["or_a_refusal_naming"])
         return
-    (facts,) = result.objects
+    facts = result.objects[0]  # a kit has one for each sensor
     facts["channels"] = len(facts["channels"])
-    expected = case["expected"] | {"rate_hz": pytest.approx(case["expected"]["rate_hz"], rel=0.02)}
+    expected = case["expected"].copy()
+    if "rate_hz" in expected:
+        expected["rate_hz"] = pytest.approx(expected["rate_hz"], rel=0.02)
     assert {fact: facts[fact] for fact in expected} == expected
 
 
-@pytest.mark.parametrize("name", [name for name in LOGS if name not in NOT_FROM_A_BOARD])
+@pytest.mark.parametrize("name", LINE_FORMATS)
 def test_a_port_reads_a_log_as_the_file_but_for_a_first_line(shared, name):
     def speak(board):
         with board:
             board.wait_for_reader()
-            board.write((shared / "logs" / name).read_bytes())
+            board.write((shared / name).read_bytes())
             board.drain()
 
     parser = Parser()
@@ -79,7 +86,7 @@ def test_a_port_reads_a_log_as_the_file_but_for_a_first_line(shared, name):
         while not items or isinstance(items[-1], Block):
             items += reader.poll()
     live = np.vstack([block.values for block in items[:-1]])
-    filed = read_file(shared / "logs" / name, options)
+    filed = read_recordings(shared / name, options)[0]
     assert len(live) >= len(filed) - 1
     assert live.tobytes() in filed.values.tobytes()
     assert sum(block.restarted for block in items[1:-1]) == len(filed.blocks) - 1
@@ -110,10 +117,22 @@ def test_chatter_and_torn_lines_change_no_sample(tmp_path_factory, layout, befor
     np.testing.assert_array_equal(np.vstack([block.values for block in blocks])[:, 0], READINGS)
 
 
-def test_the_command_in_a_refusal_works(shared):
-    refusal = edgegas("inspect", shared / "logs" / "two-entities-stacked.csv").failed("Try:")
-    words = shlex.split(refusal.err.partition("Try:")[2].strip().splitlines()[0])
-    assert edgegas(*words[1:], "--json").objects[0]["samples"] == 40
+@pytest.mark.parametrize("name", LOGS)
+def test_with_no_options_a_log_is_read_or_its_refusal_has_a_command_that_reads_it(shared, name):
+    """Its first and last readings must then be among the channels'."""
+    result = edgegas("inspect", shared / name, "--json")
+    while "Try:" in result.err:
+        result = edgegas(*shlex.split(result.err.partition("Try:")[2].splitlines()[0])[1:])
+    if result.status:
+        assert Path(name).stem in (*REFUSED, "table-buried-in-chatter"), result.err
+        assert Path(name).stem != "two-entities-stacked"
+        return
+    facts, expected = result.objects[0], LOGS[name]["expected"]
+    ends = [(channel["first"], channel["last"]) for channel in facts["channels"]]
+    assert (expected["first"], expected["last"]) in ends
+    assert not any(channel["flaw"] == "is a counter" for channel in facts["channels"])
+    if "rate_hz" in expected and "--rate" not in LOGS[name]["options"]:
+        assert facts["rate_hz"] == pytest.approx(expected["rate_hz"], rel=0.02)
 
 
 def test_a_label_with_a_single_row_is_refused_by_name(tmp_path):

@@ -29,7 +29,7 @@ with atheris.instrument_imports(include=["edgegas"]):
 SCRATCH = Path(tempfile.mkdtemp())
 FIXTURES = Path(__file__).parent.parent / "tests"
 SEED_BYTES = 3000
-SUFFIXES = (".csv", ".json", ".bmerawdata")
+SUFFIXES = (".csv", ".json", ".bmerawdata", ".bmespecimen")
 OPTIONS = (
     ReadOptions(),
     ReadOptions(columns=("gas",)),
@@ -85,7 +85,7 @@ def try_one(data):
 
 def seed(corpus):
     corpus.mkdir(parents=True, exist_ok=True)
-    for number, path in enumerate(sorted(DATA.parent.glob("[lf]o*s/*"))):
+    for number, path in enumerate(sorted(DATA.parent.glob("[lfm]o*s/*"))):
         suffix = SUFFIXES.index(path.suffix) if path.suffix in SUFFIXES else 0
         for target in (0, 10, 15):
             choice = bytes([target, suffix * len(OPTIONS) + number % 2])

@@ -140,7 +140,7 @@ def _guide(
     tell: Display,
     redraw: Display | None,
 ) -> None:
-    cues = recorder.begin()
+    cues, has_read = recorder.begin(), False
     while True:
         for cue in cues:
             latest = cue
@@ -162,6 +162,9 @@ def _guide(
                 say(item.explanation)
                 cues += recorder.interrupt("the readings stopped")
             elif recorder.takes:
+                if not has_read:
+                    say(*reader.notes)
+                has_read = True
                 cues += recorder.feed(item)
 
 

@@ -37,6 +37,7 @@ def facts(recording: Recording) -> dict[str, Any]:
         "channels": channels,
         "ambient": [channel.name for channel in recording.channels.ambient],
         "skipped": dict(recording.skipped),
+        "notes": recording.notes,
     }
 
 
@@ -81,4 +82,5 @@ def lines(recording: Recording) -> list[str]:
         if len(names) > 1
         else chart(values[:, 0], _WIDTH, _CHART_HEIGHT)
     )
-    return [*(f"  {key:9} {text}" for key, text in rows.items() if text), *curves]
+    table = [f"  {key:9} {text}" for key, text in rows.items() if text]
+    return [*table, *curves, *recording.notes]

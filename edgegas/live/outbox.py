@@ -13,6 +13,7 @@ BACKLOG = 10_000
 """Messages that may wait for one output: a quarter of an hour of frames, or days of events."""
 _PARTING_S = 3.0
 """How long the outputs get to finish, well within what systemd allows a service to stop in."""
+_LEAST_WAIT_S = 0.05
 
 
 class Outbox:
@@ -49,10 +50,13 @@ class Outbox:
 
     def close(self) -> None:
         deadline_s = time.monotonic() + _PARTING_S
-        for worker in self._workers:
-            worker.stop()
-        for worker in self._workers:
-            worker.thread.join(max(deadline_s - time.monotonic(), 0.01))
+        # Those that only show notes go last, since the others may have a last loss to tell.
+        for only_notes in (False, True):
+            workers = [w for w in self._workers if (w.output.wants == (Note,)) == only_notes]
+            for worker in workers:
+                worker.stop()
+            for worker in workers:
+                worker.thread.join(max(deadline_s - time.monotonic(), _LEAST_WAIT_S))
 
     def _deliver(self, message: Message) -> None:
         for worker in self._workers:
@@ -63,7 +67,7 @@ class _Worker:
     """Runs an output on a thread of its own. If it falls far behind, the oldest messages go."""
 
     def __init__(self, output: Output, note: TellNote) -> None:
-        self._output = output
+        self.output = output
         self._note = note
         self._messages: deque[Message] = deque(maxlen=BACKLOG)
         self._wake = threading.Event()
@@ -75,14 +79,14 @@ class _Worker:
         self.thread.start()
 
     def send(self, message: Message) -> None:
-        if not isinstance(message.content, self._output.wants):
+        if not isinstance(message.content, self.output.wants):
             return
         was_full = self._is_full
         self._is_full = len(self._messages) == BACKLOG
         self._messages.append(message)
         self._wake.set()
         if self._is_full and not was_full:
-            name = type(self._output).__name__
+            name = type(self.output).__name__
             self._note(f"An output ({name}) is stalled, and is losing its oldest events.")
 
     def stop(self) -> None:
@@ -96,8 +100,8 @@ class _Worker:
             self._wake.clear()
             is_last_round = self._is_stopping
             while self._messages:
-                self._try(partial(self._output.take, self._messages.popleft()))
-        self._try(self._output.close)
+                self._try(partial(self.output.take, self._messages.popleft()))
+        self._try(self.output.close)
 
     def _try(self, work: Callable[[], None]) -> None:
         try:
@@ -108,5 +112,5 @@ class _Worker:
             failure, earlier = type(error).__name__, self._failure
             self._failure = failure
             if failure != earlier:
-                name = type(self._output).__name__
+                name = type(self.output).__name__
                 self._note(f"An output ({name}) failed with {failure}: {error}. Verdicts go on.")

@@ -14,7 +14,7 @@ from edgegas.samples import units
 Kind = Literal["number", "moment", "missing", "text"]
 
 _SPELLINGS = "|".join(sorted(units.ALL_SPELLINGS, key=lambda spelling: (-len(spelling), spelling)))
-UNIT = rf"(?:{units.DAMAGED}|(?i:{_SPELLINGS}|Â?[°*]?[cf]|%(?:rh)?|[hk]?pa|m))"
+UNIT = rf"(?:{units.DAMAGED}|R|(?i:{_SPELLINGS}|Â?[°*]?[cf]|%(?:rh)?|[hk]?pa|m))"
 _GROUP_MARKS = " '\u2019"
 _DIGITS = {
     point: rf"(?:[1-9]\d{{0,2}}(?:[{other}{_GROUP_MARKS}]\d{{3}})+|\d+)"  # 1,234 or 1234
@@ -26,8 +26,16 @@ _NUMBER = {
     for point, digits in _DIGITS.items()
 }
 _DATE = r"\d{1,4}[-./]\w{1,3}[-./]\d{1,4}|(?:[a-z]{3,9}\.?,? |\d\d?\.?,? ){2,3}\d{4}"
-_TIME_OF_DAY = r"\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?\s?(?:[ap]m)?\s?(?:z|utc|[-+]\d\d:?\d\d)?"
+DOTTED_TIME = re.compile(r"(?<![\d./:-])(\d\d?)\.([0-5]\d)\.([0-5]\d)$")
+_TIME_OF_DAY = (
+    r"\d\d?(?::\d\d(?::\d\d)?|\.\d\d\.\d\d)(?:[.,]\d+)?\s?(?:[ap]m)?\s?(?:z|utc|[-+]\d\d:?\d\d)?"
+)
 _MOMENT = re.compile(rf"(?i)(?:(?:{_DATE}),?[ T]*)?(?:{_TIME_OF_DAY})?")
+_SMALL_FRACTION = re.compile(r"[-+]?\d\d?[.,]\d+")
+_SURELY_DECIMAL = re.compile(r"-?\d+,(\d\d?|\d{4,})")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+EITHER_MARK = ".,"
+"""For numbers far too small to have thousands, so that a point and a comma are both decimal."""
 _MISSING = re.compile(
     r"(?i)|[-+]?(?:nan|inf|infinity)|ovf|n/?a|null|none|err(?:or)?|unknown|unavailable|-+|[–—?]|#.{2,7}"
 )
@@ -46,12 +54,17 @@ def kind(cell: str) -> Kind:
 
 def unit_of(cell: str) -> str:
     match = _NUMBER["."].fullmatch(cell.strip()) or _NUMBER[","].fullmatch(cell.strip())
-    return (match and match[2]) or ""
+    unit = (match and match[2]) or ""
+    return "ohm" if unit == "R" else unit
 
 
 def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:
     """The mark that reads most cells. "1,234" is settled by `usual`, the file's style, if any."""
     cells = [cell.strip() for cell in cells]
+    small = list(filter(_SMALL_FRACTION.fullmatch, cells))
+    other = "." if usual == "," else ","
+    if len(small) > len(cells) / 2 and not all(cell[-4:-3] == other for cell in small):
+        return EITHER_MARK
     if not any("," in cell or cell.count(".") > 1 for cell in cells):
         return "."
     point, comma = (sum(bool(_NUMBER[mark].fullmatch(cell)) for cell in cells) for mark in ".,")
@@ -65,12 +78,25 @@ def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:
     return usual
 
 
+def shows_a_decimal_comma(cells: Sequence[str]) -> bool:
+    return any("," in cell and _SURELY_DECIMAL.fullmatch(cell.strip()) for cell in cells)
+
+
+def may_have_grouping_points(cells: Sequence[str]) -> bool:
+    """As 1.300 may, in a file that has decimal commas elsewhere."""
+    marked = [cell.strip() for cell in cells if "." in cell or "," in cell]
+    return bool(marked) and all(map(_GROUPED.fullmatch, marked))
+
+
 def numbers(cells: Sequence[str], mark: str, unit: str | None = None) -> tuple[Floats, Mask]:
     """The cells' values, NaN where there is none, and which of them hold other text."""
     is_text = np.zeros(len(cells), bool)
-    if mark == ".":
+    if mark != ",":
         with suppress(ValueError):
             return np.array(cells, np.float64), is_text
+    if mark == EITHER_MARK:
+        pointed = [cell if "." in cell else cell.replace(",", ".") for cell in cells]
+        return numbers(pointed, ".", unit)
     values = np.full(len(cells), math.nan)
     plain = str.maketrans({"−": "-", **dict.fromkeys(_GROUP_MARKS + ".,"), mark: "."})
     other = _NUMBER["," if mark == "." else "."]

@@ -1,6 +1,7 @@
 """Time stamps, as boards and loggers write them, to seconds that only go forwards."""
 
 import math
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -13,6 +14,8 @@ from edgegas.reading import cells
 _DAY_S = 86_400
 _LONGEST_GAP_S = 400 * _DAY_S
 _WRAP = 2**32
+_DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.")
+"""Wherever dates have dots, the day comes first."""
 NO_DATE = datetime(1900, 1, 1)
 
 
@@ -33,7 +36,10 @@ class Calendar:
         return np.array([self._next(text.strip()) for text in texts], np.float64)
 
     def _next(self, text: str) -> float:
-        moment = parse_moment(text, day_first=False) if cells.kind(text) == "moment" else None
+        if cells.kind(text) != "moment":
+            return math.nan
+        text = cells.DOTTED_TIME.sub(r"\1:\2:\3", text)
+        moment = parse_moment(text, day_first=bool(_DOTTED_DATE.match(text)))
         if moment is None:
             return math.nan
         if self.first is None and moment.year != NO_DATE.year:
@@ -43,10 +49,7 @@ class Calendar:
         if moment.year == NO_DATE.year:
             step = (step + _DAY_S / 2) % _DAY_S - _DAY_S / 2
         elif moment.date() != earlier.date():
-            now, then = (
-                parse_moment(text, day_first=True),
-                parse_moment(earlier_text, day_first=True),
-            )
+            now, then = (parse_moment(each, day_first=True) for each in (text, earlier_text))
             if now and then:
                 step = min(step, (now - then).total_seconds(), key=abs)
         self._previous, self._seconds = (text, moment), round(self._seconds + step, 6)

@@ -5,17 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgegas.errors import EdgegasError
-from edgegas.reading import bosch, names
+from edgegas.reading import bosch, names, roles
 from edgegas.reading.head import Head
 from edgegas.reading.options import ALL_COLUMNS, ReadOptions
 from edgegas.reading.questions import Questions
-from edgegas.reading.time_columns import time_columns
+from edgegas.reading.time_columns import epoch_columns, time_columns
 from edgegas.samples import units
 from edgegas.samples.channels import MOST_GAS_CHANNELS
 from edgegas.samples.origin import Expected
 
-_FEWEST_TO_COUNT = 20
-"""A few readings can rise evenly by chance."""
 _MOST_SERIES = 64
 """A column of more distinct numbers than this holds readings, whatever it is called."""
 
@@ -37,6 +35,8 @@ class Columns:
     where: list[tuple[int, str]]
     validity: list[bosch.Test]
     had_choice: bool
+    derived: list[int]
+    """They were left out unasked, as worked out from another column."""
 
     @property
     def identifying(self) -> list[int]:
@@ -59,11 +59,13 @@ def choose_columns(head: Head, options: ReadOptions, questions: Questions) -> Co
 
     marked = [head.find(name) for name in names.split_list(head.names, options.ambient_columns)]
     marked = marked or _trained_ambient(head, options.expected)
-    ambient = [i for i in head.of_kind("number") if i in (*marked, *head.named(names.AMBIENT))]
+    ambient = [i for i in head.of_kind("number") if i in marked or roles.is_ambient(head, i)]
     series = [i for i in _series_columns(head) if i not in taken]
     candidates = reading_columns(head, {*taken, *ambient, *series}) or [
         i for i in series if head.kinds[i] == "number"
     ]
+    derived = [] if ALL_COLUMNS in options.columns else roles.derived_among(head, candidates)
+    candidates = [i for i in candidates if i not in derived]
     gas = _gas_columns(head, candidates, options, step is not None, questions)
     if len(gas) > MOST_GAS_CHANNELS:
         raise EdgegasError(
@@ -83,29 +85,23 @@ def choose_columns(head: Head, options: ReadOptions, questions: Questions) -> Co
         series=[] if is_kit else [i for i in series if i not in gas],
         where=where,
         validity=bosch.validity_tests(head),
-        had_choice=len(candidates) > 1,
+        had_choice=len(candidates) + len(derived) > 1,
+        derived=[] if options.columns or options.expected else derived,
     )
 
 
 def reading_columns(head: Head, taken: set[int | None]) -> list[int]:
     """The columns that could hold a gas sensor's readings."""
     numeric = [i for i in head.of_kind("number") if i not in taken]
-    others = {*head.named(names.BOOKKEEPING), *head.named(names.AMBIENT), *head.named(names.STEP)}
+    others = {*head.named(names.BOOKKEEPING), *head.named(names.STEP)}
     others |= {i for i in head.named(names.TIME) if len(units.bare(head.names[i])) > 1}
-    rest = [i for i in numeric if i not in others]
+    others |= {column for column, _ in epoch_columns(head)}
+    rest = [i for i in numeric if i not in others and not roles.is_ambient(head, i)]
     # Beside named columns, one with no name is somebody's sums.
     named = [i for i in rest if head.names[i]]
     rest = named or rest
-    return [i for i in rest if not _is_counter(head, i, is_first=i == numeric[0])] or rest
-
-
-def _is_counter(head: Head, column: int, is_first: bool) -> bool:
-    if names.is_(names.GAS, head.names[column]):
-        return False
-    if is_first and not head.names[column]:
-        return head.step(column) is not None
-    steps = np.diff(head.numbers(column))
-    return len(steps) >= _FEWEST_TO_COUNT and steps[0] > 0 and bool(np.all(steps == steps[0]))
+    # A lone counter can be looked at, though training refuses it.
+    return [i for i in rest if not roles.is_counter(head, i, i == numeric[0])] or rest
 
 
 def _filters(head: Head, options: ReadOptions) -> list[tuple[int, str]]:
@@ -181,11 +177,12 @@ def _gas_columns(
     if len(candidates) > 1:
         titles = " or ".join(map(head.title, candidates[:12]))
         several = not is_scan and not options.expected
+        is_plain = several and not any(roles.could_be_ambient(head, i) for i in candidates)
         questions.ask(
             f"the readings could be in column {titles}; "
             f"choose {'some' if several else 'one'} with --column",
             "--column",
-            ",".join(map(head.as_option, candidates if several else candidates[-1:])),
+            ",".join(map(head.as_option, candidates)) if is_plain else None,
         )
     return candidates[-1:]
 

@@ -12,36 +12,49 @@ from edgegas.reading import limits
 from edgegas.samples import units
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-JSON = ".json"
+JSON = (".json", ".jsonl", ".ndjson")
+_FEWEST_ROWS = 10
+"""With numbers. A sheet with fewer holds notes."""
 
 
 def workbook_lines(path: Path, sheet: str | None) -> list[str]:
+    tables = _tables(path, sheet)
+    if len(with_data := _with_data(tables)) > 1:
+        names = " and ".join(map(repr, with_data))
+        raise EdgegasError(f"the sheets {names} all hold data; choose one with --sheet.")
+    largest = max(tables.values(), key=lambda rows: (_numeric_rows(rows), len(rows)))
+    return [_line(row) for row in largest]
+
+
+def data_sheets(path: Path) -> list[str]:
+    return _with_data(_tables(path, None))
+
+
+def _tables(path: Path, sheet: str | None) -> dict[str, Any]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
-                _require_small(sum(member.file_size for member in archive.infolist()))
+                require_small(sum(member.file_size for member in archive.infolist()))
         with CalamineWorkbook.from_path(path) as workbook:
             if sheet and sheet not in workbook.sheet_names:
                 names = ", ".join(map(repr, workbook.sheet_names))
                 raise EdgegasError(f"it has no sheet {sheet!r}; its sheets are {names}.")
-            tables = {
+            return {
                 name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
                 for name in ([sheet] if sheet else workbook.sheet_names)
             }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise EdgegasError(f"it is not a readable workbook ({error}).") from error
-    numeric = {
-        name: sum(any(isinstance(cell, float) for cell in row) for row in rows)
-        for name, rows in tables.items()
-    }
-    with_data = [name for name, count in numeric.items() if count >= 10]
-    if len(with_data) > 1:
-        names = " and ".join(map(repr, with_data))
-        raise EdgegasError(f"the sheets {names} all hold data; choose one with --sheet.")
-    largest = max(tables, key=lambda name: (numeric[name], len(tables[name])))
-    return [_line(row) for row in tables[largest]]
+
+
+def _with_data(tables: dict[str, Any]) -> list[str]:
+    return [name for name, rows in tables.items() if _numeric_rows(rows) >= _FEWEST_ROWS]
+
+
+def _numeric_rows(rows: Any) -> int:
+    return sum(any(isinstance(cell, float) for cell in row) for row in rows)
 
 
 def json_lines(path: Path) -> list[str] | None:
@@ -84,7 +97,7 @@ def _as_list(row: object) -> list[object]:
     return row if isinstance(row, list) else [row]
 
 
-def _require_small(size: int) -> None:
+def require_small(size: int) -> None:
     if size > limits.DOCUMENT_BYTES:
         raise EdgegasError(
             f"it holds more than {limits.DOCUMENT_BYTES // 10**6} MB, which is the limit for its "

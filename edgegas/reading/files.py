@@ -12,22 +12,22 @@ from pathlib import Path
 import numpy as np
 
 from edgegas.errors import EdgegasError, naming
-from edgegas.reading import documents, kit, limits, scans
+from edgegas.reading import documents, header, kit, limits, scans
 from edgegas.reading.clock import Clock, spread_repeats
 from edgegas.reading.columns import reading_columns
 from edgegas.reading.frame_maker import FrameMaker
-from edgegas.reading.lines import LineReader, head_of, tidy
-from edgegas.reading.options import ReadOptions
+from edgegas.reading.lines import ONLY_SENSOR, LineReader, head_of, tidy
+from edgegas.reading.options import ALL_COLUMNS, ReadOptions
 from edgegas.reading.series import require_uncycled
-from edgegas.reading.sniff import Guess, sniff
+from edgegas.reading.sniff import DELIMITERS, Guess, sniff
 from edgegas.reading.table import Samples
 from edgegas.reading.time_columns import EPOCH_S, time_columns
 from edgegas.samples.frames import Recording, longest_pause_s
 
-SUFFIXES = {"", ".csv", ".tsv", ".txt", ".log", ".dat", ".jsonl", ".ndjson"}
-SUFFIXES |= {documents.JSON, kit.RAW_DATA, *documents.WORKBOOKS}
+SUFFIXES = {"", ".csv", ".tsv", ".txt", ".log", ".dat"}
+SUFFIXES |= {*documents.JSON, kit.RAW_DATA, kit.SPECIMEN, *documents.WORKBOOKS}
 _HEAD_LINES = 5_000
-"""The data must have begun by then."""
+"""The data must have begun by then, unless a column is sought by name."""
 _CHUNK_LINES = 500
 """So few rows at a time never wake the garbage collector, which saves a tenth of the time."""
 _PIECE_CHARACTERS = 100_000
@@ -47,7 +47,7 @@ def read_file(source: str | Path, options: ReadOptions | None = None) -> Recordi
 def read_recordings(source: str | Path, options: ReadOptions | None = None) -> list[Recording]:
     options, path = options or ReadOptions(), Path(source)
     with reading(source):
-        kit_file = kit.KitFile.open(path) if path.suffix.lower() == kit.RAW_DATA else None
+        kit_file = kit.open_if_bosch(path)
         lines = kit_file.lines() if kit_file else _lines(path, options)
         head, guess = _find_data(lines, options)
         reader = LineReader(guess, head, options)
@@ -60,12 +60,14 @@ def read_recordings(source: str | Path, options: ReadOptions | None = None) -> l
             if reader.columns.validity and not options.where:
                 why = "the sensor marked every row as invalid, or its heater as unstable"
             raise EdgegasError(f"it has no usable samples, because {why}.")
-        if kit_file and options.label_column == kit.TAG_COLUMN:
+        if isinstance(kit_file, kit.KitFile) and options.label_column == kit.TAG_COLUMN:
             names = kit_file.label_names()
             samples.labels[:] = [names.get(tag, f"tag {tag}") for tag in samples.labels]
-        return _by_sensor(
-            str(source), samples, reader, kit_file.profiles if kit_file else {}, options
-        )
+        profiles = kit_file.profiles if kit_file else reader.profiles
+        title = kit_file.label if isinstance(kit_file, kit.Specimen) else None
+        notes = tuple(reader.notes)
+        recordings = _by_sensor(str(source), samples, reader, profiles, options)
+        return [replace(recording, title=title, notes=notes) for recording in recordings]
 
 
 def reading_column_names(source: Path, options: ReadOptions) -> dict[str, str]:
@@ -102,7 +104,7 @@ def _require_file(path: Path) -> None:
 def _lines(path: Path, options: ReadOptions) -> Iterator[str]:
     if path.suffix.lower() in documents.WORKBOOKS:
         return iter(documents.workbook_lines(path, options.sheet))
-    if path.suffix.lower() == documents.JSON and (table := documents.json_lines(path)):
+    if path.suffix.lower() in documents.JSON and (table := documents.json_lines(path)):
         return iter(table)
     return text_lines(path)
 
@@ -130,11 +132,31 @@ def _chunks(lines: Iterator[str], size: int = _CHUNK_LINES) -> Iterator[list[str
 
 
 def _find_data(lines: Iterator[str], options: ReadOptions) -> tuple[list[str], Guess]:
+    """The lines that show the layout, and the layout."""
     head = next(_chunks(lines, _HEAD_LINES), [])
     guess = sniff(tidy(head)[0], options)
+    # Only where the file would otherwise be refused, since this uses up its lines.
+    if guess is None or not guess.has([name for name in options.columns if name != ALL_COLUMNS]):
+        head, guess = _buried_table(head, lines, options) or (head, guess)
     if guess is None:
-        raise EdgegasError("it has no usable samples, because no line holds a number.")
+        cure = "; if a table begins further on, give --column" * (len(head) == _HEAD_LINES)
+        raise EdgegasError(f"it has no usable samples, because no line holds a reading{cure}.")
     return head, guess
+
+
+def _buried_table(
+    chunk: list[str], lines: Iterator[str], options: ReadOptions
+) -> tuple[list[str], Guess] | None:
+    """Reads on until a header has the columns that are sought."""
+    while chunk:
+        tidied = tidy(chunk)[0]
+        found = (header.naming(tidied, mark, options.sought) for mark in DELIMITERS)
+        if (first := next((line for line in found if line is not None), None)) is not None:
+            head = chunk[first:] + next(_chunks(lines, _HEAD_LINES), [])
+            guess = sniff(tidy(head)[0], options)
+            return (head, guess) if guess else None
+        chunk = next(_chunks(lines, _HEAD_LINES), [])
+    return None
 
 
 def _by_sensor(
@@ -153,6 +175,7 @@ def _by_sensor(
             if "sensor" in reader.origin.header[c].lower()
         ]
         profile = profiles.get(int(chosen[0])) if chosen and chosen[0].isdecimal() else None
+        profile = profile or profiles.get(ONLY_SENSOR)
         if wanted and profile not in (None, wanted):
             raise EdgegasError(f"it is on the heater profile {profile}, and the model on {wanted}.")
         return [replace(_recording(source, samples, reader, options), profile=profile)]
@@ -184,6 +207,7 @@ def _recording(
     started = reader.table.calendar.first or _epoch_date(
         samples.stamps[0] * reader.seconds_per_stamp
     )
+    started = started or _epoch_date(reader.started_s or 0)
     if reader.has_stamps:
         samples = _on_a_timeline(samples, reader.seconds_per_stamp)
 
@@ -191,7 +215,11 @@ def _recording(
     maker = FrameMaker(reader.channels, scans.steps_in(samples.steps), options)
     frames = maker.fold(samples, skipped)
     if not len(frames):
-        raise EdgegasError("it has no whole heater scan.")
+        rarest = min(maker.steps, key=lambda step: np.sum(samples.steps == step))
+        raise EdgegasError(
+            f"it has no whole heater scan: each lacks a step, and step {rarest} most often. "
+            "Have the board read the sensor more often."
+        )
     rate_hz = options.rate_hz or (options.expected and options.expected.counted_hz)
     if rate_hz and not reader.has_stamps:
         frames = replace(frames, stamps=np.arange(len(frames)) / rate_hz)

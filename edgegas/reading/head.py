@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median
 
 import numpy as np
@@ -22,6 +22,7 @@ class Head:
     """Empty for a column with no name."""
     columns: list[list[str]]
     kinds: list[cells.Kind]
+    _values: dict[int, Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, column_names: list[str], rows: list[Row]) -> "Head":
@@ -48,8 +49,10 @@ class Head:
 
     def described(self, column: int) -> str:
         """A column's name, with any unit that its cells carry."""
-        filled = next((cell for cell in reversed(self.columns[column]) if cell.strip()), "")
-        return f"{self.names[column]} {cells.unit_of(filled)}"
+        return f"{self.names[column]} {self.cell_unit(column)}"
+
+    def cell_unit(self, column: int) -> str:
+        return cells.unit_of(next((c for c in reversed(self.columns[column]) if c.strip()), ""))
 
     def matches(self, wanted: str) -> list[int]:
         return names.matches(self.names, wanted)
@@ -70,11 +73,18 @@ class Head:
     def of_kind(self, kind: cells.Kind) -> list[int]:
         return [i for i, its_kind in enumerate(self.kinds) if its_kind == kind]
 
+    def row_values(self, column: int) -> Floats:
+        """NaN where a row has none. A doubtful comma counts as a decimal one."""
+        if column not in self._values:
+            texts = self.columns[column]
+            values = cells.numbers(texts, cells.decimal_mark(texts, ",") or ".")[0]
+            self._values[column] = np.where(np.abs(values) < 1e30, values, np.nan)
+        return self._values[column]
+
     def numbers(self, column: int) -> Floats:
-        """Its finite values. A doubtful comma counts as a decimal one."""
-        texts = self.columns[column]
-        values = cells.numbers(texts, cells.decimal_mark(texts, ",") or ".")[0]
-        return values[np.abs(values) < 1e30]
+        """Its finite values."""
+        values = self.row_values(column)
+        return values[np.isfinite(values)]
 
     def step(self, column: int) -> float | None:
         """The step of a column that counts steadily up or down, as a clock does."""

@@ -71,6 +71,18 @@ def find(
     )
 
 
+def naming(lines: Sequence[str], delimiter: str, sought: Sequence[str]) -> int | None:
+    """The first line that has several titles, and among them all that are sought by name."""
+    wanted = [name for name in names.split_list([], sought) if not name.isdecimal()]
+    word = "".join(units.words(wanted[0])[:1]) if wanted and delimiter != " " else ""
+    for number, line in enumerate(lines if word else ()):
+        if delimiter in line and word in line.casefold():
+            row = [cell.strip() for cell in layouts.split([line], delimiter)[0]]
+            if not shape_of(row) and all(names.matches(row, name) for name in wanted):
+                return number
+    return None
+
+
 def outer_names(above: Sequence[str], keys: list[str]) -> list[str]:
     """For JSON in a cell of a CSV file, whose header names the cells before it."""
     row = layouts.split(above[-1:], ",")[0] if above else []

@@ -1,4 +1,4 @@
-"""The files of Bosch's development kit: `.bmerawdata`, with its `.bmelabelinfo`."""
+"""The files of Bosch's development kit and of AI-Studio."""
 
 import json
 import mmap
@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from edgegas.errors import EdgegasError
+from edgegas.reading.documents import require_small
 
 RAW_DATA = ".bmerawdata"
+SPECIMEN = ".bmespecimen"
 LABEL_INFO = ".bmelabelinfo"
 TAG_COLUMN = "label_tag"
 PLACEHOLDER = re.compile(r"(?i)(button|tag|specimen) \d+(\+\d+)?")
@@ -67,6 +69,54 @@ class KitFile:
             }
         except _NOT_JSON as error:
             raise EdgegasError(f"its labels in {path.name} cannot be read.") from error
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """What AI-Studio exports: the scans that a person marked as one smell."""
+
+    label: str
+    rows: list[str]
+    profiles: dict[int, str]
+
+    @classmethod
+    def open(cls, path: Path) -> "Specimen":
+        require_small(path.stat().st_size)
+        try:
+            return cls._of(json.loads(path.read_bytes())["data"])
+        except (*_NOT_JSON, IndexError, OverflowError) as error:
+            raise EdgegasError(f"it is not a whole {SPECIMEN} file.") from error
+
+    @classmethod
+    def _of(cls, data: dict[str, Any]) -> "Specimen":
+        index_of = {sensor["id"]: int(sensor["index"]) for sensor in data["sensors"]}
+        kept = (cycle for cycle in data["cycles"] if not cycle.get("dropped"))
+        sensor_of = {cycle["id"]: index_of[cycle["sensorId"]] for cycle in kept}
+        columns = data["dataColumns"]
+        cycle = [column["key"] for column in columns].index("cycle_id")
+        places = [i for i, column in enumerate(columns) if not column["key"].endswith("_id")]
+        rows = [",".join(["sensor_index", *(_column_name(columns[i]) for i in places)])]
+        rows += [
+            ",".join(map(str, [sensor_of[point[cycle]], *(point[i] for i in places)]))
+            for point in data["specimenDataPoints"]
+            if point[cycle] in sensor_of
+        ]
+        titles = {each["id"]: each.get("uid") for each in data.get("heaterProfiles", [])}
+        profiles = {
+            index_of[each["sensorId"]]: str(title)
+            for each in data.get("sensorConfigs", [])
+            if each.get("sensorId") in index_of and (title := titles.get(each["heaterProfileId"]))
+        }
+        return cls(str(data["specimenData"].get("label") or ""), rows, profiles)
+
+    def lines(self) -> Iterator[str]:
+        return iter(self.rows)
+
+
+def open_if_bosch(path: Path) -> KitFile | Specimen | None:
+    if path.suffix.lower() == RAW_DATA:
+        return KitFile.open(path)
+    return Specimen.open(path) if path.suffix.lower() == SPECIMEN else None
 
 
 def _column_name(column: dict[str, Any]) -> str:

@@ -113,6 +113,8 @@ class Named:
     names: list[str]
     opener: str
     """The key that begins a record."""
+    echoes: tuple[str, ...] = ()
+    """The beginnings of lines that only say a reading again."""
     usual_decimal: str | None = None
     gas: frozenset[str] = frozenset()
     awaited: frozenset[str] = frozenset()
@@ -139,6 +141,8 @@ class Named:
         return Rows(rows, numbers)
 
     def _known_cells(self, line: str) -> Cells:
+        if line.startswith(self.echoes):
+            return {}
         given = self.parse(line)
         found = {key: cell for key, cell in given.items() if key in self.keys}
         self._strangers = 0 if found else self._strangers + bool(given)

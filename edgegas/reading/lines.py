@@ -10,23 +10,29 @@ from dataclasses import replace
 import numpy as np
 
 from edgegas.errors import EdgegasError
-from edgegas.reading import bosch, layouts
+from edgegas.reading import bosch, layouts, names
 from edgegas.reading.columns import choose_columns
 from edgegas.reading.head import Head
 from edgegas.reading.options import ReadOptions
 from edgegas.reading.questions import Questions
 from edgegas.reading.sniff import Guess
 from edgegas.reading.table import Samples, Table
-from edgegas.reading.time_columns import time_unit
+from edgegas.reading.time_columns import epoch_columns, time_unit
+from edgegas.reading.unread import unread_notes
 from edgegas.samples import units
 from edgegas.samples.channels import Channel, Channels
 from edgegas.samples.origin import Origin
 from edgegas.samples.writing import AMBIENT_MARK, TIME_COLUMN
 
+ONLY_SENSOR = -1
+"""Stands for the sensor's index in a table that has none."""
 _HEAD_ROWS = 120
 _HEAD_LINES = 1000
 _PREFIX = re.compile(
-    r"(\d\d:\d\d:\d\d[.:]\d{3}) ?-?> ?|\[((?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:\.\d+)?)\] ?"
+    r"(\d\d:\d\d:\d\d[.:]\d{3}) ?-?> ?|\[((?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:\.\d+)?)\] ?|"
+    # A date that begins a table's row is a column. Before labelled values it is a prefix.
+    r"(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d{3,6})?)[,;\t -]{1,3}"
+    r"(?=\[?[^\W\d][^:=,;\t{]{0,40}[:=] {0,3}-?\d)"
 )
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|[\x00\x1a\ufeff\u200b]")
 _BOOT = re.compile(r"(?i)\brst:|\b(re)?(boot|start)|\breset|\bsetup|\binit")
@@ -45,7 +51,7 @@ def tidy(lines: Sequence[str]) -> tuple[Sequence[str], list[str] | None]:
     if not any(_PREFIX.match(line) for line in (*lines[:50], *lines[-3:])):
         return lines, None
     matches = [_PREFIX.match(line) for line in lines]
-    stamps = [re.sub(r":(\d{3})$", r".\1", m[1] or m[2]) if m else "" for m in matches]
+    stamps = [re.sub(r":(\d{3})$", r".\1", m[1] or m[2] or m[3]) if m else "" for m in matches]
     return [line[m.end() :] if m else line for line, m in zip(lines, matches, strict=True)], stamps
 
 
@@ -94,9 +100,9 @@ class LineReader:
             self._await_whole_records(self.layout, lines[guess.first_line :])
         preamble = sum(map(bool, lines[: guess.first_line]))
         self.skipped: Counter[str] = Counter(text=max(preamble - any(self.layout.names), 0))
-        self._routine = _routine_lines(
-            lines[guess.first_line :][:_HEAD_LINES], len(head.columns[0])
-        )
+        self._first_lines = lines[guess.first_line :][:_HEAD_LINES]
+        self._fresh_layout = copy.deepcopy(self.layout)
+        self._routine = _routine_lines(self._first_lines, len(head.columns[0]))
         self._has_booted = False
 
     @property
@@ -128,6 +134,38 @@ class LineReader:
             time_unit=self.time_unit,
             layout=self.layout.description,
         )
+
+    @property
+    def notes(self) -> list[str]:
+        """What the lines hold that is not used, and that a person might expect to be."""
+        head, columns = self._head, self.columns
+        notes = unread_notes(
+            self._first_lines, copy.deepcopy(self._fresh_layout), head, columns.identifying
+        )
+        if columns.derived:
+            titles = ", ".join(map(head.title, columns.derived))
+            notes.append(f"Left out {titles}, as worked out from another column; see --column.")
+        return notes
+
+    @property
+    def started_s(self) -> float | None:
+        """Since 1970, where a column beside the clock gives that."""
+        epoch = next(epoch_columns(self._head), None)
+        return epoch and float(self._head.numbers(epoch[0])[0]) * units.SECONDS_IN[epoch[1]]
+
+    @property
+    def profiles(self) -> dict[int, str]:
+        """By sensor, where a column names the heater profile."""
+        head, columns = self._head, self.columns
+        column = next(iter(head.named(names.PROFILE)), None)
+        if column is None or columns.step is None:
+            return {}
+        if chosen := dict(columns.where).get(column):
+            return {ONLY_SENSOR: chosen}
+        if columns.sensor is None:
+            return {ONLY_SENSOR: head.columns[column][-1].strip()}
+        pairs = zip(head.row_values(columns.sensor), head.columns[column], strict=True)
+        return {int(sensor): cell.strip() for sensor, cell in pairs if np.isfinite(sensor)}
 
     def read(self, lines: Sequence[str]) -> Samples:
         lines, prefixes = tidy(lines)

@@ -53,6 +53,11 @@ class BoardReader:
         return self._decoder.sensor
 
     @property
+    def notes(self) -> list[str]:
+        """What the board's lines hold that is not read."""
+        return self._decoder.notes
+
+    @property
     def skipped(self) -> Counter[str]:
         return self._earlier_skips + self._decoder.skipped
 

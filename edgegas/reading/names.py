@@ -6,22 +6,33 @@ from collections.abc import Sequence
 from edgegas.samples import units
 
 TIME = re.compile(
-    r"t|ts|zeit|temps|tiempo|epoch|unix.*|elapsed.*|.*time(stamp)?|time.*|"
+    r"t|ts|ticks?|clock|zeit|temps|tiempo|epoch|unix.*|elapsed.*|.*time(stamp)?|time.*|"
     r"ms|s|secs?|seconds|millis(econds)?|micros(econds)?|minutes|hours"
 )
 SURELY_TIME = re.compile(r"time|timestamp|millis")
 """Whereas "T" may be a temperature, and "heater time" a setting."""
-STEP = re.compile(r"(heater|gas|profile|heaterprofile)(step|index|stepindex)|step(index)?")
-KIT_SENSOR = re.compile(r"sensorindex")
+STEP = re.compile(r"(heater|gas|cycle|profile|heaterprofile)(step|index|stepindex)|step(index)?")
+KIT_SENSOR = re.compile(r"sensor(index|num)")
+PROFILE = re.compile(r"(heater)?profile(id|name)?")
 SERIES = re.compile(
     r"(sensor|channel|ch|device|node|board|entity)(id|index|no|number|name)?|id|"
-    r"topic|field|metric|series|variable|measurement|quantity|parameter"
+    r"topic|field|metric|series|variable|measurement|quantity|parameter|" + PROFILE.pattern
 )
 AMBIENT = re.compile(
     r"ambient.*|(?!.*(heater|attempt)).*(temp|humid|feucht|pressure|druck|altitud|dewpoint).*|"
     r"(air|rel|abs|room|env|bme\d*|bmp\d*|dht\d*|sht\d*)?"
     r"(te?mp|t|hu?m|humd|humi|h|rh|ah|pre?ss?|prs|p|baro|alt)(c|f|k|degc|pct|percent|pa|hpa|kpa|m)?\d?"
 )
+LETTER = re.compile(r"[thp]\d?")
+"""Such a name is ambient only if its values agree: H2 is hydrogen, and P1 may be a pin."""
+DERIVED = re.compile(
+    r".*(iaq|aqi|score|equiv|airquality).*|(b|breath)voc.*|gas(percent|estimate|baseline).*|"
+    r"comp(ensated)?gas.*"
+)
+"""A library works these out from a raw reading, against a baseline that it keeps moving."""
+DERIVED_BESIDE_IAQ = re.compile(r"e?co2(eq)?|t?voc(eq)?")
+AVERAGE = frozenset({"avg", "average", "mean", "median", "ma", "ema", "sma", "moving", "rolling"})
+AVERAGE |= {"smooth", "smoothed", "filt", "filtered"}
 BOOKKEEPING = re.compile(
     r".*(status|error|label|index|battery|rssi|heater|scanning|accuracy|valid|uptime|heap).*|"
     r"seq(uence)?|n|no|nr|row|sample(no|number|id)?|count(er)?|idx|(entry|sensor)?id|date|idac|"
@@ -52,6 +63,9 @@ def matches(names: Sequence[str], wanted: str) -> list[int]:
     for form in (str, str.casefold, units.bare):
         if found := [i for i, name in enumerate(names) if name and form(name) == form(wanted)]:
             return found
+    # A model of format 2 knows `[G Ohms]` by its last word.
+    if wanted.endswith("]") and (found := [i for i, n in enumerate(names) if n.endswith(wanted)]):
+        return found
     last_parts = [name.rpartition(".")[2] for name in names]
     if last_parts != list(names):
         return matches(last_parts, wanted)

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from copy import copy
 
 from edgegas.errors import EdgegasError
-from edgegas.reading import layouts, names
+from edgegas.reading import header, layouts, names
 from edgegas.reading.lines import LineReader, tidy
 from edgegas.reading.options import ReadOptions
-from edgegas.reading.sniff import Guess, sniff
+from edgegas.reading.sniff import DELIMITERS, Guess, sniff
 
 _AGREEING_LINES = 6
 _ROUNDS = 4
 """Of a block of several lines, so that all of its names have been seen again."""
+_SURE_ROUNDS = 20
+"""Even a board in a boot loop does not list its settings so often within seconds."""
 _HELD_LINES = 400
 _LASTING_S = 3.0
 """Boot text and lists of settings come in a burst. Readings keep coming."""
@@ -34,8 +36,9 @@ class Recogniser:
             if self._problem and now_s - self._arrivals_s[-1] > _LASTING_S:
                 raise self._problem  # a table, and then nothing more
             return None
-        self._lines = [*self._lines[-_HELD_LINES:], *lines]
-        self._arrivals_s = [*self._arrivals_s[-_HELD_LINES:], *[now_s] * len(lines)]
+        kept = self._worth_holding()
+        self._lines = [*(self._lines[i] for i in kept), *lines]
+        self._arrivals_s = [*(self._arrivals_s[i] for i in kept), *[now_s] * len(lines)]
         self._problem = None
         guess = self._guess()
         if guess is None:
@@ -62,6 +65,15 @@ class Recogniser:
         assert guess
         return other._reader(guess, lasted_s=0)
 
+    def _worth_holding(self) -> Sequence[int]:
+        """The latest lines. But chatter must not push out a table whose header is sought."""
+        places: Sequence[int] = range(len(self._lines))
+        for mark in DELIMITERS if len(places) > _HELD_LINES else ():
+            if (first := header.naming(self._lines, mark, self._options.sought)) is not None:
+                places = [i for i in places[first:] if mark in self._lines[i]]
+                break
+        return places[-_HELD_LINES:]
+
     def _guess(self) -> Guess | None:
         try:
             guess = sniff(tidy(self._lines)[0], self._options)
@@ -73,7 +85,12 @@ class Recogniser:
             guess.layout.names = self._known_header
         # Among babble, a few lines agree by chance.
         lines_since = len(self._lines) - guess.first_line
-        return guess if guess.rows >= min(lines_since, _HELD_LINES) / 20 else None
+        is_likely = guess.rows >= min(lines_since, _HELD_LINES) / 20
+        return guess if is_likely or self._is_sought(guess) else None
+
+    def _is_sought(self, guess: Guess) -> bool:
+        sought = self._options.sought
+        return bool(sought) and any(guess.layout.names) and guess.has(sought)
 
     def _reader(self, guess: Guess, lasted_s: float) -> LineReader:
         is_timed = lasted_s > 0 and not isinstance(guess.layout, layouts.Named)
@@ -86,11 +103,12 @@ class Recogniser:
         """A list of settings has names and numbers too, but none that a sensor would have."""
         layout = guess.layout
         if not isinstance(layout, layouts.Named):
-            return True
+            return not guess.is_constant
         titles = [layout.names[column] for column in reader.columns.gas]
-        is_sought = bool(self._options.sought) and guess.has(self._options.sought)
         return (
-            is_sought
+            self._is_sought(guess)
             or len(layout.keys) == 1
+            or guess.rounds >= _SURE_ROUNDS
+            or any(channel.unit for channel in reader.channels.gas)
             or any(names.is_(names.GAS, title) for title in titles)
         )

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from edgegas.reading import cells, names
@@ -13,7 +14,8 @@ Parser = Callable[[str], Cells]
 
 _VALUE = r"\d\d?:\d\d:\d\d(?:\.\d+)?|[-+]?\d+(?:\.\d*|,\d+)?(?:[eE][-+]?\d+)?|(?i:-?nan|-?inf|ovf)"
 _LABELLED = re.compile(
-    r"(?:^|(?<=[\s,;|>\"]))([^\W\d][^:=,;\t|]{0,40}?)\s{0,20}[:=]\s{0,20}"
+    r"(?:^|(?<=[\s,;|>\"]))((?:\[(?=[^]:]{1,40}\]\s?[:=]))?[^\W\d][^:=,;\t|]{0,40}?)"
+    r"(?:\s{0,20}(?:[-=]>|[:=])|\sis\s)\s{0,20}"
     rf"({_VALUE})(?: ?({cells.UNIT})(?!\s*[:=]))?(?=[\s,;|]|$)"
 )
 _SENTENCE = re.compile(
@@ -24,15 +26,25 @@ _SPACED = re.compile(
     rf"[\s,;|]{{0,20}}([^\W\d][\w.-]{{0,30}}(?: [^\W\d][\w.-]{{0,30}}){{0,3}})[ \t]{{1,20}}"
     rf"({_VALUE})(?: ?({cells.UNIT}))?(?=[\s,;|]|$)"
 )
+_PREAMBLE = re.compile(r"(?i)\b(?:the )?\w+ of (?=\S+ is )")
+"""As in "The level of NH3 is 0.52 ppm"."""
+_PYTHON_WORDS = {"'": '"', "True": "true", "False": "false", "None": "null", "nan": "NaN"}
+_PYTHON_WORD = re.compile(r"'|\b(?:True|False|None|nan)\b")
 _JSON = json.JSONDecoder()
 
 
 def labelled_cells(line: str) -> Cells:
     """`gas:88.03,temp:23.4`, `Gas = 88.03 KOhms`, or ESPHome's `'Gas': Sending state 88 Ω`."""
-    if '{"' in line:  # damaged JSON
+    if '{"' in line or "{'" in line:  # damaged JSON
         return {}
-    pairs = _SENTENCE.findall(line) or _LABELLED.findall(line)
+    pairs = _SENTENCE.findall(line) or _LABELLED.findall(_PREAMBLE.sub("", line))
     return {name.strip(): f"{value} {unit}".strip() for name, value, unit in pairs}
+
+
+def wording(line: str) -> tuple[str, str] | None:
+    """Of a sentence: the name in it, and everything before its value."""
+    found = _SENTENCE.search(line)
+    return found and (found[1].strip(), line[: found.start(2)])
 
 
 def spaced_cells(line: str) -> Cells:
@@ -46,7 +58,7 @@ def spaced_cells(line: str) -> Cells:
 
 
 def json_cells(line: str) -> Cells:
-    """A JSON object, which may follow a logger's prefix or fill a cell of a CSV row."""
+    """A JSON object or a printed dict. It may follow a logger's prefix, or fill a CSV cell."""
     start = line.find("{")
     if start < 0:
         return {}
@@ -57,6 +69,8 @@ def json_cells(line: str) -> Cells:
         outer = outer[: outer.index(text)] if text else []
     else:
         outer, text = re.split(r"[,;\t]| (?=\D)", line[:start]), line[start:]
+    if text.startswith("{'"):
+        text = _PYTHON_WORD.sub(lambda word: _PYTHON_WORDS[word[0]], text)
     try:
         inner = dict(_flattened("", _JSON.raw_decode(text)[0]))
     except (ValueError, RecursionError):
@@ -66,6 +80,9 @@ def json_cells(line: str) -> Cells:
 
 
 def _flattened(path: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str) and value.startswith(('{"', "[")):
+        with suppress(ValueError):  # a logger has wrapped the board's own line
+            value = json.loads(value)
     if isinstance(value, list):
         value = {str(number): item for number, item in enumerate(value, 1)}
     if isinstance(value, dict):

@@ -13,17 +13,22 @@ from edgegas.samples.channels import MOST_GAS_CHANNELS
 _WRAPS_TO_BE_SURE = 2
 _ROWS_TO_BE_SURE = 8
 """Of one unchanging step. A sensor in forced mode has no scan."""
+_ONE_STEP = 0.95
+"""Of the rows. The rest are damaged lines."""
 _LONGEST_SPAN = 1.5
 """Times the usual scan. A longer one is the halves of two, with the rows between them lost."""
 
 
 def steps_in(steps: Floats) -> tuple[int, ...]:
     """The steps of the profile. A number that comes seldom is from a damaged line."""
-    counts = Counter(
-        int(step) for step in steps[:100_000].tolist() if 0 <= step < MOST_GAS_CHANNELS
-    )
-    most = max(counts.values(), default=0)
-    return tuple(sorted(step for step, count in counts.items() if count >= most / 3))
+    steps = steps[:100_000]
+    steps = steps[(steps >= 0) & (steps < MOST_GAS_CHANNELS)].astype(int)
+    rows = np.bincount(steps, minlength=1)
+    if rows.max() > _ONE_STEP * len(steps):
+        return (int(rows.argmax()),)
+    # A driver may report a long step many times over.
+    turns = np.bincount(steps[np.diff(steps, prepend=-1) != 0], minlength=1)
+    return tuple(np.flatnonzero(turns >= max(turns.max() / 3, 1)).tolist())
 
 
 def shows_its_steps(steps: Floats) -> bool:

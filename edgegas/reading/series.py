@@ -17,13 +17,17 @@ _MOST_KEPT = 200
 _LONGEST_CYCLE = 20
 _FEWEST_VALUES = 12
 _MOST_VALUES = 5000
+_IN_TURN = 0.8
+"""Of the rows. A lost line puts a few out of turn."""
 _GAS_WORDS = re.compile(r"(?i)gas|resist|voc|mq\d|tgs")
 
 
 class SeriesCheck:
-    """Goes by a column's name, or by a column of text that changes just as the clock turns back."""
+    """Goes by a column's name, or by a column of text whose words take turns, or change just as
+    the clock turns back.
+    """
 
-    def __init__(self, head: Head, columns: Columns) -> None:
+    def __init__(self, head: Head, columns: Columns, modulated: bool) -> None:
         self._head = head
         self._seen: dict[int, dict[str, None]] = {column: {} for column in columns.series}
         texts = [] if columns.label is not None else head.of_kind("text")
@@ -31,6 +35,8 @@ class SeriesCheck:
         self._suspects = [
             i for i in texts if i not in {*columns.identifying, *is_note, *columns.series}
         ]
+        if columns.step is None and not modulated:
+            self._seen |= {i: {} for i in self._suspects if _takes_turns(head.columns[i])}
         self._last: tuple[Row, float] | None = None
 
     def add(self, rows: list[Row], stamps: Floats) -> None:
@@ -59,6 +65,13 @@ class SeriesCheck:
             for column in self._suspects:
                 if before[column].strip() != rows[turn][column].strip():
                     self._seen.setdefault(column, {}).setdefault(before[column].strip())
+
+
+def _takes_turns(words: list[str]) -> bool:
+    period = len(set(words))
+    if not 2 <= period <= min(_LONGEST_CYCLE, len(words) / 3):
+        return False
+    return bool(np.mean(np.array(words[period:]) == words[:-period]) > _IN_TURN)
 
 
 def require_uncycled(values: Floats) -> None:

@@ -21,6 +21,7 @@ from edgegas.samples.frames import Block
 
 _CYCLE_CHECK_SAMPLES = 48
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\ufffd]")
+_NAME = re.compile(r"[^\W\d][\w -]*")
 _MOST_WAITING_ROWS = 5000
 _NAMES_OF_A_HEADER = 3
 
@@ -87,6 +88,10 @@ class StreamDecoder:
         return self._reader.skipped if self._reader else Counter()
 
     @property
+    def notes(self) -> list[str]:
+        return self._reader.notes if self._reader else []
+
+    @property
     def has_steps(self) -> bool:
         """Its rows are heater steps, which come unevenly and may be followed by a sleep."""
         return self._reader is not None and self._reader.columns.step is not None
@@ -104,6 +109,11 @@ class StreamDecoder:
             return []
         samples = self._of_one_sensor(self._reader.read(lines)) if lines else None
         self._reader.require_answers()
+        if samples and not self.rows_read and np.isnan(samples.values[0]).any():
+            samples, self.rows_read = (
+                samples.only(slice(1, None)),
+                1,
+            )  # a record that was joined late
         if not samples:
             self._clock.idle(now_s)
             return []
@@ -156,5 +166,8 @@ def _could_be_a_row(line: str) -> bool:
         all(word.isidentifier() for word in words[:_NAMES_OF_A_HEADER])
         and len(words) > _NAMES_OF_A_HEADER
     )
+    # `MQ 135` beside a plain name is a name too, and no labelled value.
+    titles = [title.strip() for title in re.split(r"[,;\t]", line)]
+    is_header |= all(map(_NAME.fullmatch, titles)) and any(map(str.isidentifier, titles[1:]))
     has_number = records.labelled_cells(line) or "number" in map(cells.kind, words)
     return bool(has_number) and not is_header

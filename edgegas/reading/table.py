@@ -66,16 +66,24 @@ class Table:
     ) -> None:
         self._head = head
         self._columns = columns
-        self.series = SeriesCheck(head, columns)
+        self.series = SeriesCheck(head, columns, options.modulated)
         self.calendar = Calendar()
         self._marks: dict[int, str] = {}
+        has_commas = any(cells.shows_a_decimal_comma(column) for column in head.columns)
         for column in [*columns.ambient, *columns.times, *columns.gas]:
-            mark = options.decimal or cells.decimal_mark(head.columns[column], usual_decimal)
+            texts = head.columns[column]
+            mark = options.decimal or cells.decimal_mark(texts, usual_decimal)
             self._marks[column] = mark or "."
-            if mark is None and column not in columns.ambient:
-                example = next(cell for cell in head.columns[column] if "," in cell).strip()
-                question = f"the comma in {example!r} could mark decimals or thousands"
-                questions.ask(f"{question}; give the decimal mark with --decimal", "--decimal", ".")
+            is_grouped = (
+                has_commas and not options.decimal and cells.may_have_grouping_points(texts)
+            )
+            if (mark is None or is_grouped) and column not in columns.ambient:
+                what, doubtful, likely = ("point", ".", ",") if is_grouped else ("comma", ",", ".")
+                example = next(cell for cell in texts if doubtful in cell).strip()
+                question = f"the {what} in {example!r} could mark decimals or thousands"
+                questions.ask(
+                    f"{question}; give the decimal mark with --decimal", "--decimal", likely
+                )
         self._units = {c: units.reading_unit(head.described(c)) for c in columns.gas}
 
     def samples_in(self, rows: list[Row], lines: Sequence[int], skipped: Counter[str]) -> Samples:

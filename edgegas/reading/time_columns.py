@@ -1,15 +1,21 @@
 """Which columns tell the time, and what a clock with no stated unit counts."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from edgegas.reading import names
+from edgegas.reading import cells, names
 from edgegas.reading.clock import Calendar
 from edgegas.reading.head import Head
 from edgegas.reading.options import ReadOptions
 from edgegas.reading.questions import Questions
+from edgegas.reading.roles import is_counter
 from edgegas.samples import units
 
 _CLOCK_UNITS = ("s", "ms", "us")
+_COUNTED_UNITS = ("ms", "us", "ns")
+"""Unlike "s" or "h", these are in no name by chance."""
+_YEAR_S = 365 * 86_400
 EPOCH_S = (1e9, 4e9)
 """From 2001 to 2096."""
 _SPREADSHEET_DAYS = (30_000, 70_000)
@@ -33,12 +39,39 @@ def time_columns(head: Head, options: ReadOptions) -> list[int]:
             return [column]
     if calendar := _calendar_columns(head):
         return calendar
-    is_bare_table = (
-        len(head.names) > 1
-        and not head.names[0]
-        and "1" not in names.split_list([], options.columns)
+    unnamed_clocks = (
+        column
+        for column in head.of_kind("number")
+        if units.time_unit(head.described(column)) in _COUNTED_UNITS and head.never_turns(column)
     )
-    return [0] if is_bare_table and not options.rate_hz and head.step(0) else []
+    if (clock := next(unnamed_clocks, None)) is not None:
+        return [clock]
+    if epoch := next(epoch_columns(head), None):
+        return [epoch[0]]
+    return [] if options.rate_hz else _leading_clock(head, options)
+
+
+def epoch_columns(head: Head) -> Iterator[tuple[int, str]]:
+    """Those that count from 1970, whatever they are called, and their units."""
+    for column in head.of_kind("number"):
+        values = head.numbers(column)
+        if len(values) > 1 and np.all(np.diff(values) >= 0) and np.ptp(values):
+            for unit in ("s", "ms", "us", "ns"):
+                first_s, last_s = values[[0, -1]] * units.SECONDS_IN[unit]
+                if EPOCH_S[0] < first_s and last_s < min(first_s + _YEAR_S, EPOCH_S[1]):
+                    yield column, unit
+
+
+def _leading_clock(head: Head, options: ReadOptions) -> list[int]:
+    """In a table's first column with no name or, if that only numbers the rows, in its second."""
+    chosen = names.split_list([], options.columns)
+    if len(head.names) < 2 or head.names[0] or "1" in chosen or not head.step(0):
+        return []
+    if abs(head.step(0) or 0) != 1:
+        return [0]
+    if not head.is_unnamed:
+        return []  # a spreadsheet's or a data frame's index
+    return [1 if len(head.names) > 2 and "2" not in chosen and is_counter(head, 1) else 0]
 
 
 def time_unit(
@@ -103,23 +136,34 @@ def _trained(head: Head, options: ReadOptions) -> int | None:
 
 
 def _calendar_columns(head: Head) -> list[int]:
-    clocks = [i for i in head.of_kind("moment") if any(":" in cell for cell in head.columns[i])]
+    clocks = [i for i in head.of_kind("moment") if _tells_the_time(head, i)]
     # Of several, the one that says most: a date and time, before a logger's time of day.
     return _with_date(head, max(clocks, key=lambda i: len(head.columns[i][-1]))) if clocks else []
 
 
+def _tells_the_time(head: Head, column: int) -> bool:
+    """18.03.26 alone could be a date, but a date stays the same from row to row."""
+    texts = [cell.strip() for cell in head.columns[column]]
+    is_dotted = any(map(cells.DOTTED_TIME.search, texts)) and len(set(texts)) > len(texts) / 4
+    return is_dotted or any(":" in text for text in texts)
+
+
 def _with_date(head: Head, clock: int) -> list[int]:
-    dates = [i for i in head.of_kind("moment") if not any(":" in cell for cell in head.columns[i])]
+    dates = [i for i in head.of_kind("moment") if not _tells_the_time(head, i)]
     return [clock] if clock in dates or len(head.columns[clock][-1]) > 18 else [*dates[:1], clock]
 
 
 def _by_the_dates(head: Head, step: float) -> str | None:
     """The unit that makes the clock agree with a column of dates."""
     columns = _calendar_columns(head)
-    if not columns:
+    if columns:
+        rows = zip(*(head.columns[i] for i in columns), strict=True)
+        times_s = Calendar().seconds(list(map(" ".join, rows)))
+    elif epoch := next(epoch_columns(head), None):
+        times_s = head.numbers(epoch[0]) * units.SECONDS_IN[epoch[1]]
+    else:
         return None
-    texts = [" ".join(cells) for cells in zip(*(head.columns[i] for i in columns), strict=True)]
-    steps_s = np.abs(np.diff(Calendar().seconds(texts)))
+    steps_s = np.abs(np.diff(times_s))
     steps_s = steps_s[np.isfinite(steps_s)]
     # Dates that are coarser than the rows mostly repeat, and then only their mean step tells.
     step_s = float(np.median(steps_s) or steps_s.mean()) if len(steps_s) else 0

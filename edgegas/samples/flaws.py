@@ -14,6 +14,8 @@ _FAILED_SHARE = 0.1
 _SMALL_COUNT = 10
 """For a sensor that often reads less than this, zero is a reading too."""
 _FEWEST_TO_COUNT = 5
+_FEWEST_WITH_JITTER = 30
+COUNTER = "is a counter"
 
 
 def flaw_of(curves: Sequence[Floats], channel: Channel) -> str | None:
@@ -34,14 +36,17 @@ def flaw_of(curves: Sequence[Floats], channel: Channel) -> str | None:
     for sentinel in _SENTINELS[1:] if counts_from_zero else _SENTINELS:
         if np.mean([_is_pinned(curve, sentinel) for curve in finite]) > _FAILED_SHARE:
             return f"is often pinned at {sentinel}"
-    return "is a counter" if all(map(_counts, finite)) else None
+    return COUNTER if all(map(counts, finite)) else None
 
 
 def _is_pinned(curve: Floats, sentinel: int) -> bool:
     return bool(np.mean(curve == sentinel) > 0.9)
 
 
-def _counts(curve: Floats) -> bool:
+def counts(curve: Floats) -> bool:
+    """Whether it rises as a counter or a clock does. A long run may jitter, as a loop's does."""
     steps = np.diff(curve)
     usual = np.median(steps) if len(steps) >= _FEWEST_TO_COUNT else 0
-    return bool(usual > 0 and np.mean(np.abs(steps - usual) <= usual / 50) > 0.9)
+    may_jitter = len(steps) >= _FEWEST_WITH_JITTER and not np.any(curve % 1) and all(steps > 0)
+    tolerance = usual / (5 if may_jitter else 50)
+    return bool(usual > 0 and np.mean(np.abs(steps - usual) <= tolerance) > 0.9)

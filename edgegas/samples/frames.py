@@ -64,6 +64,10 @@ class Recording:
     """Where the file has dates."""
     amounts: tuple[str, ...] | None = None
     """For each frame of a labelled log that has them, the amount and its unit as written."""
+    title: str | None = None
+    """What the file itself says that it is a recording of."""
+    notes: tuple[str, ...] = ()
+    """What the file holds that was not read."""
 
     @property
     def values(self) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.model.card import Card
 from edgegas.reading import kit
-from edgegas.reading.files import SUFFIXES, read_file, read_recordings, reading_column_names
+from edgegas.reading.files import read_file, read_recordings, reading_column_names
 from edgegas.reading.options import ALL_COLUMNS, ReadOptions
 from edgegas.samples.channels import Channel
 from edgegas.samples.frames import Recording
@@ -21,15 +21,12 @@ from edgegas.samples.origin import Origin
 from edgegas.training.data.amounts import in_one_unit_each, with_listed_amounts
 from edgegas.training.data.harmony import harmonised
 from edgegas.training.data.labelled import Labelled, label_in, spelt_alike
-from edgegas.training.data.listed import TABLE, table_in
+from edgegas.training.data.listed import table_in
+from edgegas.training.data.places import Place, files_in, places_of, repeats_in
 from edgegas.training.data.ranges_file import labelled_by, read_ranges
 from edgegas.training.data.recordings_table import Entry, read_entries
 from edgegas.training.data.runs import labelled_by_amounts, runs_in
 
-_NOTES = re.compile(
-    r"(?i)(readme|notes?|licen[cs]e|todo|complete|done)\b.*|thumbs\.db|desktop\.ini"
-)
-_HIDDEN = (".", "~$", "__MACOSX")
 _UNIT = re.compile(r"\s*[(\[]\D*[)\]]$")
 _RICH = 30
 """Two recordings do not share this many distinct readings by chance, as short, quiet clips may."""
@@ -86,19 +83,23 @@ def _load(path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
     notes: list[str] = []
     items: list[Labelled] = []
     problems: list[EdgegasError] = []
-    files = [path] if path.is_file() else _files(path, notes)
+    files = [path] if path.is_file() else files_in(path, notes)
     listing = table_in(path, "recordings")
     entries = read_entries(listing, files, notes) if listing else {}
-    has_subfolders = any(file.parent != path for file in files if file != path)
+    places = places_of(files, path.parent if path.is_file() else path)
     old_labels: set[str] = set()
     for file in files:
-        entry = entries.get(file, Entry())
-        if has_subfolders and file.parent == path and not entry.label:
+        entry, place = entries.get(file, Entry()), places.get(file)
+        if entry.label:
+            name = file.relative_to(path).as_posix()
+            place = Place(name, entry.label, True, place.group if place else None)
+        if place is None:
             notes.append(f"Left out {file}: it is in no label's folder.")
             continue
         try:
-            found = _items_in(file, path, entry.label, options, labelling, old_labels)
-            items += map(entry.applied_to, found)
+            for own_place, own_options in _by_sheet(file, place, options, notes):
+                found = _items_in(file, own_place, file == path, own_options, labelling, old_labels)
+                items += map(entry.applied_to, found)
         except UsageError:
             raise
         except EdgegasError as error:
@@ -106,6 +107,7 @@ def _load(path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
     if problems and len(problems) >= len({item.take for item in items}) / 2:
         raise problems[0]
     notes += [f"Left out {problem}" for problem in problems]
+    notes += _readers_notes(items)
 
     if items and not options.expected:  # a batch need not have every label
         _require_labels([old for old, _ in labelling.renames], old_labels, path)
@@ -135,25 +137,44 @@ def load_for(card: Card, path: Path, options: ReadOptions, labelling: Labelling)
     return DataSet(tuple(items), data.notes, clean)
 
 
+def _readers_notes(items: list[Labelled]) -> list[str]:
+    """Of the first file that has each kind."""
+    firsts: dict[str, str] = {}
+    for item in items:
+        for note in item.recording.notes:
+            firsts.setdefault(re.sub(r"[-\d.]+", "", note), f"{item.recording.source}: {note}")
+    return list(firsts.values())
+
+
+def _by_sheet(
+    file: Path, place: Place, options: ReadOptions, notes: list[str]
+) -> list[tuple[Place, ReadOptions]]:
+    sheets = [] if options.sheet else repeats_in(file, notes)
+    each = [(replace(place, name=f"{place.name}:{s}"), replace(options, sheet=s)) for s in sheets]
+    return each or [(place, options)]
+
+
 def _items_in(
-    file: Path, root: Path, listed: str, options: ReadOptions, labelling: Labelling, seen: set[str]
+    file: Path,
+    place: Place,
+    is_alone: bool,
+    options: ReadOptions,
+    labelling: Labelling,
+    seen: set[str],
 ) -> list[Labelled]:
-    """`listed` is the label that a table gives the file. `seen` gains those before renaming."""
+    """`seen` gains the labels as they were before renaming."""
 
     def renamed(label: str) -> str:
         seen.add(label)
         return labelling.renamed(label)
 
-    is_alone = file == root
-    parts = (file.name,) if is_alone else file.relative_to(root).parts
-    name = "/".join(parts)
+    name, label = place.name, place.label
     if labelling.per_column:
         return [replace(i, label=renamed(i.label)) for i in _by_column(file, name, options)]
-    # A kit's tags give the labels unless a folder or the table does.
     has_tags = file.suffix.lower() == kit.RAW_DATA and (
         is_alone or file.with_suffix(kit.LABEL_INFO).exists()
     )
-    if has_tags and len(parts) == 1 and not (listed or options.label_column or labelling.ranges):
+    if has_tags and not (place.is_by_folder or options.label_column or labelling.ranges):
         options = replace(options, label_column=kit.TAG_COLUMN)
     is_log = options.label_column or options.amount_column or labelling.ranges
     if is_alone and not is_log:
@@ -161,11 +182,13 @@ def _items_in(
             f"{file} is one file: say where its labels are with --label-column, --label-ranges or "
             "--label-per-column, or give a folder with a subfolder for each gas."
         )
-    label = listed or (parts[0] if len(parts) > 1 else label_in(file.stem))
     recordings = read_recordings(file, options)
     if not is_log:
-        folder = parts[1] if len(parts) > 2 else None
-        return [Labelled.of(name, renamed(label), recording, folder) for recording in recordings]
+        title = None if place.is_by_folder else recordings[0].title
+        items = [Labelled.of(name, renamed(title or label), r, place.group) for r in recordings]
+        if title:
+            _require_real_names(items, labelling, file)
+        return items
     if labelling.ranges:
         ranges = read_ranges(labelling.ranges)
         recordings = [labelled_by(ranges, log, labelling.ranges) for log in recordings]
@@ -208,33 +231,6 @@ def _require_labels(named: list[str], labels: set[str], path: Path) -> None:
     found = {label_key(label): label for label in sorted(labels)}
     if missing := [label for label in named if label_key(label) not in found]:
         raise UsageError(f"{path} has no label {missing[0]}; it has {', '.join(found.values())}.")
-
-
-def _files(folder: Path, notes: list[str]) -> list[Path]:
-    tables = (table_in(folder, "amounts"), table_in(folder, "recordings"))
-    recordings = []
-    for file in _walk(folder, set()):
-        if file in tables or file.suffix.lower() == kit.LABEL_INFO:
-            continue
-        if table := TABLE.fullmatch(file.name):
-            what = table[1].lower()
-            notes.append(f"Left out {file}: {what} are read from one table, in {folder} itself.")
-        elif file.suffix.lower() not in SUFFIXES or _NOTES.fullmatch(file.name):
-            notes.append(f"Left out {file}: it does not look like a recording.")
-        else:
-            recordings.append(file)
-    return recordings
-
-
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """Follows links, since data sets are often put together from them."""
-    for entry in sorted(folder.iterdir()):
-        if entry.name.startswith(_HIDDEN) or entry.resolve() in seen:
-            continue
-        if entry.is_dir():
-            yield from _walk(entry, seen | {folder.resolve()})
-        else:
-            yield entry
 
 
 def _by_column(file: Path, name: str, options: ReadOptions) -> Iterator[Labelled]:

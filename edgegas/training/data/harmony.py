@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from edgegas.errors import EdgegasError, naming
 from edgegas.reading import names
 from edgegas.samples.channels import Channel
-from edgegas.samples.flaws import flaw_of
+from edgegas.samples.flaws import COUNTER, flaw_of
 from edgegas.samples.frames import Recording
+from edgegas.signal.steps import has_profile
 from edgegas.training.data.labelled import Labelled
 
 _USUAL_SHARE = 0.9
@@ -17,7 +20,7 @@ _USUAL_SHARE = 0.9
 
 def harmonised(items: list[Labelled], notes: list[str], were_chosen: bool) -> list[Labelled]:
     """`were_chosen` says that the person named the columns, so only a lifeless one is left out."""
-    items = _on_one_profile(items, notes)
+    items = _with_one_timing(_on_one_profile(items, notes), notes)
     wanted = _usual_channels(items, notes)
     having = []
     for item in items:
@@ -29,11 +32,13 @@ def harmonised(items: list[Labelled], notes: list[str], were_chosen: bool) -> li
     curves = [item.recording.values for item in having]
     flaws = {c: flaw_of([curve[:, n] for curve in curves], c) for n, c in enumerate(wanted)}
     is_alone = len(wanted) == 1
-    flaws = {
-        channel: flaw
-        for channel, flaw in flaws.items()
-        if flaw and (flaw.startswith("is always") or not (were_chosen or is_alone))
-    }
+
+    def is_kept_despite(flaw: str, channel: Channel) -> bool:
+        is_lifeless = flaw.startswith("is always")
+        may_be_gas = flaw != COUNTER or bool(channel.unit) or names.is_(names.GAS, channel.name)
+        return not is_lifeless and (were_chosen or (is_alone and may_be_gas))
+
+    flaws = {c: flaw for c, flaw in flaws.items() if flaw and not is_kept_despite(flaw, c)}
     if len(flaws) == len(wanted):
         channel, flaw = next(iter(flaws.items()))
         raise EdgegasError(f"{channel.name} {flaw}, so there is nothing to learn; see --column.")
@@ -50,11 +55,32 @@ def _on_one_profile(items: list[Labelled], notes: list[str]) -> list[Labelled]:
     usual = profiles.most_common(1)[0][0]
     notes += [
         f"Left out {count} recordings on the heater profile {profile}, since most are on {usual}; "
-        "choose a sensor with --where sensor_index=N to train on another."
+        "to train on another, choose its sensor or its profile with --where."
         for profile, count in profiles.items()
         if profile != usual
     ]
     return [item for item in items if item.recording.profile in (usual, None)]
+
+
+def _with_one_timing(items: list[Labelled], notes: list[str]) -> list[Labelled]:
+    """Where no file names its heater profile, the times between the steps show it."""
+    profiles: list[tuple[list[float], list[Labelled]]] = []
+    for item in items:
+        steps = [block.steps_s for block in item.recording.blocks if block.steps_s is not None]
+        if steps and not item.recording.profile:
+            own = np.median(np.vstack(steps), axis=0).tolist()
+            alike = (g for t, g in profiles if len(t) == len(own) and has_profile(own, t))
+            if (group := next(alike, None)) is None:
+                profiles.append((own, group := []))
+            group.append(item)
+    others = sorted(profiles, key=lambda profile: -len(profile[1]))[1:]
+    left_out = {item.name for _, group in others for item in group}
+    notes += [
+        f"Left out {name}: its steps are timed otherwise than most, so it is on another heater "
+        "profile. Train each profile by itself."
+        for name in sorted(left_out)
+    ]
+    return [item for item in items if item.name not in left_out]
 
 
 def _usual_channels(items: Sequence[Labelled], notes: list[str]) -> tuple[Channel, ...]:

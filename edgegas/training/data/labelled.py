@@ -15,7 +15,7 @@ _OPENING_FRAMES = 32
 _DATE = re.compile(r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)")
 _TAKE_NUMBER = re.compile(
     r"(?i)(?:[\s_.-]+(?:run|take|rep|trial)?|(?<=[a-z]{4}))"
-    r"(?:\d{4}-?\d\d-?\d\d[\d\s_.:T-]*|\(?\d+\)?)$"  # a date, or one number
+    r"(?:\d{4}[-_.]?\d\d[-_.]?\d\d[\d\s_.:TZ-]*|\(?\d+\)?)$"  # a date, or one number
 )
 
 
@@ -46,22 +46,27 @@ class Labelled:
     ) -> "Labelled":
         """`folder` is the group's."""
         name = take if recording.sensor is None else f"{take} (sensor {recording.sensor})"
-        day = recording.started.date().isoformat() if recording.started else None
-        return cls(name, label, folder or take, recording, take, sitting=folder or day)
+        day = recording.started.date() if recording.started else _date_in(take)
+        sitting = folder or (day.isoformat() if day else None)
+        return cls(name, label, folder or take, recording, take, sitting)
 
     @property
     def day(self) -> date | None:
         """From the name of its sitting, or else from the file."""
-        if found := _DATE.search(self.sitting or ""):
-            with suppress(ValueError):
-                return date(*map(int, found.groups()))
         started = self.recording.started
-        return started.date() if started else None
+        return _date_in(self.sitting or "") or (started.date() if started else None)
 
     @property
     def source(self) -> str:
         """Its name and how it begins, which a copy that was cut short shares."""
         return f"{self.name}#{self.recording.cut(0, _OPENING_FRAMES).fingerprint}"
+
+
+def _date_in(name: str) -> date | None:
+    if found := _DATE.search(name):
+        with suppress(ValueError):
+            return date(*map(int, found.groups()))
+    return None
 
 
 def label_in(name: str) -> str:

@@ -1,0 +1,99 @@
+"""A data set's files, and what each one's place and name say of its label and its group."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from edgegas.reading import documents, kit
+from edgegas.reading.files import SUFFIXES, reading
+from edgegas.samples.labels import label_key
+from edgegas.training.data.labelled import label_in
+from edgegas.training.data.listed import TABLE, table_in
+
+_NOTES = re.compile(
+    r"(?i)(readme|notes?|licen[cs]e|todo|complete|done)\b.*|thumbs\.db|desktop\.ini"
+)
+_HIDDEN = (".", "~$", "__MACOSX")
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    """The file's path within the data set."""
+    label: str
+    is_by_folder: bool = False
+    """A folder or a table gave the label, and so wins over what the file calls itself."""
+    group: str | None = None
+
+
+def files_in(folder: Path, notes: list[str]) -> list[Path]:
+    tables = (table_in(folder, "amounts"), table_in(folder, "recordings"))
+    recordings = []
+    for file in _walk(folder, set()):
+        if file in tables or file.suffix.lower() == kit.LABEL_INFO:
+            continue
+        if table := TABLE.fullmatch(file.name):
+            what = table[1].lower()
+            notes.append(f"Left out {file}: {what} are read from one table, in {folder} itself.")
+        elif file.suffix.lower() not in SUFFIXES or _NOTES.fullmatch(file.name):
+            notes.append(f"Left out {file}: it does not look like a recording.")
+        else:
+            recordings.append(file)
+    return recordings
+
+
+def places_of(files: Sequence[Path], folder: Path) -> dict[Path, Place]:
+    """A stray file beside the labels' folders has none."""
+    parts_of = {file: file.relative_to(folder).parts for file in files}
+    loose = _labels_by_name([file for file, parts in parts_of.items() if len(parts) == 1])
+    folders = {label_key(parts[0]) for parts in parts_of.values() if len(parts) > 1}
+    counts = Counter(map(label_key, loose.values()))
+    is_flat = not folders or (len(folders) == 1 and len(counts) > 1)
+    kept = {key for key, count in counts.items() if is_flat or count > 1 or key in folders}
+
+    places = {}
+    for file, parts in parts_of.items():
+        name, own = "/".join(parts), loose.get(file) or label_in(file.stem)
+        if len(parts) == 1:
+            if label_key(own) in kept:
+                places[file] = Place(name, own)
+        elif label_key(own) in kept and label_key(parts[0]) not in kept:  # such as "tuesday"
+            places[file] = Place(name, own, group=parts[0])
+        else:
+            places[file] = Place(name, parts[0], True, parts[1] if len(parts) > 2 else None)
+    return places
+
+
+def repeats_in(file: Path, notes: list[str]) -> list[str]:
+    """The sheets of a workbook whose names differ only in a number, if most of its data are so."""
+    if file.suffix.lower() not in documents.WORKBOOKS:
+        return []
+    with reading(file):
+        stems = {name: re.sub(r"\d+", "", name).strip() for name in documents.data_sheets(file)}
+    for stem, count in Counter(stems.values()).most_common(1):
+        if count > max(len(stems) / 2, 1):
+            others = [name for name in stems if stems[name] != stem]
+            notes += [f"Left out the sheet {name!r} of {file}: it is no repeat." for name in others]
+            return [name for name in stems if name not in others]
+    return []
+
+
+def _labels_by_name(files: Sequence[Path]) -> dict[Path, str]:
+    """`mint_2_<time>` is a take of mint. But a number that several files share is their label's."""
+    labels = {file: label_in(file.stem) for file in files}
+    shorter = {file: label_in(label) for file, label in labels.items()}
+    is_numbered = len(set(labels.values())) == len(files) > len(set(shorter.values())) > 1
+    return shorter if is_numbered else labels
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Follows links, since data sets are often put together from them."""
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith(_HIDDEN) or entry.resolve() in seen:
+            continue
+        if entry.is_dir():
+            yield from _walk(entry, seen | {folder.resolve()})
+        else:
+            yield entry

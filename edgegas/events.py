@@ -1,7 +1,7 @@
 """What a monitor reports. Times are seconds from the first sample."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Literal
 
 StateName = Literal["warming_up", "clean_air", "exposed", "recovering", "fault", "disconnected"]
@@ -18,9 +18,7 @@ class Event:
     time_s: float
 
     def to_dict(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        plain = {name: dict(v) if isinstance(v, Mapping) else v for name, v in values.items()}
-        return {"event": self.event, **plain}
+        return {"event": self.event, **vars(self)}
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,8 @@ class Verdict(Event):
     """The model knows only one gas, so a smell is at most *as* that gas, and may be another."""
 
     def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "amount": self.amount and asdict(self.amount)}
+        amount = self.amount and asdict(self.amount)
+        return {**super().to_dict(), "probabilities": dict(self.probabilities), "amount": amount}
 
     @property
     def likeliest(self) -> str:

@@ -1,6 +1,6 @@
 """Frames in, events out."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from typing import Protocol, TypeVar
@@ -13,7 +13,7 @@ from edgegas.events import Event, ModelSwapped, NoRezero, Rezero, State, Verdict
 from edgegas.model.amounts import with_amount
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
-from edgegas.model.judge import STILL_ON, Judgement, judge
+from edgegas.model.judge import STILL_ON, Inference, Judgement, infer_all, judge
 from edgegas.model.steady import LastDay, SteadySmell
 from edgegas.model.zeroing import Zeroing, air_of
 from edgegas.samples.frames import Block, Recording
@@ -188,13 +188,15 @@ class Monitor:
     def _answer(self, refusal: NoRezero | None, undo: bool = False) -> Rezero:
         return Rezero(round(self._path.time_s, 3), refusal is None, refusal, undo)
 
-    def _events(self, steps: Iterable[Step]) -> list[Event]:
+    def _events(self, steps: Sequence[Step]) -> list[Event]:
         events: list[Event] = []
+        steady = [step for step in steps if isinstance(step, Window) and step.onset_s is None]
+        inferences = infer_all(self.model, list(map(self._steady.shifted, steady)))
         for step in steps:
-            if isinstance(step, Window):
-                events += (
-                    self._judge_steady(step) if step.onset_s is None else self._judge_exposure(step)
-                )
+            if isinstance(step, Window) and steady:
+                events += self._judge_steady(step, next(inferences))
+            elif isinstance(step, Window):
+                events += self._judge_exposure(step)
             elif not (step.reason == RAISED.reason and self._is_in_named_gas):
                 events.append(step)
                 self._note_state(step)
@@ -216,8 +218,8 @@ class Monitor:
         drift = self._drift.add(window, judgement.strangeness, signal) if window.final else []
         return [verdict, *drift]
 
-    def _judge_steady(self, window: Window) -> list[Event]:
-        judgement = judge(self.model, self._steady.to_judge(window))
+    def _judge_steady(self, window: Window, inference: Inference) -> list[Event]:
+        judgement = judge(self.model, self._steady.to_judge(window), inference)
         states, verdict = self._steady.take(window, judgement.verdict)
         is_only_a_state = self._steady.is_clean(verdict) and not self._clean_verdicts
         events: list[Event] = [*states]

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 
 def show(*lines: str) -> None:
-    for line in lines:
-        print(printable(line))
+    if lines:
+        print("\n".join(map(printable, lines)))
 
 
 def show_json(value: dict[str, Any]) -> None:

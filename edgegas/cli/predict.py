@@ -28,8 +28,10 @@ def main(args: Namespace) -> int:
             for recording in read_recordings(source, options):
                 events = predict(model, recording)
                 if args.json:
-                    for event in events:
-                        print(json_line(event, source, recording.sensor))
+                    lines = [json_line(event, source, recording.sensor) for event in events]
+                    print(
+                        "".join(f"{line}\n" for line in lines), end=""
+                    )  # one write, not one a line
                 else:
                     of_a_kit = "" if recording.sensor is None else f", sensor {recording.sensor}"
                     show(

@@ -3,9 +3,8 @@
 import math
 from collections import deque
 from collections.abc import Iterable, Sequence
-from statistics import median
-
-import numpy as np
+from itertools import pairwise
+from statistics import fmean, median
 
 from edgegas.events import Drift
 from edgegas.signal.clean_air import is_as_trained
@@ -68,9 +67,9 @@ class DriftIndicator:
 
     def _is_still_arriving(self, window: Window) -> bool:
         """A smell can take half an hour to reach its level, and moves one way all that time."""
-        self._levels.append(float(window.reference.mean()))
-        steps = np.diff(self._levels)
-        return bool((all(steps > 0) or all(steps < 0)) and abs(steps.sum()) > _ARRIVING)
+        self._levels.append(fmean(window.reference.tolist()))
+        steps = [later - earlier for earlier, later in pairwise(self._levels)]
+        return abs(sum(steps)) > _ARRIVING and (min(steps) > 0 or max(steps) < 0)
 
     def _over(self, count: int, has_moved: bool) -> float:
         recent = list(self.strangeness)[-count:]

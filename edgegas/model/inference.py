@@ -59,6 +59,11 @@ class Model:
     def from_bytes(cls, data: bytes, name: str = "the model") -> "Model":
         return cls(ModelFile(data, name))
 
+    @property
+    def width(self) -> int:
+        """How many features a window has."""
+        return int(self._widths["features"])
+
     def infer(self, responses: Floats, references: Floats, stage: int) -> tuple[Floats, Floats]:
         """Probabilities and novelty, for responses that are at least as long as the stage."""
         windows = self._windows(responses, references, stage)

@@ -1,16 +1,21 @@
 """When to name a gas, and when to hold back."""
 
 from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from edgegas.arrays import Floats
 from edgegas.events import Doubt, Verdict
 from edgegas.model.card import Card, Certainty
 from edgegas.model.inference import Model
 from edgegas.signal.exposure import remaining_share
 from edgegas.signal.framing import Window
+
+_DECIMALS = 6
+_VALUES_AT_ONCE = 100_000
+"""Of samples and features. So few stay in the processor's cache."""
 
 STILL_ON = 0.8
 """Of its peak. With this much left, a response has hardly begun to recover."""
@@ -38,35 +43,61 @@ class Judgement:
     """The last one that the window reaches, or -1."""
 
 
-def judge(model: Model, window: Window) -> Judgement:
+class Inference(NamedTuple):
+    """What the graph says of one window."""
+
+    probabilities: list[float]
+    novelty: float
+
+
+def infer_all(model: Model, windows: Sequence[Window]) -> Iterator[Inference]:
+    """For windows of one length. Many at once cost far less than each by itself."""
+    stage = _stage_of(windows[0], model.card)
+    count = max(_VALUES_AT_ONCE // (windows[0].response.size + model.width), 1)
+    for first in range(0, len(windows), count):
+        some = windows[first : first + count]
+        responses = np.array([window.response for window in some])
+        references = np.array([window.reference for window in some])
+        probabilities, novelty = model.infer(responses, references, stage)
+        yield from map(Inference, probabilities.round(_DECIMALS).tolist(), novelty.tolist())
+
+
+def judge(model: Model, window: Window, inference: Inference | None = None) -> Judgement:
     card = model.card
-    number = bisect_right(card.signal.stages, len(window.response)) - 1
+    number = _stage_of(window, card)
     if number < 0:
-        even = np.full(len(card.labels), 1 / len(card.labels))
+        even = [round(1 / len(card.labels), _DECIMALS)] * len(card.labels)
         return Judgement(_verdict(window, card, even, "too_short"), None, window, number)
 
-    (probabilities,), (novelty,) = model.infer(
-        window.response[None], window.reference[None], number
-    )
-    strangeness = _strangeness(card, number, window, float(novelty))
+    probabilities, novelty = inference or next(infer_all(model, [window]))
+    strangeness = _strangeness(card, number, window, novelty)
     doubt = doubt_of(card, window, probabilities, strangeness is not None and strangeness <= 1)
     if doubt is None and strangeness is not None and _is_incomplete(card, number, window):
         doubt = _doubt_of_incomplete(model, number, window, probabilities, strangeness)
     if strangeness is not None and card.label_levels:
         # A label's level drifts well before its name goes wrong.
-        strangeness = max(
-            strangeness, card.label_levels[probabilities.argmax()].distance(window.reference)
-        )
+        levels = card.label_levels[_likeliest(probabilities)]
+        strangeness = max(strangeness, levels.distance(window.reference.tolist()))
     return Judgement(_verdict(window, card, probabilities, doubt), strangeness, window, number)
 
 
-def doubt_of(card: Card, window: Window, probabilities: Floats, is_familiar: bool) -> Doubt | None:
+def doubt_of(
+    card: Card, window: Window, probabilities: list[float], is_familiar: bool
+) -> Doubt | None:
     """Why a whole window gets no name."""
     if not is_familiar:
         return "unfamiliar"
     is_unsure = _is_ambiguous(probabilities, window, card.certainty)
     is_unsure |= _is_weakly_clean(card, probabilities)
     return "ambiguous" if is_unsure or card.gives_no_names else None
+
+
+def _stage_of(window: Window, card: Card) -> int:
+    return bisect_right(card.signal.stages, len(window.response)) - 1
+
+
+def _likeliest(probabilities: list[float]) -> int:
+    return probabilities.index(max(probabilities))
 
 
 def _strangeness(card: Card, number: int, window: Window, novelty: float) -> float | None:
@@ -76,15 +107,15 @@ def _strangeness(card: Card, number: int, window: Window, novelty: float) -> flo
     return (novelty - stage.usual_novelty) / (stage.novelty_threshold - stage.usual_novelty)
 
 
-def _is_ambiguous(probabilities: Floats, window: Window, certainty: Certainty) -> bool:
-    runner_up, best = np.sort([0, *probabilities])[-2:]
+def _is_ambiguous(probabilities: list[float], window: Window, certainty: Certainty) -> bool:
+    runner_up, best = sorted([0, *probabilities])[-2:]
     least = certainty.before_recovery if window.remaining > STILL_ON else certainty.after_recovery
-    return bool(best < least or best - runner_up < certainty.margin)
+    return best < least or best - runner_up < certainty.margin
 
 
-def _is_weakly_clean(card: Card, probabilities: Floats) -> bool:
-    is_clean = card.labels[probabilities.argmax()] == card.clean_label
-    return is_clean and bool(probabilities.max() < _CLEAN_PROBABILITY)
+def _is_weakly_clean(card: Card, probabilities: list[float]) -> bool:
+    is_clean = card.labels[_likeliest(probabilities)] == card.clean_label
+    return is_clean and max(probabilities) < _CLEAN_PROBABILITY
 
 
 def _is_incomplete(card: Card, number: int, window: Window) -> bool:
@@ -98,28 +129,30 @@ def _is_held(window: Window) -> bool:
 
 
 def _doubt_of_incomplete(
-    model: Model, number: int, window: Window, probabilities: Floats, strangeness: float
+    model: Model, number: int, window: Window, probabilities: list[float], strangeness: float
 ) -> Doubt | None:
     if number == 0:
         return "ambiguous"
     if window.final:
-        is_certain = probabilities.max() >= _INCOMPLETE_PROBABILITY
+        is_certain = max(probabilities) >= _INCOMPLETE_PROBABILITY
     else:
         is_typical = strangeness <= _PROVISIONAL_STRANGENESS
-        is_certain = is_typical and probabilities.max() >= _PROVISIONAL_PROBABILITY
+        is_certain = is_typical and max(probabilities) >= _PROVISIONAL_PROBABILITY
     if not is_certain:
         return "ambiguous"
     (earlier,), _ = model.infer(window.response[None], window.reference[None], number - 1)
-    return None if earlier.argmax() == probabilities.argmax() else "ambiguous"
+    return None if earlier.argmax() == _likeliest(probabilities) else "ambiguous"
 
 
-def _verdict(window: Window, card: Card, probabilities: Floats, doubt: Doubt | None) -> Verdict:
+def _verdict(
+    window: Window, card: Card, probabilities: list[float], doubt: Doubt | None
+) -> Verdict:
     return Verdict(
         time_s=round(window.time_s, 3),
         onset_s=None if window.onset_s is None else round(window.onset_s, 3),
         final=window.final,
-        gas=None if doubt else card.labels[int(probabilities.argmax())],
+        gas=None if doubt else card.labels[_likeliest(probabilities)],
         reason=doubt,
-        probabilities=dict(zip(card.labels, probabilities.round(6).tolist(), strict=True)),
+        probabilities=dict(zip(card.labels, probabilities, strict=True)),
         as_gas=card.knows_one_gas,
     )

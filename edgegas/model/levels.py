@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import sub
 
 import numpy as np
 
@@ -24,10 +25,10 @@ class LabelLevels:
     def middle(self) -> Floats:
         return np.asarray(np.add(self.lowest, self.highest) / 2)
 
-    def distance(self, levels: Floats) -> float:
+    def distance(self, levels: Sequence[float]) -> float:
         """Below 0 within the range, and 1 for a level that has clearly drifted."""
-        outside = np.maximum(self.lowest - levels, levels - self.highest)
-        return float(outside.mean() / _DRIFTED)
+        outside = map(max, map(sub, self.lowest, levels), map(sub, levels, self.highest))
+        return float(sum(outside) / len(levels) / _DRIFTED)
 
 
 @dataclass(frozen=True)

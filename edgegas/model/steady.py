@@ -119,10 +119,16 @@ class SteadySmell:
     def last_day(self) -> LastDay | None:
         return self._rise.last_day if self._rise else None
 
+    def shifted(self, window: Window) -> Window:
+        """To the model's own levels."""
+        if self._shift is None:
+            return window
+        return replace(window, reference=window.reference + self._shift)
+
     def to_judge(self, window: Window) -> Window:
-        """In the model's own levels. A sensor that has been recognised is past its warm-up."""
-        reference = window.reference if self._shift is None else window.reference + self._shift
-        return replace(window, reference=reference, trusted=window.trusted or self._has_named)
+        """A sensor that has been recognised is past its warm-up."""
+        is_excused = self._has_named and not window.trusted
+        return self.shifted(replace(window, trusted=True) if is_excused else window)
 
     def take(self, window: Window, own: Verdict) -> tuple[list[State], Verdict]:
         """Every window gives the state. Returns that if it is news, and the steadied verdict."""
@@ -158,7 +164,7 @@ class SteadySmell:
 
     def _follow_rest(self, window: Window, leans_clean: bool) -> None:
         since = self._at_rest_since or window
-        moved = np.abs(window.reference - since.reference).mean()
+        moved = np.abs(window.reference - since.reference).sum() / len(window.reference)
         if not leans_clean or moved > (self._card.signal.settled_move or math.inf):
             since = window
         self._at_rest_since, self.resting_s = since, window.time_s - since.time_s
@@ -179,4 +185,6 @@ class SteadySmell:
 
 
 def _named(verdict: Verdict, gas: str | None) -> Verdict:
+    if gas == verdict.gas:
+        return verdict
     return replace(verdict, gas=gas, reason=None if gas else verdict.reason or "ambiguous")

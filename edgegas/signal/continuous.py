@@ -3,7 +3,6 @@
 import math
 from array import array
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -52,9 +51,7 @@ class ContinuousFramer:
         mend_spikes(frames, self._spike_limits)
         motion = self._last_minute.end_window()
         is_warm = motion == Motion.STEADY or self._last_minute.is_warm
-        window = replace(
-            window_of(time_s, frames), trusted=is_warm, motion=motion, number=self._count
-        )
+        window = window_of(time_s, frames, is_warm, motion, self._count)
         self._count += 1
         if window.trusted:
             self.condition = None
@@ -78,6 +75,12 @@ def settling_samples(settings: SignalSettings) -> int:
     return max(round(settings.rules.lasting_s * settings.samples_per_s), _FEWEST_SETTLING)
 
 
-def window_of(time_s: float, levels: Floats) -> Window:
-    medians = np.median(levels, axis=0)
-    return Window(time_s, None, levels - medians, medians, final=True)
+def window_of(
+    time_s: float,
+    levels: Floats,
+    trusted: bool = True,
+    motion: Motion = Motion.STEADY,
+    number: int = 0,
+) -> Window:
+    medians = np.median(levels, axis=0) if len(levels) > 1 else levels[0]
+    return Window(time_s, None, levels - medians, medians, True, trusted, motion, number)

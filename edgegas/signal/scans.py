@@ -3,7 +3,7 @@
 from edgegas.arrays import Floats
 from edgegas.signal.conditions import OTHER_PROFILE, SCAN_TIMING, Condition
 from edgegas.signal.settings import ScanTiming
-from edgegas.signal.steps import ScanPace, has_profile
+from edgegas.signal.steps import ScanPace, have_profile
 
 
 class ScanCheck:
@@ -15,14 +15,11 @@ class ScanCheck:
     def faults(self, times_s: Floats, steps_s: Floats | None) -> list[Condition | None]:
         """For each scan. `steps_s` is scan by step, where the source timed the steps."""
         faults: list[Condition | None] = []
-        for scan, time_s in enumerate(times_s.tolist()):
+        are_alike = [True] * len(times_s)
+        if steps_s is not None and self._steps_s:
+            are_alike = have_profile(steps_s, self._steps_s)
+        for time_s, is_alike in zip(times_s.tolist(), are_alike, strict=True):
             keeps_pace = self._latest_s is None or self._pace.holds_after(time_s - self._latest_s)
             self._latest_s = time_s
-            if steps_s is not None and not self._has_profile(steps_s[scan]):
-                faults.append(OTHER_PROFILE)
-            else:
-                faults.append(None if keeps_pace else SCAN_TIMING)
+            faults.append((None if keeps_pace else SCAN_TIMING) if is_alike else OTHER_PROFILE)
         return faults
-
-    def _has_profile(self, steps_s: Floats) -> bool:
-        return not self._steps_s or has_profile(steps_s.tolist(), self._steps_s)

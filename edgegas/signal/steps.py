@@ -24,6 +24,8 @@ def in_ms(seconds: float) -> int:
 def mend_spikes(levels: Floats, limits: Sequence[float]) -> None:
     """In place. `levels` is a contiguous array of time by channel."""
     length, width = levels.shape
+    if length == 1:  # as most heater scans are
+        return
     first = ffi.from_buffer("double[]", levels, require_writable=True)
     for channel, limit in enumerate(limits):
         lib.eg_mend_spikes(first + channel, length, width, limit)
@@ -43,11 +45,13 @@ class ScanPace:
         return bool(lib.eg_scan_pace_add(self._pace, in_ms(interval_s)))
 
 
-def has_profile(steps_s: Sequence[float], trained_s: Sequence[float]) -> bool:
-    if len(steps_s) != len(trained_s):
-        return False
-    steps_ms, trained_ms = list(map(in_ms, steps_s)), list(map(in_ms, trained_s))
-    return bool(lib.eg_scan_has_profile(steps_ms, trained_ms, len(steps_ms)))
+def have_profile(steps_s: Floats, trained_s: Sequence[float]) -> list[bool]:
+    """For each scan. `steps_s` is scan by step."""
+    if steps_s.shape[1] != len(trained_s):
+        return [False] * len(steps_s)
+    trained_ms = ffi.new("uint32_t[]", list(map(in_ms, trained_s)))
+    scans_ms = np.clip(np.rint(1000 * steps_s), 0, _LONGEST_MS).astype(int).tolist()
+    return [lib.eg_scan_has_profile(scan, trained_ms, len(scan)) for scan in scans_ms]
 
 
 def is_pinned(scan: list[float]) -> bool:

@@ -44,6 +44,8 @@ _BATCH_DUE = "if these were gases that it knows, record a new batch and run `edg
 
 def printable(text: str) -> str:
     """Labels and file names cannot move the cursor or forge a line."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 

@@ -147,7 +147,7 @@ def held_out_guesses(examples: Sequence[Example], card: Card) -> list[tuple[Exam
 
 
 def _guess(example: Example, vote: Floats, is_familiar: bool, card: Card) -> Guess:
-    doubt = doubt_of(card, window_of(example), vote, is_familiar)
+    doubt = doubt_of(card, window_of(example), vote.tolist(), is_familiar)
     return Guess(example, card.labels[vote.argmax()], doubt is None)
 
 

@@ -11,7 +11,7 @@ from edgegas.reading import names
 from edgegas.samples.channels import Channel
 from edgegas.samples.flaws import COUNTER, flaw_of
 from edgegas.samples.frames import Recording
-from edgegas.signal.steps import has_profile
+from edgegas.signal.steps import have_profile
 from edgegas.training.data.labelled import Labelled
 
 _USUAL_SHARE = 0.9
@@ -68,10 +68,10 @@ def _with_one_timing(items: list[Labelled], notes: list[str]) -> list[Labelled]:
     for item in items:
         steps = [block.steps_s for block in item.recording.blocks if block.steps_s is not None]
         if steps and not item.recording.profile:
-            own = np.median(np.vstack(steps), axis=0).tolist()
-            alike = (g for t, g in profiles if len(t) == len(own) and has_profile(own, t))
+            own = np.median(np.vstack(steps), axis=0, keepdims=True)
+            alike = (g for t, g in profiles if have_profile(own, t)[0])
             if (group := next(alike, None)) is None:
-                profiles.append((own, group := []))
+                profiles.append((own[0].tolist(), group := []))
             group.append(item)
     others = sorted(profiles, key=lambda profile: -len(profile[1]))[1:]
     left_out = {item.name for _, group in others for item in group}

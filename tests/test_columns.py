@@ -4,6 +4,7 @@ import json
 import shutil
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -160,6 +161,8 @@ def test_a_data_set_as_people_keep_it_trains_with_no_options(shared, tmp_path, n
     ("names", "counts"),
     [
         ("mint_1 mint_2 tea_1 tea_2 coffee/1", {"coffee": 1, "mint": 2, "tea": 2}),
+        ("mint/test_1 tea/test_1 test_2 test_3 old1 old2", {"mint": 1, "tea": 1}),
+        ("mint_1 tea_1 mon/mint_2 mon/tea_2 tue/tea_3", {"mint": 2, "tea": 3}),
         ("mint tea tuesday/mint_2", {"mint": 2, "tea": 1}),
         ("mint/1 tea/1 tea_2 summary", {"mint": 1, "tea": 2}),
         ("R-32_2026-03-01 R-32_2026-03-02 R-410_2026-03-01", {"R-32": 2, "R-410": 1}),
@@ -202,3 +205,50 @@ def test_an_indented_array_of_records_is_read_under_either_suffix(tmp_path):
 def test_no_real_sensor_of_an_array_is_taken_for_an_average(shared):
     for file in (shared / "data" / "voc6-array").glob("*/*.csv"):
         assert len(read_file(file).channels.gas) == 8, file
+
+
+@pytest.mark.parametrize(
+    "words", [["closed"] * 30 + ["open"] * 30, ["OK"] * 59 + ["ALARM"], ["on", "off"] * 30]
+)
+def test_a_column_of_states_does_not_split_a_recording(tmp_path, words):
+    path = written(tmp_path / "a.csv", [("time_s", N), ("gas", GASES[0]), ("valve", words)])
+    assert read_file(path).values[:, 0].tolist() == GASES[0].tolist()
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Rs 300°C", "MQ2 (20 °C)", "pid pA", "MQ135_AirQuality", "iAQ_resistance", "gas_ma", "ticks"],
+)
+def test_a_sensor_is_not_lost_for_a_word_in_its_name(tmp_path, name):
+    path = written(tmp_path / "a.csv", [("gas", GASES[0]), (name, [f"{v:g}" for v in GASES[1]])])
+    assert read_file(path).values.T.tolist() == [gas.tolist() for gas in GASES]
+
+
+def test_t_p_and_h_together_are_ambient_in_any_units(tmp_path):
+    columns = [("T", 2200 + JITTER), ("P", 29.9 + JITTER / 999), ("H", 44_000 + JITTER)]
+    path = written(tmp_path / "a.csv", [*columns, ("G", GASES[0])])
+    assert read_file(path).channels.names == ("G",)
+
+
+def test_a_column_that_is_left_out_for_rising_evenly_is_named(tmp_path):
+    columns = [("s1", 20_000 + 50 * N + JITTER // 8), ("cond_uS", GASES[0].cumsum())]
+    recording = read_file(written(tmp_path / "a.csv", columns))
+    assert recording.rate_hz is None
+    assert "Left out 's1'" in recording.notes[0]
+
+
+def test_a_sheet_for_each_sensor_is_no_repeat(tmp_path):
+    book = openpyxl.Workbook()
+    for name, values in zip(["MQ2", "MQ3"], GASES, strict=True):
+        sheet = book.create_sheet(name)
+        for row in [("time_s", "gas"), *zip(N.tolist(), values.tolist(), strict=True)]:
+            sheet.append(row)
+    book.save(tmp_path / "tea.xlsx")
+    with pytest.raises(EdgegasError, match="--sheet"):
+        load(tmp_path, ReadOptions())
+
+
+def test_an_r_after_a_space_is_a_name_and_no_unit(tmp_path):
+    lines = [f"ADC {a:g} R {b:g}" for a, b in zip(*GASES, strict=True)]
+    (tmp_path / "a.txt").write_text("\n".join(lines))
+    assert read_file(tmp_path / "a.txt").channels.names == ("ADC", "R")

@@ -283,6 +283,16 @@ def test_two_sensors_that_run_with_one_model_keep_a_history_each(nose, tmp_path)
     edgegas("link").failed("No page is running")
 
 
+def test_a_board_that_is_still_plugged_in_keeps_its_history(nose, tmp_path):
+    with Device(nose) as first:
+        first.smell(Sensor(seed=60).exposure("ethanol", after_s=30))
+        first.clips(1)
+        first.stop()
+        with Device(nose, board=tmp_path / "another") as second:
+            second.run.expect_note("stays there")
+            assert second.call("history")["clips"] == []
+
+
 def test_the_releases_history_and_state_open_whole_under_a_new_name(tmp_path):
     kept, old = ROOT / "tests" / "format-2", tmp_path / "old.onnx"
     state = saved.state_path(old, str(tmp_path / "port"))

@@ -53,8 +53,13 @@ def test_a_filled_cell_wins_over_the_folders(folder, way):
 
 
 def test_dates_that_could_be_either_way_round_are_not_guessed(folder):
-    data = loaded(folder, b"recording,label,sitting\nloose.csv,tea,03/02/2026\n")
-    assert data.items[0].day is None
+    names = [path.relative_to(folder) for path in sorted(folder.rglob("*.csv"))]
+    days = ["03/02/2026", "02/03/2026", "02/03/2026"]
+    rows = "recording,label,sitting\n" + "".join(
+        f"{n},tea,{d}\n" for n, d in zip(names, days, strict=True)
+    )
+    data = loaded(folder, rows.encode())
+    assert {item.day for item in data.items} == {None}
     assert "could have the day or the month first" in data.notes[0]
 
 
@@ -89,6 +94,16 @@ def test_a_specimen_is_never_split_and_shared_sittings_are_said(tmp_path, is_sha
     assert ("share sittings with training" in splits.method) == is_shared
 
 
+def test_the_specimens_of_one_label_do_not_speak_for_the_others(tmp_path):
+    rows = ["recording,label,sitting,specimen"]
+    for number in range(18):
+        write(tmp_path / f"{number}.csv", steady(LEVELS["tea"], 40, number))
+        label, day = ["air", "coffee", "tea"][number % 3], 1 + number // 3
+        rows.append(f"{number}.csv,{label},2026-03-0{day},{day % 2 if label == 'coffee' else ''}")
+    items = by_sitting(loaded(tmp_path, "\n".join(rows).encode()).items)
+    assert held_out_splits(items, 4, True).kind == "later days"
+
+
 def test_settings_are_chosen_on_specimens_that_share_no_sitting(tmp_path):
     rows = ["recording,label,sitting,specimen"]
     for number, (sitting, fruit) in enumerate(["1a", "1b", "2b", "2c", "3d"]):
@@ -117,3 +132,19 @@ def test_a_kits_placeholder_is_not_learned_until_it_has_a_name(shared, tmp_path)
         dataset.load(tmp_path, ReadOptions())
     named = dataset.Labelling(renames=(("tag 1001", "coffee"),), only=("coffee",))
     assert list(dataset.load(tmp_path, ReadOptions(), named).counts) == ["coffee"]
+
+
+@pytest.mark.parametrize("written", ["2026/03/01", "1-Mar-26", "March 1 2026", "01.03.26"])
+def test_a_date_is_read_as_a_spreadsheet_saves_it(folder, written):
+    data = loaded(folder, f"recording,label,sitting\nloose.csv,tea,{written}\n".encode())
+    assert "2026-03-01" in [str(item.day) for item in data.items]
+
+
+@pytest.mark.parametrize("form", ["{day:02}/03/2026", "3/{day}/26"])
+@pytest.mark.parametrize("days", [(9, 12, 13), (4, 5, 6)])
+def test_dates_within_recordings_are_all_read_the_same_way_round(tmp_path, form, days):
+    for day in days:
+        rows = [f"{form.format(day=day)} 10:00:{n:02},{300 + day + n % 7}" for n in range(40)]
+        (tmp_path / f"tea_{day:02}.csv").write_text("\n".join(["when,gas", *rows]))
+    items = dataset.load(tmp_path, ReadOptions()).items
+    assert [item.sitting for item in items] == [f"2026-03-{day:02}" for day in days]

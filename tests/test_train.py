@@ -154,6 +154,15 @@ def test_a_group_is_never_split(recordings):
     assert assign_folds(np.array([0, 0, 1, 1]), np.array([5, 5, 6, 7]), 2).tolist()[:2] == [-1, -1]
 
 
+def test_no_fold_holds_all_of_a_label():
+    random = np.random.default_rng(0)
+    for _ in range(200):
+        labels, groups = random.integers(0, 4, (2, 7))
+        folds = assign_folds(labels, groups, 2)
+        for fold in (0, 1):
+            assert set(labels[folds != fold]) == set(labels)
+
+
 def test_labels_and_file_names_stay_text_in_the_report(recordings, tmp_path):
     label = "<img src=x onerror=alert(1)> $\\frac$ &amp;"
     shutil.copytree(recordings, tmp_path / "data")

@@ -10,7 +10,8 @@ ALWAYS_TRAINED = -1
 def assign_folds(labels: Ints, groups: Ints, fold_count: int) -> Ints:
     """Each row's fold. Groups are placed so that every label spreads evenly over the folds.
 
-    A label's only group is always trained on: holding it out would leave nothing to learn from.
+    No fold gets all of a label, which would leave nothing to learn it from. A group that fits in
+    no fold for that reason is always trained on.
     """
     group_ids, group_of = np.unique(groups, return_inverse=True)
     label_of = np.unique(labels, return_inverse=True)[1]
@@ -21,7 +22,9 @@ def assign_folds(labels: Ints, groups: Ints, fold_count: int) -> Ints:
     load = np.zeros((fold_count, counts.shape[1]))
     folds = np.full(len(group_ids), ALWAYS_TRAINED)
     for group in order[np.argsort(-shares[order].max(axis=1), kind="stable")]:
-        if shares[group].max() < 1:
-            folds[group] = np.argmin(load @ shares[group] + 1e-6 * load.sum(axis=1))
+        is_full = np.isclose(load + shares[group], 1).any(axis=1)
+        if not is_full.all():
+            crowding = load @ shares[group] + 1e-6 * load.sum(axis=1)
+            folds[group] = np.argmin(np.where(is_full, np.inf, crowding))
             load[folds[group]] += shares[group]
     return np.asarray(folds[group_of])

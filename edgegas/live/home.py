@@ -25,6 +25,13 @@ class _Earlier:
             return self.state.port == (port or "")
         return bool(self.model_path and saved.state_path(self.model_path, port) == self.state_path)
 
+    def is_of_another_board(self, port: str | None) -> bool:
+        """Its port is still there, and is not this one under another name."""
+        own = Path(self.state.port or "")
+        return bool(
+            self.state.port and own.exists() and own.resolve() != Path(port or "").resolve()
+        )
+
 
 def page_folder(state_path: Path) -> Path:
     return state_path.with_name(f"{state_path.stem}-page")
@@ -39,7 +46,11 @@ def bring_along(path: Path, model: Model, port: str | None, has_page: bool, note
         return
     for earlier in _of_this_model(path, model, own):
         folder, old = page_folder(earlier.state_path), earlier.model_path
-        if is_in_use(folder):
+        if is_in_use(folder) or earlier.is_of_another_board(port):
+            if lacks_page and os.path.lexists(folder):
+                note(
+                    f"This model's history on {earlier.state.port or 'its other port'} stays there."
+                )
             continue
         if old and os.path.exists(old) and old.resolve() != path.resolve():  # noqa: PTH110
             if lacks_page and os.path.lexists(folder):

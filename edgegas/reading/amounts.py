@@ -37,7 +37,7 @@ def decimal_mark(texts: Iterable[str], may_be_a_comma: bool = False) -> str | No
     marked = {number for text in texts if re.search("[.,]", number := split(text)[0])}
     if may_be_a_comma and all(map(_THOUSANDS.fullmatch, marked)):
         return None
-    return cells.decimal_mark(marked, None)
+    return cells.commonest_mark(marked, None)
 
 
 def only_unit(texts: Iterable[str]) -> str:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -59,12 +59,17 @@ def unit_of(cell: str) -> str:
 
 
 def decimal_mark(cells: Iterable[str], usual: str | None) -> str | None:
-    """The mark that reads most cells. "1,234" is settled by `usual`, the file's style, if any."""
+    """For a sensor's readings, which are all of about one size."""
     cells = [cell.strip() for cell in cells]
     small = list(filter(_SMALL_FRACTION.fullmatch, cells))
     other = "." if usual == "," else ","
     if len(small) > len(cells) / 2 and not all(cell[-4:-3] == other for cell in small):
         return EITHER_MARK
+    return commonest_mark(cells, usual)
+
+
+def commonest_mark(cells: Collection[str], usual: str | None) -> str | None:
+    """The mark that reads most cells. "1,234" is settled by `usual`, the file's style, if any."""
     if not any("," in cell or cell.count(".") > 1 for cell in cells):
         return "."
     point, comma = (sum(bool(_NUMBER[mark].fullmatch(cell)) for cell in cells) for mark in ".,")

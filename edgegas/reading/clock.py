@@ -15,7 +15,8 @@ _DAY_S = 86_400
 _LONGEST_GAP_S = 400 * _DAY_S
 _WRAP = 2**32
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.")
-"""Wherever dates have dots, the day comes first."""
+_YEAR_FIRST = re.compile(r"\d{4}")
+_SLASHED_DATE = re.compile(r"\d\d?[-/]\d\d?[-/]\d+")
 NO_DATE = datetime(1900, 1, 1)
 
 
@@ -31,6 +32,8 @@ class Calendar:
         self._seconds = 0.0
         self.first: datetime | None = None
         """The first moment that had a date."""
+        self.first_date = ""
+        """As written, if other files must show whether its day or its month comes first."""
 
     def seconds(self, texts: Sequence[str]) -> Floats:
         return np.array([self._next(text.strip()) for text in texts], np.float64)
@@ -39,11 +42,12 @@ class Calendar:
         if cells.kind(text) != "moment":
             return math.nan
         text = cells.DOTTED_TIME.sub(r"\1:\2:\3", text)
-        moment = parse_moment(text, day_first=bool(_DOTTED_DATE.match(text)))
+        moment = parse_moment(text, day_first=False)
         if moment is None:
             return math.nan
         if self.first is None and moment.year != NO_DATE.year:
             self.first = moment
+            self.first_date = found[0] if (found := _SLASHED_DATE.match(text)) else ""
         earlier_text, earlier = self._previous or (text, moment)
         step = (moment - earlier).total_seconds()
         if moment.year == NO_DATE.year:
@@ -57,7 +61,8 @@ class Calendar:
 
 
 def parse_moment(text: str, day_first: bool) -> datetime | None:
-    """A time of day alone gets the date `NO_DATE`."""
+    """A time of day alone gets the date `NO_DATE`. Wherever dates have dots, the day is first."""
+    day_first = bool(day_first or _DOTTED_DATE.match(text)) and not _YEAR_FIRST.match(text)
     with suppress(ValueError, OverflowError):
         try:
             moment = datetime.fromisoformat(text)

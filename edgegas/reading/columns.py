@@ -37,6 +37,8 @@ class Columns:
     had_choice: bool
     derived: list[int]
     """They were left out unasked, as worked out from another column."""
+    counters: list[int]
+    """They were left out unasked, only for how evenly they rise."""
 
     @property
     def identifying(self) -> list[int]:
@@ -73,6 +75,7 @@ def choose_columns(head: Head, options: ReadOptions, questions: Questions) -> Co
             "choose some with --column."
         )
     is_kit = bool(head.named(names.KIT_SENSOR))  # its other ids go with the index
+    is_chosen = options.columns or options.expected
     return Columns(
         gas=gas,
         ambient=[i for i in ambient if i not in {*taken, *gas}],
@@ -86,7 +89,8 @@ def choose_columns(head: Head, options: ReadOptions, questions: Questions) -> Co
         where=where,
         validity=bosch.validity_tests(head),
         had_choice=len(candidates) + len(derived) > 1,
-        derived=[] if options.columns or options.expected else derived,
+        derived=[] if is_chosen else derived,
+        counters=[] if is_chosen else _unexplained_counters(head, {*taken, *gas}),
     )
 
 
@@ -94,7 +98,7 @@ def reading_columns(head: Head, taken: set[int | None]) -> list[int]:
     """The columns that could hold a gas sensor's readings."""
     numeric = [i for i in head.of_kind("number") if i not in taken]
     others = {*head.named(names.BOOKKEEPING), *head.named(names.STEP)}
-    others |= {i for i in head.named(names.TIME) if len(units.bare(head.names[i])) > 1}
+    others |= set(head.named(names.TIME)) - set(head.named(names.PERHAPS_TIME))
     others |= {column for column, _ in epoch_columns(head)}
     rest = [i for i in numeric if i not in others and not roles.is_ambient(head, i)]
     # Beside named columns, one with no name is somebody's sums.
@@ -102,6 +106,13 @@ def reading_columns(head: Head, taken: set[int | None]) -> list[int]:
     rest = named or rest
     # A lone counter can be looked at, though training refuses it.
     return [i for i in rest if not roles.is_counter(head, i, i == numeric[0])] or rest
+
+
+def _unexplained_counters(head: Head, taken: set[int | None]) -> list[int]:
+    """A sensor that warms up can rise as evenly as a clock, though not by one in each row."""
+    named = [i for i in head.of_kind("number") if head.names[i] and i not in taken]
+    unknown = [i for i in named if not names.is_known(head.names[i])]
+    return [i for i in unknown if roles.is_counter(head, i) and head.step(i) != 1]
 
 
 def _filters(head: Head, options: ReadOptions) -> list[tuple[int, str]]:

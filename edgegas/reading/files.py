@@ -235,7 +235,14 @@ def _recording(
     amounts = None if reader.columns.amount is None else tuple(frames.amounts[:, 0])
     blocks = tuple(maker.blocks(frames))
     return Recording(
-        source, blocks, reader.origin, +skipped, labels, started=started, amounts=amounts
+        source,
+        blocks,
+        reader.origin,
+        +skipped,
+        labels,
+        started=started,
+        first_date=reader.table.calendar.first_date,
+        amounts=amounts,
     )
 
 

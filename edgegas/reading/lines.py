@@ -145,6 +145,9 @@ class LineReader:
         if columns.derived:
             titles = ", ".join(map(head.title, columns.derived))
             notes.append(f"Left out {titles}, as worked out from another column; see --column.")
+        if columns.counters:
+            titles = ", ".join(map(head.title, columns.counters))
+            notes.append(f"Left out {titles}, as rising like a clock; see --column.")
         return notes
 
     @property

@@ -11,6 +11,8 @@ TIME = re.compile(
 )
 SURELY_TIME = re.compile(r"time|timestamp|millis")
 """Whereas "T" may be a temperature, and "heater time" a setting."""
+PERHAPS_TIME = re.compile(r"t|s|ticks?")
+"""Sensirion's sensors give their readings in ticks."""
 STEP = re.compile(r"(heater|gas|cycle|profile|heaterprofile)(step|index|stepindex)|step(index)?")
 KIT_SENSOR = re.compile(r"sensor(index|num)")
 PROFILE = re.compile(r"(heater)?profile(id|name)?")
@@ -30,6 +32,8 @@ DERIVED = re.compile(
     r"comp(ensated)?gas.*"
 )
 """A library works these out from a raw reading, against a baseline that it keeps moving."""
+RAW = re.compile(r"(mq|tgs|mics)\d.*|.*resist.*")
+"""A sensor's own reading, whatever else its name says."""
 DERIVED_BESIDE_IAQ = re.compile(r"e?co2(eq)?|t?voc(eq)?")
 AVERAGE = frozenset({"avg", "average", "mean", "median", "ma", "ema", "sma", "moving", "rolling"})
 AVERAGE |= {"smooth", "smoothed", "filt", "filtered"}

@@ -13,18 +13,20 @@ Cells = dict[str, str]
 Parser = Callable[[str], Cells]
 
 _VALUE = r"\d\d?:\d\d:\d\d(?:\.\d+)?|[-+]?\d+(?:\.\d*|,\d+)?(?:[eE][-+]?\d+)?|(?i:-?nan|-?inf|ovf)"
+_UNIT = rf"(?! R) ?({cells.UNIT})"
+"""R stands for ohms only where it touches its number. After a space it begins a name."""
 _LABELLED = re.compile(
     r"(?:^|(?<=[\s,;|>\"]))((?:\[(?=[^]:]{1,40}\]\s?[:=]))?[^\W\d][^:=,;\t|]{0,40}?)"
     r"(?:\s{0,20}(?:[-=]>|[:=])|\sis\s)\s{0,20}"
-    rf"({_VALUE})(?: ?({cells.UNIT})(?!\s*[:=]))?(?=[\s,;|]|$)"
+    rf"({_VALUE})(?:{_UNIT}(?!\s*[:=]))?(?=[\s,;|]|$)"
 )
 _SENTENCE = re.compile(
     rf"['\"]([^'\"]{{1,80}})['\"]\W{{0,6}}(?:[A-Za-z]+ ){{0,4}}"
-    rf"({_VALUE})(?: ?({cells.UNIT}))?(?=\s|$)"
+    rf"({_VALUE})(?:{_UNIT})?(?=\s|$)"
 )
 _SPACED = re.compile(
     rf"[\s,;|]{{0,20}}([^\W\d][\w.-]{{0,30}}(?: [^\W\d][\w.-]{{0,30}}){{0,3}})[ \t]{{1,20}}"
-    rf"({_VALUE})(?: ?({cells.UNIT}))?(?=[\s,;|]|$)"
+    rf"({_VALUE})(?:{_UNIT})?(?=[\s,;|]|$)"
 )
 _PREAMBLE = re.compile(r"(?i)\b(?:the )?\w+ of (?=\S+ is )")
 """As in "The level of NH3 is 0.52 ppm"."""

@@ -5,14 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from edgegas.arrays import Floats
 from edgegas.reading import names
 from edgegas.reading.head import Head
 from edgegas.samples import units
 from edgegas.samples.channels import MOST_GAS_CHANNELS
 from edgegas.samples.flaws import counts
 
-_AMBIENT_UNIT = re.compile(r"(?i)Â?[°*]?[cf]|%rh|[hk]?pa")
+_AMBIENT_UNIT = re.compile(r"(?i)Â?[°*]?[cf]|%rh|[hk]pa|(?-i:[Pp]a|PA)")  # pA is a current
 _AMBIENT_IN_A_NAME = re.compile(r"(?i)°[cf]\b|\bdeg ?[cf]\b|% ?rh\b|\b[hk]pa\b")
+_SETTING = re.compile(r"(?i)(?<![^\W_])\d{2,3}[ _]?(°|deg ?)[cf]")
+"""As in "Rs 300°C", which says how hot the heater is."""
 _PLAUSIBLE = {
     "t": ((-40, 125),),
     "h": ((0, 100),),
@@ -28,7 +31,7 @@ _AVERAGE_MISFIT = 0.1
 
 
 def is_ambient(head: Head, column: int) -> bool:
-    name = head.names[column]
+    name = _SETTING.sub("", head.names[column])
     if _AMBIENT_UNIT.fullmatch(head.cell_unit(column)) or _AMBIENT_IN_A_NAME.search(name):
         return True
     if not names.is_(names.LETTER, name):
@@ -36,7 +39,10 @@ def is_ambient(head: Head, column: int) -> bool:
     letter = units.bare(name.rpartition(".")[2])
     if letter == "h2" and not (head.matches("h1") or "%" in head.described(column)):
         return False
-    return not units.reading_unit(head.described(column)) and _could_be(letter[:1], head, column)
+    if units.reading_unit(head.described(column)):
+        return False
+    is_of_a_trio = letter in _PLAUSIBLE and all(map(head.matches, _PLAUSIBLE))  # in any units
+    return is_of_a_trio or _could_be(letter[:1], head, column)
 
 
 def could_be_ambient(head: Head, column: int) -> bool:
@@ -58,7 +64,7 @@ def is_counter(head: Head, column: int, is_first: bool = False) -> bool:
 
 def derived_among(head: Head, columns: Sequence[int]) -> list[int]:
     """Those that were worked out from another. If all were, they are the best that there is."""
-    found = set(head.named(names.DERIVED))
+    found = set(head.named(names.DERIVED)) - set(head.named(names.RAW))
     dimensions = {units.dimension(units.reading_unit(head.described(c))) for c in columns}
     if found and ("ohm" in dimensions or head.matches("gas resistance")):
         found |= set(head.named(names.DERIVED_BESIDE_IAQ))
@@ -83,7 +89,12 @@ def _is_named_as_an_average(head: Head, column: int, columns: Sequence[int]) -> 
 
     if words(column).isdisjoint(names.AVERAGE):
         return False
-    return any(words(other) == words(column) - names.AVERAGE for other in columns)
+    sources = [other for other in columns if words(other) == words(column) - names.AVERAGE]
+    return any(_overlap(head.numbers(column), head.numbers(other)) for other in sources)
+
+
+def _overlap(one: Floats, other: Floats) -> bool:
+    return bool(len(one) and len(other) and one.min() <= other.max() and other.min() <= one.max())
 
 
 def _moving_averages(head: Head, columns: Sequence[int]) -> set[int]:

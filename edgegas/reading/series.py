@@ -19,6 +19,8 @@ _FEWEST_VALUES = 12
 _MOST_VALUES = 5000
 _IN_TURN = 0.8
 """Of the rows. A lost line puts a few out of turn."""
+_APART = 2
+"""Several series' readings change this many times more from row to row than from turn to turn."""
 _GAS_WORDS = re.compile(r"(?i)gas|resist|voc|mq\d|tgs")
 
 
@@ -36,7 +38,8 @@ class SeriesCheck:
             i for i in texts if i not in {*columns.identifying, *is_note, *columns.series}
         ]
         if columns.step is None and not modulated:
-            self._seen |= {i: {} for i in self._suspects if _takes_turns(head.columns[i])}
+            readings = [head.row_values(column) for column in columns.gas]
+            self._seen |= {i: {} for i in self._suspects if _takes_turns(head.columns[i], readings)}
         self._last: tuple[Row, float] | None = None
 
     def add(self, rows: list[Row], stamps: Floats) -> None:
@@ -67,11 +70,20 @@ class SeriesCheck:
                     self._seen.setdefault(column, {}).setdefault(before[column].strip())
 
 
-def _takes_turns(words: list[str]) -> bool:
+def _takes_turns(words: list[str], readings: list[Floats]) -> bool:
+    """Unlike a valve's state, which lasts, or a blinking light's, which the readings ignore."""
     period = len(set(words))
     if not 2 <= period <= min(_LONGEST_CYCLE, len(words) / 3):
         return False
-    return bool(np.mean(np.array(words[period:]) == words[:-period]) > _IN_TURN)
+    cells = np.array(words)
+    repeats = np.mean(cells[period:] == cells[:-period]) > _IN_TURN
+    changes = np.mean(cells[1:] != cells[:-1]) > _IN_TURN
+    differ = any(_movement(values, 1) > _APART * _movement(values, period) for values in readings)
+    return bool(repeats and changes and differ)
+
+
+def _movement(values: Floats, rows: int) -> float:
+    return float(np.nansum(np.abs(values[rows:] - values[:-rows])))
 
 
 def require_uncycled(values: Floats) -> None:

@@ -1,5 +1,6 @@
 """Which columns tell the time, and what a clock with no stated unit counts."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,6 +16,7 @@ from edgegas.samples import units
 _CLOCK_UNITS = ("s", "ms", "us")
 _COUNTED_UNITS = ("ms", "us", "ns")
 """Unlike "s" or "h", these are in no name by chance."""
+_SIEMENS = re.compile(r"[mnuμµ]S\b")
 _YEAR_S = 365 * 86_400
 EPOCH_S = (1e9, 4e9)
 """From 2001 to 2096."""
@@ -42,7 +44,9 @@ def time_columns(head: Head, options: ReadOptions) -> list[int]:
     unnamed_clocks = (
         column
         for column in head.of_kind("number")
-        if units.time_unit(head.described(column)) in _COUNTED_UNITS and head.never_turns(column)
+        if units.time_unit(head.described(column)) in _COUNTED_UNITS
+        and not _SIEMENS.search(head.described(column))
+        and head.never_turns(column)
     )
     if (clock := next(unnamed_clocks, None)) is not None:
         return [clock]

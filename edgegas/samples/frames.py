@@ -62,6 +62,8 @@ class Recording:
     """The heater profile, where the file names it."""
     started: datetime | None = None
     """Where the file has dates."""
+    first_date: str = ""
+    """As written, if it is like 03/02/2026. `started` takes the month first where it can."""
     amounts: tuple[str, ...] | None = None
     """For each frame of a labelled log that has them, the amount and its unit as written."""
     title: str | None = None

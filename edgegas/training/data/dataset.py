@@ -19,6 +19,7 @@ from edgegas.samples.frames import Recording
 from edgegas.samples.labels import label_key
 from edgegas.samples.origin import Origin
 from edgegas.training.data.amounts import in_one_unit_each, with_listed_amounts
+from edgegas.training.data.days import with_days_settled
 from edgegas.training.data.harmony import harmonised
 from edgegas.training.data.labelled import Labelled, label_in, spelt_alike
 from edgegas.training.data.listed import table_in
@@ -108,6 +109,7 @@ def _load(path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
         raise problems[0]
     notes += [f"Left out {problem}" for problem in problems]
     notes += _readers_notes(items)
+    items = with_days_settled(items, notes)
 
     if items and not options.expected:  # a batch need not have every label
         _require_labels([old for old, _ in labelling.renames], old_labels, path)
@@ -149,7 +151,7 @@ def _readers_notes(items: list[Labelled]) -> list[str]:
 def _by_sheet(
     file: Path, place: Place, options: ReadOptions, notes: list[str]
 ) -> list[tuple[Place, ReadOptions]]:
-    sheets = [] if options.sheet else repeats_in(file, notes)
+    sheets = [] if options.sheet else repeats_in(file, place.label, notes)
     each = [(replace(place, name=f"{place.name}:{s}"), replace(options, sheet=s)) for s in sheets]
     return each or [(place, options)]
 

@@ -15,6 +15,9 @@ from edgegas.training.data.listed import TABLE, table_in
 _NOTES = re.compile(
     r"(?i)(readme|notes?|licen[cs]e|todo|complete|done)\b.*|thumbs\.db|desktop\.ini"
 )
+_REPEAT = re.compile(
+    r"[\W_]*(sheet|tabelle|feuil|hoja|run|rep\w*|trial|take|test|exp\w*|meas\w*|sample|day)?[\W_]*"
+)
 _HIDDEN = (".", "~$", "__MACOSX")
 
 
@@ -49,9 +52,9 @@ def places_of(files: Sequence[Path], folder: Path) -> dict[Path, Place]:
     parts_of = {file: file.relative_to(folder).parts for file in files}
     loose = _labels_by_name([file for file, parts in parts_of.items() if len(parts) == 1])
     folders = {label_key(parts[0]) for parts in parts_of.values() if len(parts) > 1}
-    counts = Counter(map(label_key, loose.values()))
-    is_flat = not folders or (len(folders) == 1 and len(counts) > 1)
-    kept = {key for key, count in counts.items() if is_flat or count > 1 or key in folders}
+    by_name = set(map(label_key, loose.values()))
+    is_flat = not folders or (len(folders) == 1 and len(loose) > 1)
+    kept = by_name if is_flat or _are_mixed(parts_of, by_name) else by_name & folders
 
     places = {}
     for file, parts in parts_of.items():
@@ -66,14 +69,22 @@ def places_of(files: Sequence[Path], folder: Path) -> dict[Path, Place]:
     return places
 
 
-def repeats_in(file: Path, notes: list[str]) -> list[str]:
-    """The sheets of a workbook whose names differ only in a number, if most of its data are so."""
+def _are_mixed(parts_of: dict[Path, tuple[str, ...]], labels: set[str]) -> bool:
+    """Whether a folder has files of several of these labels, as a day's folder would."""
+    found = {(p[0], label_key(label_in(file.stem))) for file, p in parts_of.items() if len(p) > 1}
+    counts = Counter(folder for folder, label in found if label in labels)
+    return max(counts.values(), default=0) > 1
+
+
+def repeats_in(file: Path, label: str, notes: list[str]) -> list[str]:
+    """A workbook's numbered repeats, if most of its data are so. "MQ2" and "MQ3" are none."""
     if file.suffix.lower() not in documents.WORKBOOKS:
         return []
     with reading(file):
         stems = {name: re.sub(r"\d+", "", name).strip() for name in documents.data_sheets(file)}
     for stem, count in Counter(stems.values()).most_common(1):
-        if count > max(len(stems) / 2, 1):
+        is_repeat = _REPEAT.fullmatch(label_key(stem).replace(label_key(label), ""))
+        if is_repeat and count > max(len(stems) / 2, 1):
             others = [name for name in stems if stems[name] != stem]
             notes += [f"Left out the sheet {name!r} of {file}: it is no repeat." for name in others]
             return [name for name in stems if name not in others]

@@ -1,15 +1,13 @@
 """`recordings.csv`: each file's label, sitting and specimen, wherever the file lies."""
 
-import re
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from pathlib import Path
 
 from edgegas.errors import EdgegasError, naming
 from edgegas.reading.side_table import read_side_table
 from edgegas.samples.labels import label_key
+from edgegas.training.data.days import moments_of
 from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.listed import RECORDING_COLUMN, FileNames
 
@@ -18,8 +16,6 @@ _FACTS = {
     "sitting": ("day", "date"),
     "specimen": (),
 }
-_LOCAL_DATE = re.compile(r"(\d\d?)([./])(\d\d?)\2(?:20)?(\d\d)")
-"""What a spreadsheet makes of 2026-02-03 as it saves it."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +39,8 @@ def read_entries(path: Path, files: Sequence[Path], notes: list[str]) -> dict[Pa
     table = read_side_table(path, {**RECORDING_COLUMN, **_FACTS}, optional=tuple(_FACTS))
     if not any(table.titles[fact] for fact in _FACTS):
         raise EdgegasError(f"{path}: it needs a column called label, sitting or specimen.")
-    dates = _iso_dates({row["sitting"] for _, row in table.rows}, path, notes)
+    moments = moments_of({row["sitting"] for _, row in table.rows}, notes)
+    dates = {text: str(moment).removesuffix(" 00:00:00") for text, moment in moments.items()}
     names = FileNames(files, path.parent)
     spellings: dict[str, str] = {}
     entries: dict[Path, Entry] = {}
@@ -65,22 +62,3 @@ def read_entries(path: Path, files: Sequence[Path], notes: list[str]) -> dict[Pa
                 raise names.no_such(name)
         notes.append(f"{path}: {len(absent)} of its rows, such as line {line}, name no recording.")
     return entries
-
-
-def _iso_dates(cells: Collection[str], path: Path, notes: list[str]) -> dict[str, str]:
-    """Dates with dots have the day first. With slashes, only a number over 12 tells."""
-    found = list(filter(None, map(_LOCAL_DATE.fullmatch, sorted(cells))))
-    orders = [(1, 3)] if all(each[2] == "." for each in found) else [(1, 3), (3, 1)]
-    readings = []
-    for day, month in orders:
-        with suppress(ValueError):
-            readings.append(
-                {f[0]: str(date(2000 + int(f[4]), int(f[month]), int(f[day]))) for f in found}
-            )
-    if readings and readings[0] == readings[-1]:
-        return readings[0]
-    notes.append(
-        f"{path}: its dates, such as {found[0][0]}, could have the day or the month first, so "
-        "the sittings are not put in order; write them as 2026-02-28."
-    )
-    return {}

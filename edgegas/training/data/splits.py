@@ -129,7 +129,9 @@ def split_in_time(items: Sequence[Labelled]) -> Splits:
 
 def _by_specimen(items: Sequence[Labelled], fold_count: int) -> Splits | None:
     named = [item for item in items if item.specimen]
-    if not named or not _suffice(_with_several(named, _specimen), named):
+    is_only_air_unnamed = len({i.label for i in items} - {i.label for i in named}) <= 1
+    judged = named if is_only_air_unnamed else items
+    if not named or not _suffice(_with_several(named, _specimen), judged):
         return None
     grouped = [replace(item, group=_specimen(item)) for item in items]
     folds = _folds(grouped, fold_count, one_by_one=True)

@@ -32,7 +32,7 @@ class Memory:
     """What a monitor has learned that is worth keeping across a restart."""
 
     clean_air: tuple[CleanAir, ...] = ()
-    strangeness: tuple[float, ...] = ()
+    anomalies: tuple[float, ...] = ()
     last_day: LastDay | None = None
     """A continuous model's counterpart of `clean_air`."""
     zeroing: Zeroing | None = None
@@ -62,7 +62,7 @@ class Monitor:
         self.model = _loaded(model)
         memory = memory or Memory()
         self._path = SignalPath(self.model.card.signal, memory.clean_air)
-        self._drift = DriftIndicator(memory.strangeness)
+        self._drift = DriftIndicator(memory.anomalies)
         self._rate_check = RateCheck()
         self._clean_verdicts = clean_verdicts
         self._next_model: Model | None = None
@@ -139,7 +139,7 @@ class Monitor:
             return [self._answer("none_in_force", undo=True)]
         before, self._before_zeroing = self._before_zeroing or Memory(), None
         self._zeroing = before.zeroing
-        self._drift = DriftIndicator(before.strangeness)
+        self._drift = DriftIndicator(before.anomalies)
         self._steady = SteadySmell(self.model.card, before.zeroing, before.last_day)
         return [
             self._answer(None, undo=True),
@@ -179,7 +179,7 @@ class Monitor:
     def memory(self) -> Memory:
         return Memory(
             tuple(replace(air) for air in self._path.clean_air),
-            tuple(self._drift.strangeness),
+            tuple(self._drift.anomalies),
             self._steady.last_day,
             self._zeroing,
             self._before_zeroing,
@@ -215,7 +215,7 @@ class Monitor:
         self._has_named_puff = judgement.verdict.gas is not None
         verdict = self._with_amount(judgement.verdict, judgement)
         signal = self.model.card.signal
-        drift = self._drift.add(window, judgement.strangeness, signal) if window.final else []
+        drift = self._drift.add(window, judgement.anomaly, signal) if window.final else []
         return [verdict, *drift]
 
     def _judge_steady(self, window: Window, inference: Inference) -> list[Event]:
@@ -226,7 +226,7 @@ class Monitor:
         if not is_only_a_state:
             events.append(self._with_amount(verdict, judgement))
         if judgement.window.trusted and self._steady.counts_for_drift(window):
-            events += self._drift.add(window, judgement.strangeness, self.model.card.signal)
+            events += self._drift.add(window, judgement.anomaly, self.model.card.signal)
         return events
 
     def _with_amount(self, verdict: Verdict, judgement: Judgement) -> Verdict:

@@ -17,7 +17,7 @@ from edgegas.live.status import Status
 from edgegas.model.inference import Model
 from edgegas.monitor import Memory
 from edgegas.reading.options import ReadOptions
-from edgegas.recording.amounts import wanted_amounts
+from edgegas.recording.doses import wanted_amounts
 from edgegas.recording.recorder import Recorder
 from edgegas.recording.takes import Timing, remaining_takes
 from edgegas.samples.frames import Block
@@ -159,7 +159,7 @@ def test_an_interval_allows_for_ageing_that_nothing_has_noticed_yet(calibrated, 
 
 def test_drift_that_shows_on_only_one_gas_widens_the_intervals_of_the_other(calibrated):
     def span(earlier):
-        monitor = Monitor(calibrated, Memory(strangeness=earlier))
+        monitor = Monitor(calibrated, Memory(anomalies=earlier))
         (verdict,) = finals(monitor.feed(puff("ethanol", 100, seed=905)) + monitor.finish())
         return verdict.amount.high / verdict.amount.low
 

@@ -68,7 +68,7 @@ def test_a_saved_rezero_is_still_in_force_and_can_be_undone():
     air, tea = frames[:160], frames[160:]
     monitor = restarted("steady.onnx", "state-rezeroed.json", away_s=10**7)
     assert monitor.zeroing.size(monitor.model.card) == pytest.approx(0.39, abs=0.01)
-    assert len(monitor.memory.strangeness) == 16
+    assert len(monitor.memory.anomalies) == 16
     assert conditions(monitor.feed(air))[-1] == ("clean_air", None)
     assert gases(monitor.feed(tea))[-1] == "tea"
     monitor.undo_rezero()

@@ -373,9 +373,7 @@ def test_the_demo_tells_the_whole_story():
     assert renewed >= 7
 
 
-@pytest.mark.parametrize(
-    "text", ['{"memory": {"clean_ceiling": "high", "strangeness": 3}}', "[", ""]
-)
+@pytest.mark.parametrize("text", ['{"memory": {"clean_ceiling": "high", "anomalies": 3}}', "[", ""])
 def test_a_damaged_state_file_means_a_fresh_start(trained, text):
     with VirtualBoard() as board:
         path = saved.state_path(trained, board.port)

@@ -58,10 +58,10 @@ WIDE = ("voc6-array", "plume-array", "smellnet")
 
 
 def keeping(is_kept, view=None):
-    """Patches each framing's offer down to some of its families."""
+    """Patches each framing's search space down to some of its families."""
 
     def narrowed(original):
-        def offer(*arguments):
+        def search_space(*arguments):
             full = original(*arguments)
             kept = {name: plan for name, plan in full.families.items() if is_kept(name)}
             if view and MSDL in kept:
@@ -69,9 +69,12 @@ def keeping(is_kept, view=None):
             mixes = tuple(mix for mix in full.mixes if set(mix) & set(kept))
             return replace(full, families=kept, mixes=mixes)
 
-        return offer
+        return search_space
 
-    return [patch.object(each, "offer", narrowed(each.offer)) for each in FRAMINGS.values()]
+    return [
+        patch.object(each, "search_space", narrowed(each.search_space))
+        for each in FRAMINGS.values()
+    ]
 
 
 def fed_every_channel(original):

@@ -12,8 +12,8 @@ from edgegas.cli import arguments
 from edgegas.cli.output import say, show, show_json
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.reading.live import BoardReader
-from edgegas.recording.amounts import require_own_table, wanted_amounts
 from edgegas.recording.cues import Cue, Guide
+from edgegas.recording.doses import require_own_table, wanted_amounts
 from edgegas.recording.jars import JarRecorder
 from edgegas.recording.recorder import Recorder
 from edgegas.recording.takes import Timing, remaining_stays, remaining_takes

@@ -11,7 +11,7 @@ from edgegas.features.convolution import Convolutions
 from edgegas.features.msdl import Reservoir
 from edgegas.features.views import VIEWS, ViewName, Windows
 
-Kernel = Literal["msdl", "convolutions", "linear", "waves"]
+Kernel = Literal["msdl", "convolutions", "linear", "fourier"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Family:
     convolutions: tuple[Convolutions, ...] = ()
     """One for each of the view's series."""
     matrix: Floats | None = None
-    """For `linear` and `waves`. Its last row is added to the product with the rest."""
+    """For `linear` and `fourier`. Its last row is added to the product with the rest."""
 
 
 def features(windows: Windows, families: Sequence[Family], reservoir: Reservoir) -> list[Floats]:
@@ -37,7 +37,7 @@ def _features(seen: Floats, family: Family, reservoir: Reservoir) -> Floats:
         return np.hstack([each.features(seen[:, n]) for n, each in enumerate(family.convolutions)])
     mixed = seen if family.matrix is None else seen @ family.matrix[:-1] + family.matrix[-1]
     # Cosines of random mixtures let a linear classifier act as one with an RBF kernel.
-    return np.cos(mixed) if family.kernel == "waves" else mixed
+    return np.cos(mixed) if family.kernel == "fourier" else mixed
 
 
 def _stretched(series: Floats, length: int) -> Floats:

@@ -49,7 +49,7 @@ class Saved:
     def memory_for(self, model: Model, now_utc_s: float) -> Memory:
         """Clean air and a re-zero belong to the sensor, and outlive a model. The drift does not."""
         memory = (self.memory or Memory()).after_absence(now_utc_s - self.saved_utc_s)
-        return memory if model.digest == self.model_digest else replace(memory, strangeness=())
+        return memory if model.digest == self.model_digest else replace(memory, anomalies=())
 
 
 def state_folder() -> Path:
@@ -113,6 +113,7 @@ def _to_slow_rise(_: type, plain: Any) -> SlowRise:
 def _upgraded(plain: dict[str, Any], model: Model) -> dict[str, Any]:
     """The memory of version 1 or 2. Some of it has a meaning only for the model that it names."""
     memory, card = plain["memory"], model.card
+    memory["anomalies"] = memory.pop("strangeness", ())
     is_same_model = plain["model_digest"] == model.digest
     if plain["version"] == 1 and is_same_model:  # it knew only the ceiling of clean air
         as_trained = CleanAir.as_trained(card.signal.channels[0])

@@ -22,7 +22,7 @@ _MOVED_CLEAN_AIR = math.log(1.15)
 """Beyond the calibration's baselines. It counts as a drift of 1, as it does in an update."""
 _SPREAD_OF_DRIFT = math.log(2)
 """What a drift of 1 adds: a sensor that is due for a batch can be out by a factor of two."""
-_ORDINARY_STRANGENESS = 0.25
+_ORDINARY_ANOMALY = 0.25
 """About two in three windows of an unchanged sensor lie below this, and their mean is near it."""
 _UNNOTICED_AGEING = math.log(1.2)
 """A sensor ages for a while before its responses look new, and is then out by up to this."""
@@ -71,8 +71,8 @@ def _amount(
         return "unlike_calibration"
     spread = calibration.spread * max(misfit / _WIDENS_FROM, 1)
     # Drift's first signs are too little to call for a batch, but the amounts are off by then.
-    strangeness = min(max(judgement.strangeness or 0, indicator.recent_strangeness), 1)
-    drift = max(drift, strangeness - _ORDINARY_STRANGENESS)
+    anomaly = min(max(judgement.anomaly or 0, indicator.recent_anomaly), 1)
+    drift = max(drift, anomaly - _ORDINARY_ANOMALY)
     distance = min((abs(log_amount - each) for each in calibration.strengths), default=0)
     between = calibration.spread_between * distance
     spread = math.hypot(spread, between, _UNNOTICED_AGEING, _SPREAD_OF_DRIFT * drift)

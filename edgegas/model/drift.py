@@ -16,9 +16,9 @@ _RECENT = 11
 """A median of these is not moved by a few odd exposures, and still follows within a dozen."""
 _RECENT_WITHOUT_ONSETS = 99
 """Windows come far more often than exposures, and so can show a smaller shift."""
-_DUE_STRANGENESS = 0.75
+_DUE_ANOMALY = 0.75
 """For the median of eleven: a batch is due before most have crossed the threshold, at 1."""
-_MOST_STRANGENESS = 1.5
+_MOST_ANOMALY = 1.5
 """Beyond the threshold, further means nothing."""
 _PERSISTENT = 8
 """Of the last eleven. Fewer unfamiliar windows are likelier to be smells that were not taught."""
@@ -26,34 +26,32 @@ _ARRIVING = 0.01
 """In level, over five windows. Drift takes hours to move as far."""
 
 
-def drift_of_batch(strangeness: Sequence[float]) -> float:
+def drift_of_batch(anomalies: Sequence[float]) -> float:
     """On the indicator's scale, for windows that are known to be of the model's gases."""
-    usual = min(median(strangeness), _MOST_STRANGENESS) if strangeness else 0
-    return max(usual / _DUE_STRANGENESS, 0)
+    usual = min(median(anomalies), _MOST_ANOMALY) if anomalies else 0
+    return max(usual / _DUE_ANOMALY, 0)
 
 
 class DriftIndicator:
-    def __init__(self, strangeness: Iterable[float] = ()) -> None:
-        self.strangeness = deque(strangeness, _RECENT_WITHOUT_ONSETS)
+    def __init__(self, anomalies: Iterable[float] = ()) -> None:
+        self.anomalies = deque(anomalies, _RECENT_WITHOUT_ONSETS)
         self._levels: deque[float] = deque(maxlen=_FEWEST_VERDICTS)
         self.latest = self._over(_RECENT, has_moved=False)
 
     @property
-    def recent_strangeness(self) -> float:
+    def recent_anomaly(self) -> float:
         """The mean, with the unfamiliar windows that the indicator excuses. So it rises sooner."""
-        recent = list(self.strangeness)[-_RECENT:]
+        recent = list(self.anomalies)[-_RECENT:]
         return sum(max(each, 0) for each in recent) / max(len(recent), _FEWEST_VERDICTS)
 
-    def add(self, window: Window, strangeness: float | None, signal: SignalSettings) -> list[Drift]:
-        """Takes a final window. Its strangeness is None if it says nothing of drift."""
+    def add(self, window: Window, anomaly: float | None, signal: SignalSettings) -> list[Drift]:
+        """Takes a final window. Its anomaly score is None if it says nothing of drift."""
         has_onset = window.onset_s is not None
         if not has_onset and self._is_still_arriving(window):
             return []
-        if strangeness is not None:
-            self.strangeness.append(
-                strangeness if strangeness < _MOST_STRANGENESS else _MOST_STRANGENESS
-            )
-        if len(self.strangeness) < _FEWEST_VERDICTS:
+        if anomaly is not None:
+            self.anomalies.append(anomaly if anomaly < _MOST_ANOMALY else _MOST_ANOMALY)
+        if len(self.anomalies) < _FEWEST_VERDICTS:
             return []
         # Unfamiliar exposures are drift at once if clean air has moved too.
         has_moved = has_onset and not all(map(is_as_trained, signal.channels, window.reference))
@@ -61,7 +59,7 @@ class DriftIndicator:
         if not has_onset:
             self.latest = max(self.latest, self._over(_RECENT_WITHOUT_ONSETS, has_moved))
         # Each unfamiliar one may be a stranger or may be drift, so it shows until that is known.
-        unfamiliar = sum(each > 1 for each in list(self.strangeness)[-_RECENT:])
+        unfamiliar = sum(each > 1 for each in list(self.anomalies)[-_RECENT:])
         drift = max(self.latest, unfamiliar / _PERSISTENT)
         return [Drift(round(window.time_s, 3), round(drift, 2), batch_due=drift >= 1)]
 
@@ -72,12 +70,12 @@ class DriftIndicator:
         return abs(sum(steps)) > _ARRIVING and (min(steps) > 0 or max(steps) < 0)
 
     def _over(self, count: int, has_moved: bool) -> float:
-        recent = list(self.strangeness)[-count:]
-        familiar = [strangeness for strangeness in recent if strangeness <= 1]
+        recent = list(self.anomalies)[-count:]
+        familiar = [anomaly for anomaly in recent if anomaly <= 1]
         is_persistent = len(recent) - len(familiar) >= _PERSISTENT * count / _RECENT
         counted = recent if has_moved or is_persistent else familiar
         if len(counted) < _FEWEST_VERDICTS:
             return 0.0
         # The median of more windows wanders less, so a smaller shift of it is as sure a sign.
-        due = _DUE_STRANGENESS * math.sqrt(_RECENT / max(len(counted), _RECENT))
-        return min(max(median(counted) / due, 0.0), _MOST_STRANGENESS / _DUE_STRANGENESS)
+        due = _DUE_ANOMALY * math.sqrt(_RECENT / max(len(counted), _RECENT))
+        return min(max(median(counted) / due, 0.0), _MOST_ANOMALY / _DUE_ANOMALY)

@@ -26,7 +26,7 @@ _HELD_FALL = 0.05
 # A window that is shorter than the whole, or lacks the recovery that training had, is named only
 # if the stage before it leans the same way, and with this much certainty.
 _PROVISIONAL_PROBABILITY = 0.85
-_PROVISIONAL_STRANGENESS = 0.25
+_PROVISIONAL_ANOMALY = 0.25
 """Early in an exposure an untrained gas looks like a known one, so only a typical start counts."""
 _INCOMPLETE_PROBABILITY = 0.8
 _CLEAN_PROBABILITY = 0.6
@@ -36,8 +36,8 @@ _CLEAN_PROBABILITY = 0.6
 @dataclass(frozen=True)
 class Judgement:
     verdict: Verdict
-    strangeness: float | None
-    """0 for a usual window and 1 at the threshold; None if the window says nothing of drift."""
+    anomaly: float | None
+    """The novelty, from 0 for a usual window to 1 at the threshold. None says nothing of drift."""
     window: Window
     stage: int
     """The last one that the window reaches, or -1."""
@@ -70,15 +70,15 @@ def judge(model: Model, window: Window, inference: Inference | None = None) -> J
         return Judgement(_verdict(window, card, even, "too_short"), None, window, number)
 
     probabilities, novelty = inference or next(infer_all(model, [window]))
-    strangeness = _strangeness(card, number, window, novelty)
-    doubt = doubt_of(card, window, probabilities, strangeness is not None and strangeness <= 1)
-    if doubt is None and strangeness is not None and _is_incomplete(card, number, window):
-        doubt = _doubt_of_incomplete(model, number, window, probabilities, strangeness)
-    if strangeness is not None and card.label_levels:
+    anomaly = _anomaly(card, number, window, novelty)
+    doubt = doubt_of(card, window, probabilities, anomaly is not None and anomaly <= 1)
+    if doubt is None and anomaly is not None and _is_incomplete(card, number, window):
+        doubt = _doubt_of_incomplete(model, number, window, probabilities, anomaly)
+    if anomaly is not None and card.label_levels:
         # A label's level drifts well before its name goes wrong.
         levels = card.label_levels[_likeliest(probabilities)]
-        strangeness = max(strangeness, levels.distance(window.reference.tolist()))
-    return Judgement(_verdict(window, card, probabilities, doubt), strangeness, window, number)
+        anomaly = max(anomaly, levels.distance(window.reference.tolist()))
+    return Judgement(_verdict(window, card, probabilities, doubt), anomaly, window, number)
 
 
 def doubt_of(
@@ -100,7 +100,7 @@ def _likeliest(probabilities: list[float]) -> int:
     return probabilities.index(max(probabilities))
 
 
-def _strangeness(card: Card, number: int, window: Window, novelty: float) -> float | None:
+def _anomaly(card: Card, number: int, window: Window, novelty: float) -> float | None:
     if not window.trusted:
         return None
     stage = card.stages[number]
@@ -129,14 +129,14 @@ def _is_held(window: Window) -> bool:
 
 
 def _doubt_of_incomplete(
-    model: Model, number: int, window: Window, probabilities: list[float], strangeness: float
+    model: Model, number: int, window: Window, probabilities: list[float], anomaly: float
 ) -> Doubt | None:
     if number == 0:
         return "ambiguous"
     if window.final:
         is_certain = max(probabilities) >= _INCOMPLETE_PROBABILITY
     else:
-        is_typical = strangeness <= _PROVISIONAL_STRANGENESS
+        is_typical = anomaly <= _PROVISIONAL_ANOMALY
         is_certain = is_typical and max(probabilities) >= _PROVISIONAL_PROBABILITY
     if not is_certain:
         return "ambiguous"

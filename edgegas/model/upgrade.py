@@ -35,10 +35,18 @@ def upgrade(card: Plain, stored: Callable[[], list[Plain]]) -> None:
     """Changes a decoded card in place, and the store too if it asks for that."""
     if card["format_version"] == 1:
         _from_format_1(card, stored())
-    _from_format_2(card["signal"])
+    _from_format_2(card)
 
 
-def _from_format_2(signal: Plain) -> None:
+def _from_format_2(card: Plain) -> None:
+    for stage in card["stages"]:
+        for family in stage["families"]:
+            if family["kernel"] == "waves":
+                family["kernel"] = "fourier"
+    _learn_scan_timing(card["signal"])
+
+
+def _learn_scan_timing(signal: Plain) -> None:
     """It kept only the rate of heater scans, and a pause that was their sleep and a margin."""
     rate_hz, pause_s = signal["rate_hz"], signal.get("longest_pause_s")
     if not (rate_hz and pause_s and all(c.get("may_be_pinned") for c in signal["channels"])):

@@ -10,13 +10,13 @@ import numpy as np
 
 from edgegas.arrays import Floats, Ints, Mask, Texts
 from edgegas.reading import cells
-from edgegas.reading.amounts import with_unit
 from edgegas.reading.bosch import Test
 from edgegas.reading.clock import Calendar
 from edgegas.reading.columns import Columns
 from edgegas.reading.head import Head
 from edgegas.reading.layouts import Row
 from edgegas.reading.options import ReadOptions
+from edgegas.reading.quantities import with_unit
 from edgegas.reading.questions import Questions
 from edgegas.reading.series import SeriesCheck
 from edgegas.samples import units

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from edgegas.recording.amounts import note_amount
 from edgegas.recording.cues import Cue, Step, training_command
+from edgegas.recording.doses import note_amount
 from edgegas.recording.draft import Draft, prepare
 from edgegas.recording.takes import Take
 from edgegas.samples.frames import Block

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from edgegas.errors import EdgegasError
-from edgegas.recording.amounts import note_amount
 from edgegas.recording.cues import Cue, Step, training_command
+from edgegas.recording.doses import note_amount
 from edgegas.recording.draft import Draft, prepare
 from edgegas.recording.quality import FEWEST_SAMPLES, flaw_of_take, is_steady
 from edgegas.recording.takes import Take, Timing

@@ -88,7 +88,7 @@ class ExposureFramer:
     def step(self, time_s: float, levels: Frame) -> list[Window | Condition]:
         if not self._recent:
             for tracker, level in zip(self._trackers, levels, strict=True):
-                tracker.glance(level)
+                tracker.check_first_sample(level)
             self._update_condition()
         self._recent.append(levels)
         self._recent_times_s.append(time_s)
@@ -181,16 +181,16 @@ class ExposureFramer:
 
         lead = self._settings.lead
         before = np.median(list(self._recent)[: max(len(self._recent) - age, 1)], axis=0)
-        footings = [
-            onsets.get(c) or tracker.footing(float(before[c]))
+        starts = [
+            onsets.get(c) or tracker.level_at_onset(float(before[c]))
             for c, tracker in enumerate(self._trackers)
         ]
-        feet = [footing.foot for footing in footings]
+        feet = [start.foot for start in starts]
         padding: list[Frame] = [feet] * lead  # for a stream that began just before
         self._open = _OpenWindow(
             onset_s=self._recent_times_s[-age],
             feet=np.array(feet),
-            leftover=max(footing.leftover for footing in footings),
+            leftover=max(start.leftover for start in starts),
             levels=array("d", chain.from_iterable([*padding, *self._recent][-(age + lead) :])),
             stages=list(self._settings.stages),
             joined=set(onsets),

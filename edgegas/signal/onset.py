@@ -93,7 +93,7 @@ class Tracker:
             self._pace.lasting, least_step
         )
 
-    def footing(self, level_before: float) -> Onset:
+    def level_at_onset(self, level_before: float) -> Onset:
         """Where this channel stood, when another one saw an onset."""
         rest = self.baseline
         if rest is None:
@@ -103,7 +103,7 @@ class Tracker:
         leftover = 0 if self._response.is_standing else max(level_before - rest, 0)
         return Onset(level_before, level_before, leftover)
 
-    def glance(self, level: float) -> None:
+    def check_first_sample(self, level: float) -> None:
         """Takes the very first sample, so that a dead sensor is never said to be warming up."""
         if self._clean_air.is_dead(level):
             self._at_rest = OUT_OF_RANGE

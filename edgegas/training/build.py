@@ -22,12 +22,11 @@ from edgegas.training.amounts.calibrate import calibrate
 from edgegas.training.amounts.regression import Regression
 from edgegas.training.data.examples import capped, store_of, window_of
 from edgegas.training.data.framing import FRAMINGS
-from edgegas.training.export.amounts import add_amounts
 from edgegas.training.export.model import assemble
 from edgegas.training.export.parity import Probe, check_stage, probe_of
+from edgegas.training.export.regression import add_amounts
 from edgegas.training.export.stage import Branch, stage_branch
-from edgegas.training.fit.stage import fit_stage
-from edgegas.training.fit.window import best_stages
+from edgegas.training.fit.stage import best_stages, fit_stage
 
 _CORE_EXAMPLES = 1200
 """Work on the core grows with its cube, and work on the rest in step with their number."""

@@ -13,7 +13,7 @@ from edgegas.errors import EdgegasError
 from edgegas.live.history.archive import Archive
 from edgegas.live.history.clip import Clip
 from edgegas.model.card import Card, lesson
-from edgegas.reading import amounts
+from edgegas.reading import quantities
 from edgegas.samples.labels import folder_name, folder_name_fault, label_key
 from edgegas.samples.quantity import AMOUNTS_FILE, Quantity, is_air, is_same_unit
 from edgegas.samples.writing import AMOUNTS_HEADER, amounts_row
@@ -100,12 +100,12 @@ class NextBatch:
     ) -> tuple[str, Quantity | None]:
         """From what a person typed, for the clip of this number or for a new one."""
         label = self._checked_name(label)
-        text = amounts.with_unit(amount, unit.strip())
+        text = quantities.with_unit(amount, unit.strip())
         if not text:
             return label, None
-        if unit.strip() and not is_same_unit(amounts.split(text)[1], unit):
+        if unit.strip() and not is_same_unit(quantities.split(text)[1], unit):
             raise EdgegasError(f"{amount!r} is not a number; write one such as 50 or 2.5.")
-        value, unit = amounts.parse(text, amounts.decimal_mark([text], may_be_a_comma=True))
+        value, unit = quantities.parse(text, quantities.decimal_mark([text], may_be_a_comma=True))
         if value == 0 and label == self.card.clean_label:
             return label, None
         usual_unit = self._unit_of(label, but=number)

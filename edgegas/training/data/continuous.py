@@ -18,7 +18,7 @@ from edgegas.signal.continuous import settling_samples, window_of
 from edgegas.signal.framing import Window
 from edgegas.signal.settings import SignalSettings
 from edgegas.training.data.augment import Variation, drifted
-from edgegas.training.data.family_plan import DensityPlan, FamilyPlan, Mix, Offer
+from edgegas.training.data.family_plan import DensityPlan, FamilyPlan, Mix, SearchSpace
 from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.splits import by_sitting
 from edgegas.training.data.survey import SHORTEST_WINDOW, survey_channels
@@ -39,14 +39,14 @@ _CERTAINTY = Certainty(before_recovery=0.7, after_recovery=0.7, margin=0.1)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 _LEVELS = {
-    "levels": FamilyPlan("levels", "waves"),
-    "fine levels": FamilyPlan("levels", "waves", reach=0.5, whitens=True),
+    "levels": FamilyPlan("levels", "fourier"),
+    "fine levels": FamilyPlan("levels", "fourier", reach=0.5, whitens=True),
     "linear levels": FamilyPlan("levels", "linear"),
 }
 _MOMENTS = {
-    "movement": FamilyPlan("movement", "waves"),
-    "levels and movement": FamilyPlan("moments", "waves"),
-    "fine levels and movement": FamilyPlan("moments", "waves", 0.5, whitens=True, movement=0.3),
+    "movement": FamilyPlan("movement", "fourier"),
+    "levels and movement": FamilyPlan("moments", "fourier"),
+    "fine levels and movement": FamilyPlan("moments", "fourier", 0.5, whitens=True, movement=0.3),
 }
 _DYNAMICS = {
     "MsDL+Corr": FamilyPlan("overall_centred", "msdl"),
@@ -152,7 +152,9 @@ class Continuous:
         """One is kept, as the length of every window. The shortest answers soonest."""
         return [slice(stage, stage + 1) for stage in reversed(range(count))]
 
-    def offer(self, examples: Sequence[Example], signal: SignalSettings, length: int) -> Offer:
+    def search_space(
+        self, examples: Sequence[Example], signal: SignalSettings, length: int
+    ) -> SearchSpace:
         families, mixes = dict(_LEVELS), _LEVEL_MIXES
         if length > 1:
             families, mixes = families | _MOMENTS, (*_MOMENT_MIXES, *mixes)
@@ -166,8 +168,8 @@ class Continuous:
             # Folds within a sitting would reward whatever best remembers the sitting.
             # Dynamics depend less on the day, so they are in the default where there are any.
             first = (_LEVELS_AND_DYNAMICS,) if length >= SHORTEST_WINDOW else ()
-            return Offer(families, (*first, *mixes), _PENALTIES[:1], tunes_ensemble=False)
-        return Offer(families, mixes, _PENALTIES, trial_penalty=_PENALTIES[1])
+            return SearchSpace(families, (*first, *mixes), _PENALTIES[:1], tunes_ensemble=False)
+        return SearchSpace(families, mixes, _PENALTIES, trial_penalty=_PENALTIES[1])
 
     def density(
         self, examples: Sequence[Example], signal: SignalSettings, length: int

@@ -18,9 +18,9 @@ from edgegas.samples.channels import Channel
 from edgegas.samples.frames import Recording
 from edgegas.samples.labels import label_key
 from edgegas.samples.origin import Origin
-from edgegas.training.data.amounts import in_one_unit_each, with_listed_amounts
+from edgegas.training.data.alignment import aligned
+from edgegas.training.data.amounts_table import in_one_unit_each, with_listed_amounts
 from edgegas.training.data.days import with_days_settled
-from edgegas.training.data.harmony import harmonised
 from edgegas.training.data.labelled import Labelled, label_in, spelt_alike
 from edgegas.training.data.listed import table_in
 from edgegas.training.data.places import Place, files_in, places_of, repeats_in
@@ -119,7 +119,7 @@ def _load(path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
     items = spelt_alike(items, (labelling.clean_label,) if labelling.clean_label else ())
     if not options.expected:
         were_chosen = bool(options.columns) and options.columns != (ALL_COLUMNS,)
-        items = harmonised(items, notes, were_chosen)
+        items = aligned(items, notes, were_chosen)
     return DataSet(tuple(_without_copies(items, notes)), tuple(notes), labelling.clean_label)
 
 

@@ -15,7 +15,7 @@ from edgegas.signal.exposure import mostly_recover
 from edgegas.signal.framing import Window
 from edgegas.signal.settings import SignalSettings
 from edgegas.training.data.augment import VARIATIONS
-from edgegas.training.data.family_plan import DensityPlan, FamilyPlan, Offer
+from edgegas.training.data.family_plan import DensityPlan, FamilyPlan, SearchSpace
 from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.responses import FEWEST_SAMPLES, survey_responses
 from edgegas.training.data.survey import SHORTEST_WINDOW, survey_channels
@@ -41,11 +41,11 @@ _MIXES = tuple(
     for weights in ((0.1, 1, 1), (0.1, 0.2, 1), (0.1, 1, 0.2), (1, 0.3, 0.3))
 )
 _PENALTIES = (0.03, 0.005, 0.2)
-_ONE_SENSOR = Offer(_FAMILIES, _MIXES, _PENALTIES)
+_ONE_SENSOR = SearchSpace(_FAMILIES, _MIXES, _PENALTIES)
 _PATTERN = {"pattern": FamilyPlan("pattern", "linear")}
-_ONE_GAS = Offer(_PATTERN, ({"pattern": 1},), _PENALTIES[:1])
+_ONE_GAS = SearchSpace(_PATTERN, ({"pattern": 1},), _PENALTIES[:1])
 """With no other gas to show which features matter, thousands of them hide a stranger in noise."""
-_ARRAY = Offer(
+_ARRAY = SearchSpace(
     {**_FAMILIES, **_PATTERN},
     (*({**mix, "pattern": 0.3} for mix in _MIXES), {**_MIXES[0], "pattern": 5}),
     _PENALTIES,
@@ -129,7 +129,9 @@ class Exposures:
         lengths = {max(int(window * share), signal.lead + _LEAST_RESPONSE) for share in _STAGES}
         return tuple(sorted({min(length, window) for length in lengths}))
 
-    def offer(self, examples: Sequence[Example], signal: SignalSettings, length: int) -> Offer:
+    def search_space(
+        self, examples: Sequence[Example], signal: SignalSettings, length: int
+    ) -> SearchSpace:
         if len({example.label for example in examples}) == 1:
             return _ONE_GAS
         return _ONE_SENSOR if len(signal.channels) == 1 else _ARRAY

@@ -17,11 +17,11 @@ class FamilyPlan:
     view: ViewName
     kernel: Kernel
     reach: float = 1.0
-    """For waves: how many standard deviations apart two windows are, when they stop being alike."""
+    """For `fourier`: the distance, in standard deviations, at which windows stop being alike."""
     whitens: bool = False
-    """For waves: small differences between channels count as much as what they share."""
+    """For `fourier`: small differences between channels count as much as what they share."""
     movement: float = 1.0
-    """For waves of moments: the weight of how a channel moves, beside that of its level."""
+    """For `fourier` of moments: the weight of how a channel moves, beside that of its level."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class DensityPlan:
 
 
 @dataclass(frozen=True)
-class Offer:
+class SearchSpace:
     families: Mapping[str, FamilyPlan]
     mixes: tuple[Mix, ...]
     """The first is the default, and the others are tried against it."""

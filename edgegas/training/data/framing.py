@@ -14,7 +14,7 @@ from edgegas.signal.settings import FramingName, SignalSettings
 from edgegas.training.data.augment import Variation
 from edgegas.training.data.continuous import Continuous
 from edgegas.training.data.exposures import Exposures
-from edgegas.training.data.family_plan import DensityPlan, Offer
+from edgegas.training.data.family_plan import DensityPlan, SearchSpace
 from edgegas.training.data.labelled import Labelled
 
 
@@ -61,7 +61,9 @@ class Framing(Protocol):
     def stage_choices(self, count: int) -> list[slice]:
         """The runs of those stages that a model may keep. The last is the default."""
 
-    def offer(self, examples: Sequence[Example], signal: SignalSettings, length: int) -> Offer:
+    def search_space(
+        self, examples: Sequence[Example], signal: SignalSettings, length: int
+    ) -> SearchSpace:
         """The feature families, and the settings to try, for windows of this length."""
 
     def density(

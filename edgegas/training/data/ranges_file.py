@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from edgegas.errors import EdgegasError, naming
-from edgegas.reading.amounts import with_unit
 from edgegas.reading.clock import NO_DATE, parse_moment
+from edgegas.reading.quantities import with_unit
 from edgegas.reading.side_table import read_side_table
 from edgegas.samples import units
 from edgegas.samples.frames import Recording

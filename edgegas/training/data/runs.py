@@ -7,10 +7,10 @@ from itertools import groupby
 from statistics import median
 
 from edgegas.errors import EdgegasError, naming
-from edgegas.reading import amounts
+from edgegas.reading import quantities
 from edgegas.samples.frames import Recording
 from edgegas.samples.labels import label_key
-from edgegas.training.data.amounts import stated_amount
+from edgegas.training.data.amounts_table import stated_amount
 from edgegas.training.data.labelled import Labelled
 
 _FEWEST_IN_A_STEP = 3
@@ -29,8 +29,8 @@ def runs_in(log: Recording, name: str, clean_label: str | None) -> Iterator[Labe
     """Each has the clean air around it as lead-in and recovery."""
     labels, runs = log.labels or (), _runs(log)
     is_clean = [run.key in ("", label_key(clean_label or "")) for run in runs]
-    mark = amounts.decimal_mark(run.amount for run in runs)
-    usual_unit = amounts.only_unit(run.amount for run in runs)
+    mark = quantities.decimal_mark(run.amount for run in runs)
+    usual_unit = quantities.only_unit(run.amount for run in runs)
     seen: Counter[str] = Counter()
     for i, run in enumerate(runs):
         if not run.key:
@@ -53,7 +53,9 @@ def runs_in(log: Recording, name: str, clean_label: str | None) -> Iterator[Labe
 def labelled_by_amounts(log: Recording, gas: str, clean_label: str | None) -> Recording:
     """For a log of one gas with no label column. An amount of zero, or none, is clean air."""
     texts = log.amounts or ()
-    is_gas = {text: any(digit in amounts.split(text)[0] for digit in "123456789") for text in texts}
+    is_gas = {
+        text: any(digit in quantities.split(text)[0] for digit in "123456789") for text in texts
+    }
     return replace(log, labels=tuple(gas if is_gas[text] else clean_label or "" for text in texts))
 
 
@@ -73,7 +75,7 @@ def _steps(log: Recording, run: _Run) -> list[_Run]:
     for frame, text in enumerate(texts, run.first):
         if text and not steps[-1].amount:
             steps[-1] = replace(steps[-1], amount=text)
-        elif text and text not in (steps[-1].amount, amounts.split(steps[-1].amount)[0]):
+        elif text and text not in (steps[-1].amount, quantities.split(steps[-1].amount)[0]):
             steps[-1] = replace(steps[-1], end=frame)
             steps.append(_Run(frame, run.end, run.key, text))
     if len(steps) > 1 and median(step.end - step.first for step in steps) < _FEWEST_IN_A_STEP:

@@ -4,7 +4,7 @@ import numpy as np
 
 from edgegas.training.export.graph import Graph
 from edgegas.training.fit.density import DEGREES_OF_FREEDOM, StudentT
-from edgegas.training.fit.fitted import FittedStage
+from edgegas.training.fit.final import FittedStage
 from edgegas.training.fit.novelty import Likelihood, Limits, Neighbours
 
 _FAR = 1e30

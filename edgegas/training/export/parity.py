@@ -13,8 +13,8 @@ from edgegas.model.store import Example
 from edgegas.training.amounts.regression import Regression
 from edgegas.training.export.model import assemble
 from edgegas.training.export.stage import Branch
-from edgegas.training.fit.fitted import FittedStage
-from edgegas.training.fit.table import Table
+from edgegas.training.fit.features import Table
+from edgegas.training.fit.final import FittedStage
 
 _TOLERANCE = 1e-4
 """In probability. Only a forest's or a logistic regression's own operators use float32."""

@@ -11,9 +11,8 @@ from edgegas.training.export.estimator import estimator_vote
 from edgegas.training.export.graph import FLOAT, Graph
 from edgegas.training.export.novelty import novelty_graph
 from edgegas.training.fit.calibration import FLOOR
-from edgegas.training.fit.fitted import FittedStage
-from edgegas.training.fit.projection import Projection
-from edgegas.training.fit.scaling import Scaler
+from edgegas.training.fit.features import Projection, Scaler
+from edgegas.training.fit.final import FittedStage
 
 _ZERO_POINT = 128
 

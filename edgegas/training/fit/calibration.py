@@ -1,4 +1,4 @@
-"""Step 5: turning votes into probabilities that mean what they say."""
+"""Turning votes into probabilities that mean what they say."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

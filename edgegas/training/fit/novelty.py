@@ -1,4 +1,4 @@
-"""Step 7: the tests for strangers. Each gives 0 for a usual window and 1 at its limit."""
+"""The tests for strangers. Each gives 0 for a usual window and 1 at its limit."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

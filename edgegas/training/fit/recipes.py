@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgegas.model.card import Certainty, RecipeName
-from edgegas.training.data.family_plan import FamilyPlan, Offer
+from edgegas.training.data.family_plan import FamilyPlan, SearchSpace
 from edgegas.training.data.survey import SHORTEST_WINDOW
 
 ENSEMBLE_SHARES = (0.1, 0.3, 0.5, 0.7)
@@ -20,7 +20,7 @@ class Recipe:
     """It also learns from varied copies, or from overlapping windows."""
     learns_from_validation: bool
     """Its final fit includes the validation block of a label's only record."""
-    offer: Offer | None
+    search_space: SearchSpace | None
     """Its feature families, if not the framing's."""
     shortest_window: int
     feature_type: type[np.floating]
@@ -45,7 +45,7 @@ RECIPES: dict[RecipeName, Recipe] = {
         has_stages=True,
         augments=True,
         learns_from_validation=True,
-        offer=None,
+        search_space=None,
         shortest_window=1,
         feature_type=np.float16,
         spread_floor=0.05,
@@ -61,7 +61,9 @@ RECIPES: dict[RecipeName, Recipe] = {
         has_stages=False,
         augments=False,
         learns_from_validation=False,
-        offer=Offer({"MsDL+Corr": FamilyPlan("reading", "msdl")}, ({"MsDL+Corr": 1},), (0.03,)),
+        search_space=SearchSpace(
+            {"MsDL+Corr": FamilyPlan("reading", "msdl")}, ({"MsDL+Corr": 1},), (0.03,)
+        ),
         shortest_window=SHORTEST_WINDOW,
         feature_type=np.float64,
         spread_floor=0,

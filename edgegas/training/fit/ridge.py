@@ -1,4 +1,4 @@
-"""Step 3: ridge classification on Gram matrices, since there are far more features than rows."""
+"""Ridge classification on Gram matrices, since there are far more features than rows."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from edgegas.arrays import Floats, Ints
-from edgegas.training.data.family_plan import Mix, Offer
+from edgegas.training.data.family_plan import Mix, SearchSpace
 from edgegas.training.fit.calibration import sharpen
 from edgegas.training.fit.rows import Rows
 
@@ -27,8 +27,8 @@ class Ridge:
     """The weight of a batch, over that of the next."""
 
     @classmethod
-    def default(cls, offer: Offer) -> "Ridge":
-        return cls(_weights(offer.mixes[0], offer), offer.penalties[0])
+    def default(cls, space: SearchSpace) -> "Ridge":
+        return cls(_weights(space.mixes[0], space), space.penalties[0])
 
     @property
     def shares(self) -> Floats:
@@ -62,7 +62,7 @@ def solve_positive(system: Floats, right: Floats) -> Floats:
     return np.asarray(cho_solve(factor, right, check_finite=False))
 
 
-def tune(offer: Offer, grams: Floats, rows: Rows) -> Ridge:
+def tune(space: SearchSpace, grams: Floats, rows: Rows) -> Ridge:
     """Tries one setting at a time by cross-validation."""
 
     @cache
@@ -73,15 +73,15 @@ def tune(offer: Offer, grams: Floats, rows: Rows) -> Ridge:
         best = min(trials, key=loss, default=default)
         return best if best != default and loss(best) < _CLEARLY_BETTER * loss(default) else default
 
-    ridge = Ridge.default(offer)
-    if len(offer.mixes) == len(offer.penalties) == 1:
+    ridge = Ridge.default(space)
+    if len(space.mixes) == len(space.penalties) == 1:
         return ridge
     if len(np.unique(rows.batches)) > 1:
         ridge = best_of(ridge, [replace(ridge, recency=recency) for recency in _RECENCIES])
-    trial = replace(ridge, penalty=offer.trial_penalty or ridge.penalty)
-    ridge = best_of(ridge, [replace(trial, mix=_weights(mix, offer)) for mix in offer.mixes])
-    return best_of(ridge, [replace(ridge, penalty=penalty) for penalty in offer.penalties])
+    trial = replace(ridge, penalty=space.trial_penalty or ridge.penalty)
+    ridge = best_of(ridge, [replace(trial, mix=_weights(mix, space)) for mix in space.mixes])
+    return best_of(ridge, [replace(ridge, penalty=penalty) for penalty in space.penalties])
 
 
-def _weights(mix: Mix, offer: Offer) -> tuple[float, ...]:
-    return tuple(mix.get(name, 0) for name in offer.families)
+def _weights(mix: Mix, space: SearchSpace) -> tuple[float, ...]:
+    return tuple(mix.get(name, 0) for name in space.families)

@@ -1,4 +1,4 @@
-"""Fits one stage. Each step has a file of its own."""
+"""Fits one stage, and chooses which of the fitted stages a model keeps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,29 +6,30 @@ from itertools import compress
 
 import numpy as np
 
-from edgegas.arrays import Floats
+from edgegas.arrays import Floats, Ints
 from edgegas.memory import release_freed_memory
 from edgegas.model.card import Card, Stage
 from edgegas.model.store import Example
-from edgegas.training.data.family_plan import Offer
+from edgegas.training.data.family_plan import SearchSpace
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.fit.calibration import fuse
 from edgegas.training.fit.density import fit_density
 from edgegas.training.fit.families import Extractor
-from edgegas.training.fit.final import final_fit, is_in_final_fit
-from edgegas.training.fit.fitted import FittedStage
-from edgegas.training.fit.held_out import cross_validate
+from edgegas.training.fit.features import Features, Table, scale
+from edgegas.training.fit.final import FittedStage, final_fit, is_in_final_fit
 from edgegas.training.fit.novelty import likelihood_of, neighbours_of
-from edgegas.training.fit.overflow import Overflow
+from edgegas.training.fit.out_of_core import OutOfCore
 from edgegas.training.fit.recipes import RECIPES
 from edgegas.training.fit.ridge import Ridge, tune
 from edgegas.training.fit.rows import Rows, rows_of
-from edgegas.training.fit.scaling import Features, scale
-from edgegas.training.fit.table import Table
-from edgegas.training.fit.voters import Voters
+from edgegas.training.fit.voters import Voters, cross_validate
 
 _MOST_BEYOND = 3000
 """Windows that help the core to fit a density, which has few numbers to learn."""
+_FEWEST_TO_COMPARE = 10
+_STANDARD_ERRORS = 2
+_LEAST_GAIN = 0.002
+"""Another window must gain this much in Brier score, beyond what could be luck."""
 
 
 @dataclass(frozen=True)
@@ -52,18 +53,18 @@ def fit_stage(
     """`beyond` are the examples of a large data set that are not in its core."""
     recipe = RECIPES[card.recipe.name]
     framing = FRAMINGS[card.signal.framing]
-    offer = recipe.offer or framing.offer(examples, card.signal, length)
+    space = recipe.search_space or framing.search_space(examples, card.signal, length)
     responses, rows = rows_of(
         examples, card.labels, length, framing.variations if recipe.augments else ()
     )
     references = np.array([examples[index].reference for index in rows.examples])
-    extractor = Extractor.learn(offer, examples, card, length)
+    extractor = Extractor.learn(space, examples, card, length)
     release_freed_memory()
     raw = extractor.table(responses, references, recipe.feature_type)
 
     is_scaled_by = is_in_final_fit(rows, recipe) & ~rows.is_copy
     features = scale(raw, is_scaled_by, recipe)
-    ridge, gram = _tuned(offer, features, rows)
+    ridge, gram = _tuned(space, features, rows)
     del raw
     has_weight = np.array(ridge.mix) > 0
     ridge = replace(ridge, mix=tuple(compress(ridge.mix, has_weight)))
@@ -74,11 +75,11 @@ def fit_stage(
     voters = Voters(rows, card.recipe, ridge.recency)
     held_out = cross_validate(voters, ridge, gram, features)
     votes = (held_out.classifier_vote, held_out.ensemble_vote)
-    ensemble_shares = voters.ensemble_shares if offer.tunes_ensemble else voters.ensemble_shares[:1]
+    ensemble_shares = voters.ensemble_shares if space.tunes_ensemble else voters.ensemble_shares[:1]
     fusion = fuse(*votes, ensemble_shares, rows, recipe.calibrates)
-    overflow = Overflow.of(beyond, extractor, length)
+    out_of_core = OutOfCore.of(beyond, extractor, length)
     fitted, points = final_fit(
-        features, gram, ridge, held_out.ridge_factor, voters, fusion, overflow
+        features, gram, ridge, held_out.ridge_factor, voters, fusion, out_of_core
     )
 
     probabilities = fusion(*votes)
@@ -105,7 +106,7 @@ def fit_stage(
 
     novelty = np.max(novelties, axis=0)
     familiar = frozenset(rows.examples[rows.is_scored & (novelty <= 1)].tolist())
-    names = compress(offer.families, has_weight)
+    names = compress(space.families, has_weight)
     entry = Stage(
         extractor.families,
         novelty_threshold=1.0,
@@ -117,10 +118,10 @@ def fit_stage(
     return StageFit(fitted, entry, features.raw, statistics, by_example, familiar)
 
 
-def _tuned(offer: Offer, features: Features, rows: Rows) -> tuple[Ridge, Floats]:
+def _tuned(space: SearchSpace, features: Features, rows: Rows) -> tuple[Ridge, Floats]:
     """The ridge, and its mix of the families' Gram matrices."""
     grams = features.grams()
-    ridge = tune(offer, grams, rows)
+    ridge = tune(space, grams, rows)
     return ridge, ridge.gram(grams)
 
 
@@ -140,3 +141,30 @@ def _shares(fitted: FittedStage, rows: Rows) -> dict[str, float]:
         for batch, weight in zip(batches, ensemble.weights_, strict=True):
             shares[f"batch {batch + 1}"] = ensemble_share * weight
     return {part: round(float(share), 4) for part, share in shares.items() if share}
+
+
+def best_stages(choices: Sequence[slice], held_out: Sequence[dict[int, Floats]], y: Ints) -> slice:
+    """The last choice, unless another has a clearly better Brier score.
+
+    `held_out` has each stage's probabilities by example, and `y` each example's label.
+    """
+    default = choices[-1]
+    shared = sorted(set.intersection(*map(set, held_out)))
+    if len(shared) < _FEWEST_TO_COMPARE:
+        return default
+    weights = 1 / np.bincount(y[shared])[y[shared]]
+    truth = np.eye(y.max() + 1)[y[shared]]
+
+    def losses(choice: slice) -> Floats:
+        final_stage = held_out[choice][-1]
+        probabilities = np.array([final_stage[example] for example in shared])
+        return np.asarray(((probabilities - truth) ** 2).sum(axis=1))
+
+    def advantage(choice: slice) -> float:
+        if choice == default:
+            return 0
+        gains = (losses(default) - losses(choice)) * weights / weights.mean()
+        luck = _STANDARD_ERRORS * gains.std() / np.sqrt(len(gains))
+        return float(gains.mean() - luck - _LEAST_GAIN)
+
+    return max(choices, key=advantage)

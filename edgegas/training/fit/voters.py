@@ -1,25 +1,35 @@
-"""The forest or logistic regression, and the ensemble, which can be fitted on any of the rows."""
+"""The voters beside the ridge, the embedding that they read, and their held-out votes."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg import eigh
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 from edgegas.arrays import Floats, Ints
 from edgegas.estimators.ensemble import DriftEnsemble
 from edgegas.model.card import Choices, Classifier
+from edgegas.training.fit.calibration import sharpen
+from edgegas.training.fit.features import Features, Scaler, Table
 from edgegas.training.fit.recipes import ENSEMBLE_SHARES, RECIPES
+from edgegas.training.fit.ridge import SHARPEST, Ridge
 from edgegas.training.fit.rows import Rows
-from edgegas.training.fit.scaling import Scaler
-from edgegas.training.fit.table import Table
 
 _SVM_C = 16
 _SVM_WIDTH = 0.25
 """γ is this over the embedding's variance. The embedding is whitened, so one setting serves."""
+_DIMENSIONS = 64
+"""More adds little accuracy, and the projection is most of a model's size."""
+_SHRINKAGE = 0.002
+"""Added to the scatter, so that a direction in which training hardly varied is not blown up."""
 
 
 @dataclass(frozen=True)
 class Voters:
+    """The forest or logistic regression, and the ensemble. They can be fitted on any rows."""
+
     rows: Rows
     choices: Choices
     recency: float
@@ -75,3 +85,59 @@ def _estimator(classifier: Classifier) -> Any:
     if classifier == "rf":
         return RandomForestClassifier(200, random_state=42)  # as in the paper
     return LogisticRegression(max_iter=2000)
+
+
+def embedding_dual(gram: Floats, y: Ints) -> Floats:
+    """A window's Gram row times this is its place in a small space, where novelty is a distance.
+
+    Its axes are the leading principal components, whitened by the scatter within labels: a
+    direction in which one gas varies anyway then counts for little.
+    """
+    count = min(_DIMENSIONS, len(y))
+    variances, axes = eigh(gram, subset_by_index=(len(y) - count, len(y) - 1))
+    kept = variances > 1e-6 * max(variances[-1], 1e-6)
+    if not kept.any():
+        return np.zeros((len(y), 1))
+    dual = axes[:, kept] / np.sqrt(variances[kept])
+    scatter = gram @ dual
+    for label in np.unique(y):
+        scatter[y == label] -= scatter[y == label].mean(axis=0)
+    covariance = scatter.T @ scatter / len(y) + _SHRINKAGE * np.eye(dual.shape[1])
+    return np.asarray(dual @ np.linalg.cholesky(np.linalg.inv(covariance)))
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Each array is row by label."""
+
+    classifier_vote: Floats
+    ensemble_vote: Floats
+    distances: Floats
+    ridge_factor: float | None
+    """What makes probabilities of the ridge's scores, if it is the classifier."""
+
+
+def cross_validate(voters: Voters, ridge: Ridge, gram: Floats, features: Features) -> HeldOut:
+    rows = voters.rows
+    classifier_vote, ensemble_vote, distances = np.zeros((3, len(rows.y), rows.class_count))
+    for train, test in rows.splits():
+        points = gram[:, train] @ embedding_dual(gram[np.ix_(train, train)], rows.y[train])
+        apart = cdist(points[test], points[train])
+        for label in range(rows.class_count):
+            distances[test, label] = apart[:, rows.y[train] == label].min(axis=1, initial=np.inf)
+        # With no ensemble there is nothing to choose, which spares a forest for each fold.
+        if not voters.has_ensemble:
+            continue
+        ensemble = voters.fit_ensemble(points, train)
+        ensemble_vote[np.ix_(test, ensemble.classes_)] = ensemble.predict_proba(points[test])
+        inputs = voters.estimator_inputs(features.raw, features.scaler, points)
+        if (estimator := voters.fit_estimator(inputs, train)) is not None:
+            classifier_vote[np.ix_(test, estimator.classes_)] = estimator.predict_proba(
+                inputs[test]
+            )
+
+    if voters.choices.classifier != "ridge":
+        return HeldOut(classifier_vote, ensemble_vote, distances, None)
+    scores = ridge.held_out_scores(gram, rows)
+    factor = sharpen(scores, rows, SHARPEST).factor
+    return HeldOut(softmax(factor * scores, axis=1), ensemble_vote, distances, factor)

@@ -16,8 +16,8 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator
 
 from edgegas.arrays import Floats
 from edgegas.model.card import Card
+from edgegas.training.amounts.score import AmountScore
 from edgegas.training.data.examples import final_windows
-from edgegas.training.report.amounts import AmountScore
 from edgegas.training.report.scoring import Score
 from edgegas.training.report.sittings import Measure
 

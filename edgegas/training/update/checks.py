@@ -127,9 +127,9 @@ def require_every_gas_if_changed(
     absent = [label for label in card.labels if label not in {*labels, card.clean_label}]
     if not absent or labels == {card.clean_label}:
         return
-    strangeness = _strangeness_of_known(examples, judgements, card)
+    anomalies = _anomalies_of_known(examples, judgements, card)
     levels = np.median([example.reference for example in examples], axis=0)
-    if strangeness and median(strangeness) > 1:
+    if anomalies and median(anomalies) > 1:
         sign = "its known gases are unlike those in training"
     elif not all(map(is_as_trained, card.signal.channels, levels)):
         sign = "its clean air reads otherwise"
@@ -161,16 +161,16 @@ def require_likely_amounts(
 
 
 def drift_shown(examples: Sequence[Example], judgements: Sequence[Judgement], card: Card) -> float:
-    return round(drift_of_batch(_strangeness_of_known(examples, judgements, card)), 2)
+    return round(drift_of_batch(_anomalies_of_known(examples, judgements, card)), 2)
 
 
-def _strangeness_of_known(
+def _anomalies_of_known(
     examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
 ) -> list[float]:
     return [
-        judgement.strangeness
+        judgement.anomaly
         for example, judgement in zip(examples, judgements, strict=True)
-        if example.label in card.labels and judgement.strangeness is not None
+        if example.label in card.labels and judgement.anomaly is not None
     ]
 
 

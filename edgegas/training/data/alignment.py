@@ -18,7 +18,7 @@ _USUAL_SHARE = 0.9
 """Of the recordings. A channel that fewer have is left out, and not the recordings without it."""
 
 
-def harmonised(items: list[Labelled], notes: list[str], were_chosen: bool) -> list[Labelled]:
+def aligned(items: list[Labelled], notes: list[str], were_chosen: bool) -> list[Labelled]:
     """`were_chosen` says that the person named the columns, so only a lifeless one is left out."""
     items = _with_one_timing(_on_one_profile(items, notes), notes)
     wanted = _usual_channels(items, notes)

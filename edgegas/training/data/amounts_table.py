@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from edgegas.errors import EdgegasError, naming
-from edgegas.reading import amounts
+from edgegas.reading import quantities
 from edgegas.reading.documents import WORKBOOKS
 from edgegas.reading.side_table import read_side_table
 from edgegas.samples import units
@@ -25,7 +25,7 @@ def stated_amount(
     """None for a blank, and for clean air."""
     if not text:
         return None
-    value, unit = amounts.parse(text, mark)
+    value, unit = quantities.parse(text, mark)
     is_clean = label_key(label) == label_key(clean_label or "")
     if value >= 0 and (is_clean or (value == 0 and is_air(label))):
         return None
@@ -38,8 +38,13 @@ def with_listed_amounts(
     """`files` are all of the data set's recordings, including any that could not be read."""
     table = read_side_table(table_path, _COLUMNS, optional=("unit",))
     named_unit = units.any_unit(table.titles["amount"])
-    texts = [amounts.with_unit(row["amount"], row["unit"] or named_unit) for _, row in table.rows]
-    mark, usual_unit = amounts.decimal_mark(texts, table.has_semicolons), amounts.only_unit(texts)
+    texts = [
+        quantities.with_unit(row["amount"], row["unit"] or named_unit) for _, row in table.rows
+    ]
+    mark, usual_unit = (
+        quantities.decimal_mark(texts, table.has_semicolons),
+        quantities.only_unit(texts),
+    )
     if table_path.suffix.lower() in WORKBOOKS:
         _require_no_fractions(texts, table_path)
 
@@ -86,7 +91,7 @@ def in_one_unit_each(items: Sequence[Labelled], known: Mapping[str, str]) -> lis
 
 def _require_no_fractions(texts: Sequence[str], workbook: Path) -> None:
     """A workbook keeps a cell that shows 5% as 0.05."""
-    percentages = [number for number, unit in map(amounts.split, texts) if unit.startswith("%")]
+    percentages = [number for number, unit in map(quantities.split, texts) if unit.startswith("%")]
     if percentages and all(re.fullmatch(r"0(\.\d+)?|1(\.0)?", each) for each in percentages):
         raise EdgegasError(
             f"{workbook}: its {percentages[0]} could be a percentage or a fraction of one; "

@@ -2,7 +2,7 @@
 number, and no memory for their features.
 
 Everything is chosen on the core. The classifier is then fitted on both: it stays a weighted sum of
-likenesses to the core's rows, and the overflow helps to set the weights.
+likenesses to the core's rows, and the others help to set the weights.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,11 +14,10 @@ from scipy.linalg import cholesky, solve_triangular
 from edgegas.arrays import Floats, Ints
 from edgegas.model.store import Example
 from edgegas.training.fit.families import Extractor
+from edgegas.training.fit.features import Features, Table
 from edgegas.training.fit.recipes import RECIPES
 from edgegas.training.fit.ridge import Ridge, solve_positive, targets
 from edgegas.training.fit.rows import Rows, rows_of
-from edgegas.training.fit.scaling import Features
-from edgegas.training.fit.table import Table
 
 _ROWS_AT_ONCE = 256
 _JITTER = 1e-3
@@ -26,14 +25,14 @@ _JITTER = 1e-3
 
 
 @dataclass(frozen=True)
-class Overflow:
+class OutOfCore:
     examples: Sequence[Example]
     """Each reaches the stage."""
     extractor: Extractor
     length: int
 
     @classmethod
-    def of(cls, beyond: Sequence[Example], extractor: Extractor, length: int) -> "Overflow | None":
+    def of(cls, beyond: Sequence[Example], extractor: Extractor, length: int) -> "OutOfCore | None":
         takes_all = RECIPES[extractor.card.recipe.name].learns_from_validation
         usable = [
             e for e in beyond if len(e.response) >= length and (takes_all or not e.validation)

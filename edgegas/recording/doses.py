@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from edgegas.errors import EdgegasError, UsageError
-from edgegas.reading import amounts
+from edgegas.reading import quantities
 from edgegas.samples.quantity import AMOUNTS_FILE, Quantity, is_air, is_same_unit
 from edgegas.samples.writing import AMOUNTS_HEADER, amounts_row
 
@@ -19,7 +19,7 @@ def wanted_amounts(texts: Sequence[str], labels: Sequence[str]) -> dict[str, lis
                 f"--amounts {text} must be like {labels[-1]}=10,50,100ppm, for one of --labels."
             )
         try:
-            parsed = [amounts.parse(part.strip(), ".") for part in listed.split(",")]
+            parsed = [quantities.parse(part.strip(), ".") for part in listed.split(",")]
             quantities = [Quantity.checked(value, unit or parsed[-1][1]) for value, unit in parsed]
             if not all(is_same_unit(each.unit, quantities[0].unit) for each in quantities):
                 raise EdgegasError("give them all in one unit.")

@@ -1,0 +1,154 @@
+"""The rows' features: how they are kept, scaled, compared, and projected in the graph."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress, pairwise
+
+import numpy as np
+
+from edgegas.arrays import Floats, Ints, Mask
+from edgegas.training.fit.recipes import Recipe
+
+_COLUMNS_AT_ONCE = 256
+_STEPS = 127
+"""On each side of zero, in eight bits."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Every row's features, which are most of training's memory.
+
+    It holds differences from the first row, for which even half precision is ample: the graph
+    rounds each scaled feature to eight bits.
+    """
+
+    first_row: Floats
+    differences: Floats
+    widths: list[int]
+    """Of the families."""
+
+    @classmethod
+    def of(cls, parts: Iterable[list[Floats]], row_count: int, dtype: type[np.floating]) -> "Table":
+        """Each part holds the next few rows of each family."""
+        done = 0
+        for blocks in parts:
+            rows = np.hstack(blocks, dtype=np.float64)
+            if not done:
+                differences = np.empty((row_count, rows.shape[1]), dtype)
+                table = cls(rows[0].copy(), differences, [block.shape[1] for block in blocks])
+            table.differences[done : done + len(rows)] = rows - table.first_row
+            done += len(rows)
+        return table
+
+    def only(self, families: Mask) -> "Table":
+        if families.all():
+            return self
+        columns = np.repeat(families, self.widths)
+        widths = list(compress(self.widths, families))
+        return Table(self.first_row[columns], self.differences[:, columns], widths)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.differences.shape
+
+    def __len__(self) -> int:
+        return len(self.differences)
+
+    def __getitem__(self, place: tuple[slice | Mask, slice]) -> Floats:
+        """Rows and columns, in double precision."""
+        return np.asarray(self.differences[place] + self.first_row[place[1]])
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Scales in double and then rounds: in float, a forest's thresholds would fall otherwise."""
+
+    mean: Floats
+    scale: Floats
+    clip: float
+
+    def __call__(self, features: Floats | Table, columns: slice = slice(None)) -> Floats:
+        scaled = features[:, columns] - self.mean[columns]
+        scaled *= self.scale[columns]
+        return np.asarray(np.clip(scaled, -self.clip, self.clip, out=scaled), np.float32)
+
+
+@dataclass(frozen=True)
+class Features:
+    raw: Table
+    scaler: Scaler
+
+    def only(self, families: Mask) -> "Features":
+        columns = np.repeat(families, self.raw.widths)
+        scaler = Scaler(self.scaler.mean[columns], self.scaler.scale[columns], self.scaler.clip)
+        return Features(self.raw.only(families), scaler)
+
+    def parts(self) -> Iterator[tuple[int, slice, Floats]]:
+        """Some columns of one family at a time: the family, the columns and their scaled values."""
+        for family, columns in column_parts(self.raw.widths):
+            yield family, columns, self.scaler(self.raw, columns)
+
+    def grams(self) -> Floats:
+        """For each family."""
+        grams = np.zeros((len(self.raw.widths), len(self.raw), len(self.raw)), np.float32)
+        for family, _, part in self.parts():
+            grams[family] += part @ part.T
+        grams /= np.array(self.raw.widths, np.float32)[:, None, None]
+        return grams
+
+    def likeness(self, others: Table, shares: Floats) -> Floats:
+        """From other rows' raw features to these rows, as in the Gram matrices' mix."""
+        likeness = np.zeros((len(others), len(self.raw)))
+        for family, columns, part in self.parts():
+            weight = shares[family] / self.raw.widths[family]
+            likeness += weight * (self.scaler(others, columns) @ part.T)
+        return likeness
+
+
+def scale(raw: Table, learned_from: Mask, recipe: Recipe) -> Features:
+    mean, spread = np.zeros((2, raw.shape[1]))
+    for _, columns in column_parts(raw.widths):
+        part = raw[learned_from, columns]
+        mean[columns], spread[columns] = part.mean(axis=0), part.std(axis=0)
+    for family in np.split(spread, np.cumsum(raw.widths)[:-1]):
+        family += recipe.spread_floor * np.median(family)
+    return Features(raw, Scaler(mean, 1 / np.where(spread > 1e-12, spread, 1), recipe.clip))
+
+
+def column_parts(widths: Sequence[int]) -> Iterator[tuple[int, slice]]:
+    for family, (start, end) in enumerate(pairwise([0, *np.cumsum(widths).tolist()])):
+        for first in range(start, end, _COLUMNS_AT_ONCE):
+            yield family, slice(first, min(first + _COLUMNS_AT_ONCE, end))
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A matrix product in 8-bit integers. The matrix is most of a model's size and time.
+
+    Over thousands of features the rounding averages out, and the sums are exact on any processor.
+    """
+
+    matrix: Ints
+    steps_per_unit: np.float32
+    """Of the input."""
+    scale: Floats
+    """Of each output."""
+
+    def __call__(self, features: Floats | Table, scaler: Scaler) -> Floats:
+        sums = np.zeros((len(features), len(self.scale)))
+        for _, columns in column_parts([features.shape[1]]):
+            steps = np.rint(scaler(features, columns) * self.steps_per_unit)
+            sums += steps.astype(np.float64) @ self.matrix[columns].astype(np.float64)
+        return np.asarray(sums * self.scale)
+
+
+def project(features: Features, shares: Floats, train: Ints, dual: Floats) -> Projection:
+    """The projection that computes `gram @ dual`, where the Gram matrix mixes by `shares`."""
+    by_row = np.zeros((len(features.raw), dual.shape[1]), np.float32)
+    by_row[train] = dual
+    weights = (shares / features.raw.widths).tolist()
+    matrix = np.vstack([part.T @ by_row * weights[family] for family, _, part in features.parts()])
+    column_steps = np.maximum(np.abs(matrix).max(axis=0), 1e-30).astype(np.float64) / _STEPS
+    steps_per_unit = np.float32(_STEPS / features.scaler.clip)
+    rounded = np.rint(matrix / column_steps).astype(np.int8)
+    return Projection(rounded, steps_per_unit, column_steps / steps_per_unit)

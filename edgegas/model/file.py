@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -19,14 +19,12 @@ from edgegas.errors import EdgegasError
 from edgegas.model import codec
 from edgegas.model.card import FORMAT_VERSION, Card
 from edgegas.model.store import Store
-from edgegas.model.upgrade import upgrade
+from edgegas.model.upgrade import find_parts, upgrade
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
 _CARD_KEY = "edgegas"
-_CARD_FIELD = _CARD_KEY.encode() + b"\x12"
-"""The key, and the tag of the value that follows it."""
 _STORE_KEY = "edgegas.store"
 _SEAL_KEY = "edgegas.seal"
 _OFFSET_DIGITS = 10
@@ -34,7 +32,19 @@ _DIGEST_DIGITS = 64
 _LARGEST_BYTES = 500_000_000
 """Fifty times a large model. Reading stops here, so a wrong file cannot fill the memory."""
 _VERSION = re.compile(rb'"format_version": ?(\d{1,9})')
-_STORE = re.compile(rb'\[\{"response".*\}\]', re.DOTALL)
+"""A later format may be laid out in any way, and still gets the right message."""
+
+
+class _Places(NamedTuple):
+    """Offsets in the file, in the order in which the seal gives them. The card ends the graph."""
+
+    card: int
+    store: int
+    store_end: int
+    graph_end: int
+
+
+_PLACES_DIGITS = len(_Places._fields) * _OFFSET_DIGITS
 
 
 @dataclass(frozen=True)
@@ -66,7 +76,7 @@ class ModelFile:
 
     @property
     def graph(self) -> bytes:
-        return self.data[: int(_offset_digits(self.data))]
+        return self.data[: self._places.graph_end]
 
     def contents(self, with_store: bool = False) -> tuple[Card, Store]:
         """An old file's card and store are upgraded."""
@@ -84,14 +94,22 @@ class ModelFile:
         return pack(graph, card, store)
 
     def plain_card(self) -> Any:
-        """It ends the graph, so it can be read without the memory that onnxruntime would take."""
-        end = int(_offset_digits(self.data))
-        start = self.data.index(b'{"', self.data.rindex(_CARD_FIELD, 0, end))
-        return msgspec.json.decode(self.data[start:end])
+        """It is read without the memory that onnxruntime would take."""
+        places = self._places
+        return msgspec.json.decode(self.data[places.card : places.graph_end])
 
     def _plain_store(self) -> Any:
-        found = _STORE.search(self.data, int(_offset_digits(self.data)))
-        return msgspec.json.decode(found[0]) if found else []
+        places = self._places
+        return msgspec.json.decode(self.data[places.store : places.store_end] or b"[]")
+
+    @property
+    def _places(self) -> _Places:
+        digits = self.data[-_PLACES_DIGITS - _DIGEST_DIGITS : -_DIGEST_DIGITS]
+        if not digits.isdigit():
+            graph_end = int(_offset_digits(self.data))
+            return _Places(*find_parts(self.data, graph_end), graph_end)
+        starts = range(0, _PLACES_DIGITS, _OFFSET_DIGITS)
+        return _Places(*(int(digits[start : start + _OFFSET_DIGITS]) for start in starts))
 
 
 def pack(graph: "ModelProto", card: Card, store: Store) -> bytes:
@@ -103,12 +121,19 @@ def pack(graph: "ModelProto", card: Card, store: Store) -> bytes:
 def pack_json(graph: "ModelProto", card_json: bytes, store_json: bytes) -> bytes:
     graph.metadata_props.add(key=_CARD_KEY, value=card_json)
     head: bytes = graph.SerializeToString()
-    tail = type(graph)()
-    tail.metadata_props.add(key=_STORE_KEY, value=store_json)
-    blank_seal = f"{len(head):0{_OFFSET_DIGITS}}" + "0" * _DIGEST_DIGITS
-    tail.metadata_props.add(key=_SEAL_KEY, value=blank_seal)
-    data: bytes = head + tail.SerializeToString()
+    store = _entry(graph, _STORE_KEY, store_json)
+    store_end = len(head) + len(store)
+    places = _Places(len(head) - len(card_json), store_end - len(store_json), store_end, len(head))
+    blank_seal = "".join(f"{place:0{_OFFSET_DIGITS}}" for place in places) + "0" * _DIGEST_DIGITS
+    data = b"".join([head, store, _entry(graph, _SEAL_KEY, blank_seal.encode())])
     return data[:-_DIGEST_DIGITS] + _digest_of(data)
+
+
+def _entry(graph: "ModelProto", key: str, value: bytes) -> bytes:
+    """A model that holds nothing else. Its bytes end with the value."""
+    model = type(graph)()
+    model.metadata_props.add(key=key, value=value)
+    return bytes(model.SerializeToString())
 
 
 def read_bytes(path: str | Path) -> bytes:
@@ -136,5 +161,5 @@ def _digest_of(data: bytes) -> bytes:
 
 
 def _offset_digits(data: bytes) -> bytes:
-    """Where the store begins."""
+    """Where the graph ends. Every format's seal gives that last."""
     return data[-_OFFSET_DIGITS - _DIGEST_DIGITS : -_DIGEST_DIGITS]

@@ -13,6 +13,9 @@ from edgegas.signal.exposure import mostly_recover
 from edgegas.signal.ticks import usual_noise
 
 Plain = dict[str, Any]
+_CARD_FIELD = b"edgegas\x12"
+"""The key, and the tag of the value that follows it."""
+_STORE = re.compile(rb'\[\{"response".*\}\]', re.DOTALL)
 _PAUSE_MARGIN = 3.5
 """In scans."""
 _LONGEST_BURST = 25
@@ -29,6 +32,13 @@ _CHANNEL_FIELDS = (
     "clean_ceiling",
     "clean_floor",
 )
+
+
+def find_parts(data: bytes, graph_end: int) -> tuple[int, int, int]:
+    """Where the card begins, and the store begins and ends. Before format 3, no seal said so."""
+    card = data.index(b'{"', data.rindex(_CARD_FIELD, 0, graph_end))
+    store = _STORE.search(data, graph_end)
+    return card, *(store.span() if store else (0, 0))
 
 
 def upgrade(card: Plain, stored: Callable[[], list[Plain]]) -> None:

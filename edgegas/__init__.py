@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "msdl_corr": "edgegas.features.msdl",
     "Monitor": "edgegas.monitor",
-    "DriftEnsemble": "edgegas.estimators.ensemble",
+    "DriftEnsemble": "edgegas.training.export.converter",  # which tells skl2onnx of it
     "MsDLCorr": "edgegas.estimators.transformer",
 }
 __all__ = ["DriftEnsemble", "EdgegasError", "Monitor", "MsDLCorr", "msdl_corr"]

@@ -7,7 +7,7 @@ from edgegas.errors import EdgegasError
 
 Extra = Literal["train", "web"]
 
-_MODULES = {"train": ("sklearn", "onnx", "matplotlib", "jinja2"), "web": ("aiohttp",)}
+_MODULES = {"train": ("sklearn", "onnx", "skl2onnx", "matplotlib", "jinja2"), "web": ("aiohttp",)}
 
 
 def has_extra(extra: Extra) -> bool:

@@ -184,8 +184,8 @@ class DriftEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit_pooled(self, pool: _Batch) -> Member:
         # Responses span decades as a sensor ages, so large values are compressed like a logarithm.
-        self._softness = np.median(np.abs(pool.x), axis=0) / 3
-        self._softness[self._softness == 0] = 1
+        self.softness_ = np.median(np.abs(pool.x), axis=0) / 3
+        self.softness_[self.softness_ == 0] = 1
         x = self._compressed(pool.x)
         spread = x.std(axis=0)
         scale = 1 / np.where(spread > 0, spread, np.inf) if self.scale else np.ones(len(spread))
@@ -193,7 +193,7 @@ class DriftEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return fit_member(x, pool.y, pool.groups, x.mean(axis=0), scale, grid, min(self.cv, 5))
 
     def _compressed(self, x: Floats) -> Floats:
-        return np.arcsinh(x / self._softness) if self.scale else x
+        return np.arcsinh(x / self.softness_) if self.scale else x
 
     def _weigh(self) -> Self:
         reference = self._pool if self.pre_aging == 2 else self._newest_batch

@@ -11,17 +11,21 @@ from edgegas.training.export.graph import Graph
 
 
 def ensemble_graph(g: Graph, points: str, ensemble: DriftEnsemble) -> str:
-    """Probabilities from an ensemble that was fitted with `scale=False`."""
+    """Its probabilities."""
     members, pair_weights = list(ensemble.members_), list(ensemble.pair_weights_)
-    weights = list(ensemble.weights_)
+    weights, inputs = list(ensemble.weights_), [points] * len(members)
     if ensemble.pooled_:
         members.append(ensemble.pooled_)
         pair_weights.append(np.ones(len(ensemble.pooled_.pairs)))
         weights.append(ensemble.pooled_weight_)
+        inputs.append(_compressed(g, points, ensemble.softness_) if ensemble.scale else points)
     classes = np.arange(len(ensemble.classes_))
     knows = np.array([np.isin(classes, member.classes) for member in members], np.float64)
 
-    pairs = [_pair_probabilities(g.within("member"), points, member) for member in members]
+    pairs = [
+        _pair_probabilities(g.within("member"), own, member)
+        for own, member in zip(inputs, members, strict=True)
+    ]
     joined = g("Concat", *pairs, axis=1, name="pair_probabilities")
     # Window by member by class.
     votes = _couple(g.within("coupling"), joined, members, pair_weights, knows)
@@ -33,6 +37,14 @@ def ensemble_graph(g: Graph, points: str, ensemble: DriftEnsemble) -> str:
     weighted = g("Mul", votes, g.constant(np.array(weights)[:, None], "member_weights"))
     total = g("Max", g("ReduceSum", weighted, [1], keepdims=0), 0.0)
     return g("Gather", total, np.argsort(ensemble.arrivals_), axis=1, name="vote")
+
+
+def _compressed(g: Graph, points: str, softness: Floats) -> str:
+    """onnxruntime has no Asinh for double precision."""
+    x = g("Div", points, softness)
+    hypotenuse = g("Sqrt", g("Add", g("Mul", x, x), 1.0))
+    size = g("Log", g("Add", g("Abs", x), hypotenuse))
+    return g("Mul", g("Sign", x), size, name="compressed")
 
 
 def _pair_probabilities(g: Graph, points: str, member: Member) -> str:

@@ -35,6 +35,10 @@ class Graph:
         self.nodes.append(helper.make_node(operator, paths, [output], **attributes))
         return output
 
+    def copy(self, path: str, to: str) -> None:
+        """Gives a tensor a name that is not of this graph's choosing."""
+        self.nodes.append(helper.make_node("Identity", [path], [to]))
+
     def within(self, scope: str) -> Self:
         """The same graph, with names that go one level deeper."""
         inner = copy(self)

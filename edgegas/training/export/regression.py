@@ -34,9 +34,10 @@ def add_amounts(
     apart = g("Sub", z, g("MatMul", powers, part["curve"]), name="from_the_curve")
     misfit = g("Sqrt", g("ReduceMean", g("Mul", apart, apart), [3]), name="misfit")
     joined = g("Squeeze", g("Concat", log_amount, position, misfit, axis=3), [2])
+    g.copy(joined, "amounts")
 
     graph = model.graph
-    graph.node.extend([*g.nodes, helper.make_node("Identity", [joined], ["amounts"])])
+    graph.node.extend(g.nodes)
     graph.initializer.extend(g.constants)
     graph.input.append(
         helper.make_tensor_value_info("sizes", DOUBLE, ["windows", len(any_one.mean)])

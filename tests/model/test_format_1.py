@@ -28,21 +28,28 @@ MODEL_FOR = {
 }
 # Kernel variants round differently, which can move an 8-bit feature or one tree of a forest.
 TOLERANCE = 0.011
-CUT_OFF_IN_ITS_FIRST_STAGE = ("faults.csv", 256.8)
+# These early names rested on too little. The one at 256.8 s was cut off in its first stage.
+NAMES_WITHDRAWN_AT_S = {
+    "exposure": (21.2, 61.4, 279.0, 302.0, 532.2),
+    "faults": (243.2, 256.8),
+    "dropouts": (21.2,),
+    "ambiguous": (21.2,),
+    "recorded": (22.2,),
+    "falling-updated": (20.5, 43.5, 275.5, 532.5, 791.5, 1048.5),
+    "signed": (20.5, 271.0),
+}
 
 
 @pytest.mark.parametrize("readings", MODEL_FOR)
 def test_a_model_gives_the_events_that_it_gave(readings, monkeypatch):
-    """But for the drift indicator, and for early names, which are now given more sparingly."""
+    """But for the drift indicator, and the names that are listed as withdrawn."""
     monkeypatch.chdir(KEPT)
     events = edgegas("predict", f"{MODEL_FOR[readings]}.onnx", f"{readings}.csv", "--json").objects
     released = map(json.loads, (KEPT / f"{readings}.jsonl").read_text().splitlines())
     for now, then in zip(without_drift(events), without_drift(released), strict=True):
         if then["event"] == "verdict":
             then["probabilities"] = pytest.approx(then["probabilities"], abs=TOLERANCE)
-            if (then["source"], then["time_s"]) == CUT_OFF_IN_ITS_FIRST_STAGE or (
-                not then["final"] and then["gas"] and not now["gas"]
-            ):
+            if then["time_s"] in NAMES_WITHDRAWN_AT_S.get(readings, ()):
                 then |= {"gas": None, "reason": "ambiguous"}
         assert {field: now[field] for field in then} == then
 

@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 from onnx import helper
 from scipy.optimize import minimize
+from skl2onnx import to_onnx
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -125,3 +128,17 @@ def test_partial_fit_takes_classes_as_scikit_learns_does():
     assert ensemble.score(*batch([0, 1, 2, 3], seed=2)) > 0.9
     with pytest.raises(ValueError, match="not in classes"):
         DriftEnsemble(**SMALL).partial_fit(x, y, classes=[0, 1])
+
+
+@pytest.mark.parametrize("labels", [np.array(["tea", "air", "mint"]), np.array([7, 2, 5])])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_persons_own_pipeline_exports_with_skl2onnx(labels, dtype):
+    random = np.random.default_rng(0)
+    y = np.arange(90) % 3
+    x = (np.eye(3)[y] * 3 + random.normal(size=(90, 3))).astype(dtype)
+    pipeline = make_pipeline(StandardScaler(), DriftEnsemble(cv=3)).fit(x[y < 2], labels[y[y < 2]])
+    pipeline[-1].partial_fit(pipeline[0].transform(x + 0.3), labels[y])
+    model = to_onnx(pipeline, x[:1], options={"zipmap": False})
+    names, probabilities = open_session(model.SerializeToString()).run(None, {"X": x})
+    assert names.tolist() == pipeline.predict(x).tolist()
+    assert probabilities == pytest.approx(pipeline.predict_proba(x), abs=1e-5)

@@ -7,28 +7,13 @@ import time
 import zipfile
 
 import pytest
+from browsing import go, label, press
 from device import Device
 from jars import LEVELS, steady
 from playwright.sync_api import expect
 from support import EDGEGAS, GASES, RATE_HZ, Process, edgegas, eventually
 
 from edgegas.simulation.sensor import Sensor, write_recording
-
-
-def press(within, name):
-    within.get_by_role("button", name=name).first.click()
-
-
-def go(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-
-
-def label(page, clip, gas):
-    press(clip, re.compile("Label|Correct|Change"))
-    page.get_by_role("radio", name=gas).check()
-    press(page, "Save")
-    expect(clip).to_contain_text(f"Labelled {gas}")
 
 
 def test_the_whole_story_from_a_verdict_through_ageing_to_an_update_and_a_restore(nose, page):

@@ -36,7 +36,7 @@ def test_an_exposure_that_is_cut_off_in_its_first_stage_is_not_named(model):
 
 
 def test_a_real_leak_of_another_strength_is_seldom_misnamed(shared, voc6_folds):
-    wrong = 0
+    wrong = right = 0
     for model, files in voc6_folds:
         for file in files:
             volts = np.loadtxt(file, delimiter=",", skiprows=1)[:110, 1]
@@ -45,7 +45,10 @@ def test_a_real_leak_of_another_strength_is_seldom_misnamed(shared, voc6_folds):
             for gain in (0.7, 1.5):
                 names = gases(watch(model, clean + gain * (held - clean)))
                 wrong += any(name not in (None, file.parent.name) for name in names)
-    assert wrong <= 0.08 * 2 * sum(len(files) for _, files in voc6_folds)
+                right += file.parent.name in names
+    count = 2 * sum(len(files) for _, files in voc6_folds)
+    assert wrong <= 0.08 * count
+    assert right >= count / 4
 
 
 def test_after_a_step_in_clean_air_names_end_and_later_exposures_are_named(model):
@@ -117,8 +120,12 @@ def test_a_drifting_continuous_model_asks_before_it_misnames_a_tenth(continuous,
 @pytest.mark.parametrize("factor", [0.1, 0.8, 1.25, 2, 10])
 def test_one_wrong_sample_changes_no_name(voc6_folds, factor):
     model, files = voc6_folds[0]
+    named = 0
     for number, file in enumerate(files):
         volts = np.loadtxt(file, delimiter=",", skiprows=1)[:, 1]
         spoilt = volts.copy()
         spoilt[45 + 6 * number] *= factor
-        assert gases(watch(model, spoilt)) == gases(watch(model, volts)), file
+        names = gases(watch(model, spoilt))
+        assert names == gases(watch(model, volts)), file
+        named += file.parent.name in names
+    assert named > len(files) / 2

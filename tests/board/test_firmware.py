@@ -1,10 +1,11 @@
 import subprocess
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT, sh, tool
+from support import ROOT, require, sh, tool
 
 from edgegas.board.link import Link
 from edgegas.reading.live import BoardReader
@@ -33,6 +34,7 @@ def test_the_compiled_sketch_delivers_what_its_adc_is_fed(shared, tmp_path, pins
         *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),
         sketch,
     )
+    require(Path("/usr/include/simavr/sim_avr.h").exists(), "simavr's headers")
     sh(tool("cc"), ROOT / "tests/c/simulated_uno.c", "-lsimavr", "-lelf", "-o", tmp_path / "uno")
     table = np.loadtxt(shared / "data/voc6-array/acetone/03.csv", delimiter=",", skiprows=1)
     volts = table[:150, -len(names) :]

@@ -5,11 +5,11 @@ import shutil
 
 import numpy as np
 import pytest
+from browsing import go, label, press
 from device import Device
 from jars import LEVELS, steady
 from playwright.sync_api import expect
 from support import GASES, edgegas
-from test_page import go, label, press
 
 from edgegas.simulation.sensor import Sensor, write_calibration
 

@@ -16,7 +16,7 @@ _LEAST_WEIGHT = 1e-3
 _C_GRID = tuple(2.0**power for power in (-5, -2, 1, 4, 7, 10))
 _GAMMA_GRID = tuple(2.0**power for power in (-10, -7, -4, -1, 2, 5))
 _POOLED_C = 100.0
-_MOST_ENTRIES = 1_000_000
+_MOST_ENTRIES = 250_000
 """In the matrices that are solved at once. It bounds the memory for many classes."""
 _GROUPS_IN_A_BATCH = 2**32
 """More than there can be, so that groups of different batches never share a number."""
@@ -215,13 +215,9 @@ class DriftEnsemble(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _pair_weights(self, member: Member, reference: _Batch) -> Floats:
-        weights = np.ones(len(member.pairs))
-        if self.dimensions == 2:
-            says_first = member.pair_probabilities(reference.x) > 0.5
-            for p, (i, j) in enumerate(member.pairs):
-                if (rows := (reference.y == i) | (reference.y == j)).any():
-                    weights[p] = np.mean(says_first[rows, p] == (reference.y[rows] == i))
-        return np.maximum(weights, _LEAST_WEIGHT)
+        if self.dimensions == 1:
+            return np.ones(len(member.pairs))
+        return np.maximum(member.pair_accuracies(reference.x, reference.y), _LEAST_WEIGHT)
 
 
 def _pooled(old: _Batch, new: _Batch, per_class: int) -> _Batch:

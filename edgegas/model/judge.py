@@ -15,7 +15,7 @@ from edgegas.signal.framing import Window
 
 _DECIMALS = 6
 _VALUES_AT_ONCE = 100_000
-"""Of samples and features. So few stay in the processor's cache."""
+"""Of samples, features and pairs of labels. So few stay in the processor's cache."""
 
 STILL_ON = 0.8
 """Of its peak. With this much left, a response has hardly begun to recover."""
@@ -53,13 +53,18 @@ class Inference(NamedTuple):
 def infer_all(model: Model, windows: Sequence[Window]) -> Iterator[Inference]:
     """For windows of one length. Many at once cost far less than each by itself."""
     stage = _stage_of(windows[0], model.card)
-    count = max(_VALUES_AT_ONCE // (windows[0].response.size + model.width), 1)
+    values_each = windows[0].response.size + model.width + len(model.card.labels) ** 2
+    count = max(_VALUES_AT_ONCE // values_each, 1)
+    # Objects that are made between runs would pin the memory that each run has freed.
+    probabilities = np.empty((len(windows), len(model.card.labels)))
+    novelty = np.empty(len(windows))
     for first in range(0, len(windows), count):
-        some = windows[first : first + count]
-        responses = np.array([window.response for window in some])
-        references = np.array([window.reference for window in some])
-        probabilities, novelty = model.infer(responses, references, stage)
-        yield from map(Inference, probabilities.round(_DECIMALS).tolist(), novelty.tolist())
+        some = slice(first, first + count)
+        responses = np.array([window.response for window in windows[some]])
+        references = np.array([window.reference for window in windows[some]])
+        probabilities[some], novelty[some] = model.infer(responses, references, stage)
+    rows = probabilities.round(_DECIMALS)
+    yield from map(Inference, map(np.ndarray.tolist, rows), novelty.tolist())
 
 
 def judge(model: Model, window: Window, inference: Inference | None = None) -> Judgement:

@@ -93,8 +93,12 @@ def build(
     choose_window: bool = False,
     spares_memory: bool = False,
     on_stage: Callable[[], None] = lambda: None,
+    is_kept: bool = True,
 ) -> Built:
-    """Fills in the card's labels and stages. With `choose_window`, some stages may be dropped."""
+    """Fills in the card's labels and stages. With `choose_window`, some stages may be dropped.
+
+    A model that is only scored, and not kept, is checked on a few windows and not on every one.
+    """
     signal, framing = card.signal, FRAMINGS[card.signal.framing]
     every_example = capped(examples, len(examples))
     examples = capped(every_example, _CORE_EXAMPLES)
@@ -109,7 +113,7 @@ def build(
     stages = []
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
         each = pool.map if threads > 1 else map
-        for stage in each(partial(_build_stage, examples, beyond, card), signal.stages):
+        for stage in each(partial(_build_stage, examples, beyond, card, is_kept), signal.stages):
             stages.append(stage)
             release_freed_memory()
             on_stage()
@@ -160,10 +164,11 @@ def _require_whole_windows(examples: Sequence[Example], labels: Sequence[str], w
 
 
 def _build_stage(
-    examples: Sequence[Example], beyond: Sequence[Example], card: Card, length: int
+    examples: Sequence[Example], beyond: Sequence[Example], card: Card, is_kept: bool, length: int
 ) -> _BuiltStage:
     fit = fit_stage(examples, card, length, beyond)
     branch = stage_branch(fit.fitted, f"first_{length}_samples")
-    check_stage(branch, fit.fitted, fit.features, fit.statistics)
+    if is_kept:
+        check_stage(branch, fit.fitted, fit.features, fit.statistics)
     probe = probe_of(examples, fit.fitted, fit.entry, card, length)
     return _BuiltStage(fit.entry, branch, probe, fit.held_out, fit.familiar)

@@ -75,7 +75,7 @@ class _Trainer:
     clean_label: str | None
     unlearned_air: Sequence[Labelled]
 
-    def fit(self, items: Sequence[Labelled]) -> tuple[Built, list[Labelled]]:
+    def fit(self, items: Sequence[Labelled], is_kept: bool = True) -> tuple[Built, list[Labelled]]:
         """The model, and the recordings that gave it no window."""
         recipe, is_given = RECIPES[self.plan.choices.name], self.plan.window is not None
         signal = self._signal(items, self.expected)
@@ -98,7 +98,9 @@ class _Trainer:
             steadies=recipe.steadies,
             amount_units=amount_units(items),
         )
-        return build(examples, card, choose_window=not is_given), cut.without_window
+        return build(
+            examples, card, choose_window=not is_given, is_kept=is_kept
+        ), cut.without_window
 
     def _signal(self, items: Sequence[Labelled], expected: Expected) -> SignalSettings:
         recordings = [item.recording for item in items]
@@ -193,7 +195,7 @@ def _train_and_cross_validate(
     further: list[Outcome] = []
     for done, split in enumerate(splits.folds, 1):
         progress("Scoring on held-out recordings", done, len(splits.folds) + 1)
-        model = trainer.fit(split.train)[0].to_model()
+        model = trainer.fit(split.train, is_kept=False)[0].to_model()
         outcomes += _dated(outcomes_of(model, split.test), split)
         further += _dated(outcomes_of(model, split.further), split)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from edgegas.model.card import Card, Naming
 from edgegas.model.inference import Model
-from edgegas.model.judge import Judgement, judge
+from edgegas.model.judge import Judgement, infer_all, judge
 from edgegas.model.store import Example, Store
 from edgegas.training.build import Built, held_out_guesses
 from edgegas.training.data.examples import window_of
@@ -55,7 +55,10 @@ def one_windows_worth(trials: Sequence[Trial]) -> float:
 
 
 def judge_all(model: Model, examples: Sequence[Example]) -> list[Judgement]:
-    return [judge(model, window_of(example)) for example in examples]
+    windows = list(map(window_of, examples))
+    whole = [window for window in windows if len(window.response) == model.card.signal.window]
+    inferences = dict(zip(map(id, whole), infer_all(model, whole), strict=True)) if whole else {}
+    return [judge(model, window, inferences.pop(id(window), None)) for window in windows]
 
 
 def compare(

@@ -101,6 +101,7 @@ def test_shuffled_labels_score_at_chance(recordings, tmp_path):
         "train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--folds", 3, "--json"
     ).objects
     assert score["low"] < 1 / 3 < score["high"]
+    assert Model.load(tmp_path / "m.onnx").card.gives_no_names
 
 
 def test_the_control_warns_when_each_gas_had_its_own_day(tmp_path):

@@ -58,8 +58,13 @@ def _rows(
     lines: Sequence[str], first: int, delimiter: str, places: dict[str, int], width: int
 ) -> list[tuple[int, dict[str, str]]]:
     rows = []
-    for number, line in enumerate(lines[first:], first + 1):
-        cells = _cells(line, delimiter)
+    # A quoted cell may hold line breaks. One that is never closed takes in the blank last line.
+    ended = [f"{line}\n" for line in [*lines[first:], "", ""]]
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True)
+    for row in reader:
+        number, cells = first + reader.line_num, [cell.strip().replace("\n", " ") for cell in row]
+        if row and reader.line_num == len(ended):
+            raise EdgegasError("a quotation mark in it is never closed.")
         if any(cells[width:]):
             raise EdgegasError(
                 f"line {number} has more cells than the header; is a decimal comma unquoted?"

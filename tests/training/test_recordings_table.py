@@ -148,3 +148,10 @@ def test_dates_within_recordings_are_all_read_the_same_way_round(tmp_path, form,
         (tmp_path / f"tea_{day:02}.csv").write_text("\n".join(["when,gas", *rows]))
     items = dataset.load(tmp_path, ReadOptions()).items
     assert [item.sitting for item in items] == [f"2026-03-{day:02}" for day in days]
+
+
+def test_a_note_of_two_lines_hides_no_cell_and_an_open_quote_is_refused(folder):
+    table = b'recording,label,note,specimen\nloose.csv,tea,"warm,\nlid off",jar 1\n'
+    assert "jar 1" in [item.specimen for item in loaded(folder, table).items]
+    with pytest.raises(EdgegasError, match="never closed"):
+        loaded(folder, table.replace(b'off"', b"off"))

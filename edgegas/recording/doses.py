@@ -20,12 +20,12 @@ def wanted_amounts(texts: Sequence[str], labels: Sequence[str]) -> dict[str, lis
             )
         try:
             parsed = [quantities.parse(part.strip(), ".") for part in listed.split(",")]
-            quantities = [Quantity.checked(value, unit or parsed[-1][1]) for value, unit in parsed]
-            if not all(is_same_unit(each.unit, quantities[0].unit) for each in quantities):
+            doses = [Quantity.checked(value, unit or parsed[-1][1]) for value, unit in parsed]
+            if not all(is_same_unit(each.unit, doses[0].unit) for each in doses):
                 raise EdgegasError("give them all in one unit.")
         except EdgegasError as error:
             raise UsageError(f"--amounts {text}: {error}") from None
-        wanted |= dict.fromkeys([gas] if gas else [g for g in labels if not is_air(g)], quantities)
+        wanted |= dict.fromkeys([gas] if gas else [g for g in labels if not is_air(g)], doses)
     return wanted
 
 

@@ -13,7 +13,7 @@ from edgegas.events import Event, ModelSwapped, NoRezero, Rezero, State, Verdict
 from edgegas.model.amounts import with_amount
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
-from edgegas.model.judge import STILL_ON, Inference, Judgement, infer_all, judge
+from edgegas.model.judge import Inference, Judgement, infer_all, judge
 from edgegas.model.steady import LastDay, SteadySmell
 from edgegas.model.zeroing import Zeroing, air_of
 from edgegas.samples.frames import Block, Recording
@@ -62,7 +62,7 @@ class Monitor:
         self.model = _loaded(model)
         memory = memory or Memory()
         self._path = SignalPath(self.model.card.signal, memory.clean_air)
-        self._drift = DriftIndicator(memory.anomalies)
+        self._drift = DriftIndicator(self.model.card.signal, memory.anomalies)
         self._rate_check = RateCheck()
         self._clean_verdicts = clean_verdicts
         self._next_model: Model | None = None
@@ -130,7 +130,7 @@ class Monitor:
         self._before_zeroing = replace(self.memory, before_zeroing=None)
         self._zeroing = Zeroing(air_of(card, levels), air_of(card, trained), utc_s)
         self._steady.rezero(self._zeroing)
-        self._drift = DriftIndicator()  # what it saw was measured from the old zero
+        self._drift = DriftIndicator(card.signal)  # what it saw was measured from the old zero
         return [self._answer(None), *self._events(self._path.rezero())]
 
     def undo_rezero(self) -> list[Event]:
@@ -139,7 +139,7 @@ class Monitor:
             return [self._answer("none_in_force", undo=True)]
         before, self._before_zeroing = self._before_zeroing or Memory(), None
         self._zeroing = before.zeroing
-        self._drift = DriftIndicator(before.anomalies)
+        self._drift = DriftIndicator(self.model.card.signal, before.anomalies)
         self._steady = SteadySmell(self.model.card, before.zeroing, before.last_day)
         return [
             self._answer(None, undo=True),
@@ -211,11 +211,11 @@ class Monitor:
 
     def _judge_exposure(self, window: Window) -> list[Event]:
         judgement = judge(self.model, window)
-        self._is_in_named_gas = window.remaining > STILL_ON and judgement.verdict.gas is not None
-        self._has_named_puff = judgement.verdict.gas is not None
-        verdict = self._with_amount(judgement.verdict, judgement)
         signal = self.model.card.signal
-        drift = self._drift.add(window, judgement.anomaly, signal) if window.final else []
+        self._has_named_puff = judgement.verdict.gas is not None
+        self._is_in_named_gas = self._has_named_puff and window.remaining > signal.rules.still_on
+        verdict = self._with_amount(judgement.verdict, judgement)
+        drift = self._drift.add(window, judgement.anomaly) if window.final else []
         return [verdict, *drift]
 
     def _judge_steady(self, window: Window, inference: Inference) -> list[Event]:
@@ -226,7 +226,7 @@ class Monitor:
         if not is_only_a_state:
             events.append(self._with_amount(verdict, judgement))
         if judgement.window.trusted and self._steady.counts_for_drift(window):
-            events += self._drift.add(window, judgement.anomaly, self.model.card.signal)
+            events += self._drift.add(window, judgement.anomaly)
         return events
 
     def _with_amount(self, verdict: Verdict, judgement: Judgement) -> Verdict:
@@ -236,7 +236,7 @@ class Monitor:
         self.model = model
         self._next_model = None
         self._path.change_settings(model.card.signal)
-        self._drift = DriftIndicator()
+        self._drift = DriftIndicator(model.card.signal)
         self._steady = self._steady.for_model(model.card, self._zeroing)
         time_s = round(self._path.time_s, 3)
         return ModelSwapped(time_s, model.card.labels, len(model.card.batches))

@@ -2,7 +2,7 @@
 
 python tools/figures.py [--print] [TABLE...]
 
-Each table replaces the one that follows `<!-- table: NAME -->` in docs/measurements.md.
+Each table replaces the one that follows `<!-- table: NAME -->` in docs/.
 """
 
 import argparse
@@ -10,12 +10,12 @@ import re
 import tempfile
 from pathlib import Path
 
-from tables import amounts, arrays, promises, puffs, safety, steady
+from tables import amounts, arrays, promises, puffs, rules, safety, steady
 
-PAGE = Path(__file__).parent.parent / "docs" / "measurements.md"
+DOCS = Path(__file__).parent.parent / "docs"
 TABLES = {
     table.__name__: table
-    for module in (puffs, arrays, steady, promises, safety, amounts)
+    for module in (puffs, arrays, steady, promises, safety, amounts, rules)
     for table in module.TABLES
 }
 
@@ -28,10 +28,8 @@ def markdown(rows):
 
 def write(name, table):
     place = re.compile(rf"(<!-- table: {name} -->\n\n)(\|.*\n)*")
-    text, count = place.subn(lambda found: found[1] + table, PAGE.read_text("utf-8"))
-    if count != 1:
-        raise SystemExit(f"{PAGE} has {count} places for the table {name}")
-    PAGE.write_text(text, "utf-8")
+    (page,) = (page for page in DOCS.glob("*.md") if place.search(page.read_text("utf-8")))
+    page.write_text(place.sub(lambda found: found[1] + table, page.read_text("utf-8")), "utf-8")
 
 
 def main():

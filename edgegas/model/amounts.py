@@ -12,20 +12,6 @@ from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
 from edgegas.model.judge import Judgement
 
-_REACH = math.log(1.5)
-_REACH_OF_RANGE = 0.15
-"""A response may lie beyond the calibrated ones by that factor, or this share of their range."""
-_WIDENS_FROM = 2.0
-_UNLIKE_FROM = 5.0
-"""Times the usual misfit. Beyond the first the interval grows with it."""
-_MOVED_CLEAN_AIR = math.log(1.15)
-"""Beyond the calibration's baselines. It counts as a drift of 1, as it does in an update."""
-_SPREAD_OF_DRIFT = math.log(2)
-"""What a drift of 1 adds: a sensor that is due for a batch can be out by a factor of two."""
-_ORDINARY_ANOMALY = 0.25
-"""About two in three windows of an unchanged sensor lie below this, and their mean is near it."""
-_UNNOTICED_AGEING = math.log(1.2)
-"""A sensor ages for a while before its responses look new, and is then out by up to this."""
 _FIGURES = 3
 
 
@@ -51,31 +37,33 @@ def with_amount(
 def _amount(
     gas: str, judgement: Judgement, model: Model, stage: int, indicator: DriftIndicator
 ) -> Amount | NoAmount:
-    card, window = model.card, judgement.window
+    card, window, rules = model.card, judgement.window, model.card.signal.rules
     calibration = card.stages[stage].calibrations[gas]
     (estimates,) = model.estimate(window.response[None], window.reference[None], stage)
     log_amount, position, misfit = estimates[card.labels.index(gas)].tolist()
 
-    drift = calibration.drift + max(indicator.latest, _moved(calibration, window.reference))
+    moved = _moved(calibration, window.reference) / math.log(rules.moved_clean_air)
+    drift = calibration.drift + max(indicator.latest, moved)
     if drift >= 1:
         return "drifted"
     least, greatest = calibration.positions
-    reach = max(_REACH, _REACH_OF_RANGE * (greatest - least))
+    reach = max(math.log(rules.reach), rules.reach_of_range * (greatest - least))
     # A regression shrinks towards the mean, and a position flattens as the sensor saturates.
     if max(least - position, math.log(calibration.lowest) - log_amount) > reach:
         return "too_weak"
     if max(position - greatest, log_amount - math.log(calibration.highest)) > reach:
         return "too_strong"
     misfit /= calibration.usual_misfit
-    if not misfit < _UNLIKE_FROM:
+    if not misfit < rules.unlike_from:
         return "unlike_calibration"
-    spread = calibration.spread * max(misfit / _WIDENS_FROM, 1)
+    spread = calibration.spread * max(misfit / rules.widens_from, 1)
     # Drift's first signs are too little to call for a batch, but the amounts are off by then.
     anomaly = min(max(judgement.anomaly or 0, indicator.recent_anomaly), 1)
-    drift = max(drift, anomaly - _ORDINARY_ANOMALY)
+    drift = max(drift, anomaly - rules.ordinary_anomaly)
     distance = min((abs(log_amount - each) for each in calibration.strengths), default=0)
     between = calibration.spread_between * distance
-    spread = math.hypot(spread, between, _UNNOTICED_AGEING, _SPREAD_OF_DRIFT * drift)
+    ageing = math.hypot(math.log(rules.unnoticed_ageing), math.log(rules.spread_of_drift) * drift)
+    spread = math.hypot(spread, between, ageing)
     value, low, high = (_rounded(math.exp(log_amount + side * spread)) for side in (0, -1, 1))
     return Amount(value, low, high, card.amount_units[gas])
 
@@ -85,7 +73,7 @@ def _moved(calibration: Calibration, baseline: Floats) -> float:
         return 0.0
     lowest, highest = np.transpose(calibration.clean_air)
     outside = np.maximum(np.maximum(lowest - baseline, baseline - highest), 0)
-    return float(np.median(outside)) / _MOVED_CLEAN_AIR
+    return float(np.median(outside))
 
 
 def _rounded(value: float) -> float:

@@ -8,29 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from edgegas.events import Doubt, Verdict
-from edgegas.model.card import Card, Certainty
+from edgegas.model.card import Card
 from edgegas.model.inference import Model
 from edgegas.signal.exposure import remaining_share
 from edgegas.signal.framing import Window
+from edgegas.signal.rules import Rules
 
 _DECIMALS = 6
 _VALUES_AT_ONCE = 100_000
 """Of samples, features and pairs of labels. So few stay in the processor's cache."""
-
-STILL_ON = 0.8
-"""Of its peak. With this much left, a response has hardly begun to recover."""
-_HELD_LEVEL = 0.7
-_HELD_FALL = 0.05
-"""Of its peak. A response that ends this high, and fell by less over its last third, is a leak."""
-
-# A window that is shorter than the whole, or lacks the recovery that training had, is named only
-# if the stage before it leans the same way, and with this much certainty.
-_PROVISIONAL_PROBABILITY = 0.85
-_PROVISIONAL_ANOMALY = 0.25
-"""Early in an exposure an untrained gas looks like a known one, so only a typical start counts."""
-_INCOMPLETE_PROBABILITY = 0.8
-_CLEAN_PROBABILITY = 0.6
-"""An all-clear must outweigh all of the gases together, whatever the recipe."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +68,8 @@ def judge(model: Model, window: Window, inference: Inference | None = None) -> J
     if anomaly is not None and card.label_levels:
         # A label's level drifts well before its name goes wrong.
         levels = card.label_levels[_likeliest(probabilities)]
-        anomaly = max(anomaly, levels.distance(window.reference.tolist()))
+        outside = levels.distance(window.reference.tolist())
+        anomaly = max(anomaly, outside / card.signal.rules.drifted_level)
     return Judgement(_verdict(window, card, probabilities, doubt), anomaly, window, number)
 
 
@@ -92,7 +79,7 @@ def doubt_of(
     """Why a whole window gets no name."""
     if not is_familiar:
         return "unfamiliar"
-    is_unsure = _is_ambiguous(probabilities, window, card.certainty)
+    is_unsure = _is_ambiguous(card, window, probabilities)
     is_unsure |= _is_weakly_clean(card, probabilities)
     return "ambiguous" if is_unsure or card.gives_no_names else None
 
@@ -112,37 +99,42 @@ def _anomaly(card: Card, number: int, window: Window, novelty: float) -> float |
     return (novelty - stage.usual_novelty) / (stage.novelty_threshold - stage.usual_novelty)
 
 
-def _is_ambiguous(probabilities: list[float], window: Window, certainty: Certainty) -> bool:
+def _is_ambiguous(card: Card, window: Window, probabilities: list[float]) -> bool:
+    certainty, is_still_on = card.certainty, window.remaining > card.signal.rules.still_on
     runner_up, best = sorted([0, *probabilities])[-2:]
-    least = certainty.before_recovery if window.remaining > STILL_ON else certainty.after_recovery
+    least = certainty.before_recovery if is_still_on else certainty.after_recovery
     return best < least or best - runner_up < certainty.margin
 
 
 def _is_weakly_clean(card: Card, probabilities: list[float]) -> bool:
     is_clean = card.labels[_likeliest(probabilities)] == card.clean_label
-    return is_clean and max(probabilities) < _CLEAN_PROBABILITY
+    return is_clean and max(probabilities) < card.signal.rules.clean_probability
 
 
 def _is_incomplete(card: Card, number: int, window: Window) -> bool:
     last = len(card.stages) - 1
-    return number < last or (last > 0 and card.learned_recovery and _is_held(window))
+    return number < last or (
+        last > 0 and card.learned_recovery and _is_held(window, card.signal.rules)
+    )
 
 
-def _is_held(window: Window) -> bool:
+def _is_held(window: Window, rules: Rules) -> bool:
     earlier = remaining_share(window.response[: len(window.response) * 2 // 3])
-    return window.remaining > _HELD_LEVEL and earlier - window.remaining < _HELD_FALL
+    return window.remaining > rules.held_level and earlier - window.remaining < rules.held_fall
 
 
 def _doubt_of_incomplete(
     model: Model, number: int, window: Window, probabilities: list[float], anomaly: float
 ) -> Doubt | None:
+    """For a window that is shorter than the whole, or lacks the recovery that training had."""
+    rules = model.card.signal.rules
     if number == 0:
         return "ambiguous"
     if window.final:
-        is_certain = max(probabilities) >= _INCOMPLETE_PROBABILITY
+        is_certain = max(probabilities) >= rules.incomplete_probability
     else:
-        is_typical = anomaly <= _PROVISIONAL_ANOMALY
-        is_certain = is_typical and max(probabilities) >= _PROVISIONAL_PROBABILITY
+        is_typical = anomaly <= rules.provisional_anomaly
+        is_certain = is_typical and max(probabilities) >= rules.provisional_probability
     if not is_certain:
         return "ambiguous"
     (earlier,), _ = model.infer(window.response[None], window.reference[None], number - 1)

@@ -10,8 +10,6 @@ from edgegas.arrays import Floats, Mask
 from edgegas.model.store import Example
 
 _USUAL_SHARE = 0.8
-_DRIFTED = 0.1
-"""In level. A steady smell that reads 10% beyond its usual range has drifted."""
 
 
 @dataclass(frozen=True)
@@ -26,9 +24,9 @@ class LabelLevels:
         return np.asarray(np.add(self.lowest, self.highest) / 2)
 
     def distance(self, levels: Sequence[float]) -> float:
-        """Below 0 within the range, and 1 for a level that has clearly drifted."""
+        """The mean over the channels. It is below 0 within the range."""
         outside = map(max, map(sub, self.lowest, levels), map(sub, levels, self.highest))
-        return float(sum(outside) / len(levels) / _DRIFTED)
+        return float(sum(outside) / len(levels))
 
 
 @dataclass(frozen=True)

@@ -14,15 +14,6 @@ from edgegas.signal.conditions import CLEAN_AIR, SLOW_RISE, WARMING_UP, Conditio
 from edgegas.signal.framing import Window
 from edgegas.signal.steps import Creep, Evidence, Motion, RecentAir, SlowRise, rise_of
 
-_ZEROING_S = 30
-"""A re-zero goes by the windows of about this long."""
-_DRIFT_EVERY_S = 30
-"""With shorter windows, a few seconds of a strange smell would pass for drift."""
-_STRIDES = 6
-"""From clean air to the weakest gas. A creep shows after two, well before it gets there."""
-_RESPONDING = 0.1
-"""In level. A channel that no gas moves by this much shows nothing of a slow rise."""
-
 
 @dataclass(frozen=True)
 class LastDay:
@@ -42,7 +33,7 @@ class _Rise:
         gases = [own.middle for own in card.gas_levels] or [clean]
         responses = np.array(gases) - clean
         strongest = responses[np.abs(responses).argmax(axis=0), np.arange(len(clean))]
-        responds = np.abs(strongest) >= min(_RESPONDING, np.abs(strongest).max())
+        responds = np.abs(strongest) >= min(card.signal.rules.responding, np.abs(strongest).max())
         self._directions = (np.sign(strongest) * responds).astype(int).tolist()
         self.weak_response = min(rise_of(gas, clean, self._directions) for gas in gases)
 
@@ -88,12 +79,13 @@ class SteadySmell:
         self.interrupt()
 
     def interrupt(self) -> None:
-        card, signal = self._card, self._card.signal
-        self.recent_air = RecentAir(len(signal.channels), math.ceil(_ZEROING_S / signal.window_s))
+        card, signal, rules = self._card, self._card.signal, self._card.signal.rules
+        zeroing_windows = math.ceil(rules.zeroing_s / signal.window_s)
+        self.recent_air = RecentAir(len(signal.channels), zeroing_windows)
         self.reads_as_gas = False
         """A window did, whether or not the name was given, and the level has held since."""
         self._evidence = Evidence(card.labels, card.clean_label)
-        stride = self._rise.weak_response / _STRIDES if self._rise else 0
+        stride = self._rise.weak_response / rules.creep_strides if self._rise else 0
         self._creep = Creep(max(stride, signal.settled_move or math.inf))
         self._has_named = False
         self._condition: Condition | None = None
@@ -156,7 +148,7 @@ class SteadySmell:
         return self._announce(verdict.time_s, condition), verdict
 
     def counts_for_drift(self, window: Window) -> bool:
-        stride = math.ceil(_DRIFT_EVERY_S / self._card.signal.window_s)
+        stride = math.ceil(self._card.signal.rules.drift_every_s / self._card.signal.window_s)
         return not self._card.steadies or window.number % stride == 0
 
     def is_clean(self, verdict: Verdict) -> bool:

@@ -14,8 +14,6 @@ from edgegas.signal.settings import SignalSettings
 from edgegas.signal.steps import LastMinute, Motion, mend_spikes
 
 _FEWEST_SETTLING = 2
-_SPIKE = 2
-"""Times what a settled level moves by in a minute. One sample that is so far off is wrong."""
 
 
 class ContinuousFramer:
@@ -26,7 +24,7 @@ class ContinuousFramer:
         self._levels = array("d")
         self._count = 0
         limit = settings.settled_move or math.inf
-        self._spike_limits = [_SPIKE * limit] * len(settings.channels)
+        self._spike_limits = [settings.rules.steady_spike * limit] * len(settings.channels)
         self._last_minute = LastMinute(
             len(settings.channels), settling_samples(settings), settings.window, limit
         )

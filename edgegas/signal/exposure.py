@@ -28,12 +28,6 @@ from edgegas.signal.settings import SignalSettings
 from edgegas.signal.steps import mend_spikes
 from edgegas.signal.ticks import Pace
 
-_MOST_LEFTOVER = 1 / 4
-"""Of the new response. With more of the last exposure left, the two cannot be told apart."""
-_LEADING = 1 / 2
-"""Of the highest response. Only a channel this high can say that a second exposure has begun."""
-_SPIKE = 1 / 8
-"""Of a weak response. One sample that lies so far from those around it is wrong."""
 _RECOVERED = 0.8
 """Of the peak. A response that ends below this shows its recovery."""
 
@@ -57,6 +51,7 @@ class ExposureFramer:
 
     def __init__(self, settings: SignalSettings, clean_air: Sequence[CleanAir]) -> None:
         self._settings = settings
+        self._rules = settings.rules
         self._width = len(settings.channels)
         self._trackers = [Tracker(settings, air) for air in clean_air]
         pace = Pace.of(settings)
@@ -66,8 +61,10 @@ class ExposureFramer:
         self._recent_times_s: deque[float] = deque(maxlen=self._lag)
         self._tick: list[Frame] = []
         self._open: _OpenWindow | None = None
-        self._heater_cycle = HeaterCycle(pace)
-        self._spike_limits = [max(_SPIKE * c.weak_response, c.ripple) for c in settings.channels]
+        self._heater_cycle = HeaterCycle(settings.rules, pace)
+        self._spike_limits = [
+            max(self._rules.spike * c.weak_response, c.ripple) for c in settings.channels
+        ]
         self.condition: Condition = WARMING_UP
 
     @property
@@ -158,7 +155,7 @@ class ExposureFramer:
             onset = tracker.step(median(samples))
             if onset is None or not self._settings.channels[number].starts_exposures:
                 continue
-            is_faint = 0 < height < _LEADING * overall_peak
+            is_faint = 0 < height < self._rules.leading_channel * overall_peak
             # A slower sensor joins the exposure under way, even while it recovers from the last.
             if self._open and overall_peak > 0 and (not height or number not in self._open.joined):
                 self._open.joined.add(number)
@@ -215,7 +212,7 @@ class ExposureFramer:
             response,
             feet,
             final,
-            trusted=open_window.leftover <= _MOST_LEFTOVER * peak,
+            trusted=open_window.leftover <= self._rules.most_leftover * peak,
             remaining=remaining_share(response),
         )
 

@@ -6,18 +6,8 @@ Its swings come like clockwork and are all alike, and the sensor has never reste
 import math
 from dataclasses import dataclass
 
+from edgegas.signal.rules import Rules
 from edgegas.signal.ticks import Pace
-
-_ON_TIME = 0.005
-"""Of the period, beyond one tick. A timer switches the heater."""
-_ALIKE = 0.02
-"""Of the swing's height."""
-_REPEATS = 2
-"""In a row. One puff may repeat the last that exactly by chance."""
-_MOST_REST = 1 / 5
-"""Of the period. The cool part of a cycle may flatten enough to pass for clean air this long."""
-_OVERDUE = 1.1
-"""Times the period. With no onset by then, the heater has stopped cycling."""
 
 
 @dataclass
@@ -28,16 +18,17 @@ class _Swing:
     lowest: float = math.inf
     highest: float = -math.inf
 
-    def is_as_long_as(self, other: "_Swing", tick_s: float) -> bool:
-        return abs(self.period_s - other.period_s) <= _ON_TIME * self.period_s + tick_s
+    def is_as_long_as(self, other: "_Swing", share: float, tick_s: float) -> bool:
+        return abs(self.period_s - other.period_s) <= share * self.period_s + tick_s
 
-    def is_like(self, other: "_Swing") -> bool:
+    def is_like(self, other: "_Swing", share: float) -> bool:
         apart = max(abs(self.lowest - other.lowest), abs(self.highest - other.highest))
-        return apart <= _ALIKE * (self.highest - self.lowest)
+        return apart <= share * (self.highest - self.lowest)
 
 
 class HeaterCycle:
-    def __init__(self, pace: Pace) -> None:
+    def __init__(self, rules: Rules, pace: Pace) -> None:
+        self._rules = rules
         self._tick_s = pace.tick_s
         self._shortest_s = pace.quickest_exposure * pace.tick_s  # a quicker swing is `unstable`
         self._last: _Swing | None = None
@@ -47,23 +38,23 @@ class HeaterCycle:
 
     @property
     def is_seen(self) -> bool:
-        return self._repeats >= _REPEATS
+        return self._repeats >= self._rules.cycle_repeats
 
     def step(self, level: float, is_clean: bool, has_onset: bool) -> None:
         """Takes each tick."""
         self._rest_s = self._rest_s + self._tick_s if is_clean else 0.0
         self._longest_rest_s = max(self._longest_rest_s, self._rest_s)
-        last, now = self._last, self._now
+        rules, last, now = self._rules, self._last, self._now
         if now:
             now.period_s += self._tick_s
             now.lowest, now.highest = min(now.lowest, level), max(now.highest, level)
-        if last and now and now.period_s > _OVERDUE * last.period_s:
+        if last and now and now.period_s > rules.cycle_overdue * last.period_s:
             self._repeats = 0
         if has_onset:
             if last and now and now.period_s > self._shortest_s:
                 # Gas changes a cycle's swings, so once it is seen, only its period counts.
-                has_rested = self._longest_rest_s > _MOST_REST * now.period_s
-                is_alike = self.is_seen or (now.is_like(last) and not has_rested)
-                repeats = is_alike and now.is_as_long_as(last, self._tick_s)
+                has_rested = self._longest_rest_s > rules.cycle_rest * now.period_s
+                is_alike = self.is_seen or (now.is_like(last, rules.cycle_alike) and not has_rested)
+                repeats = is_alike and now.is_as_long_as(last, rules.cycle_on_time, self._tick_s)
                 self._repeats = self._repeats + 1 if repeats else 0
             self._last, self._now = now, _Swing()

@@ -1,7 +1,4 @@
-"""Follows one channel through warm-up, rest, exposure and recovery, and finds its onsets.
-
-docs/methods.md has the same state machine as a table.
-"""
+"""Follows one channel through warm-up, rest, exposure and recovery, and finds its onsets."""
 
 from statistics import median
 
@@ -22,19 +19,6 @@ from edgegas.signal.settings import SignalSettings
 from edgegas.signal.settling import Settling
 from edgegas.signal.ticks import Pace, Ticks
 
-_STEADY_AT_ONCE = 1 / 4
-"""Of the smallest onset: what a level may change by over the settling time, and be steady."""
-_STEADY_OVER_LONGER = 1 / 2
-"""The same, over the longer look that a slow heater gets."""
-_SUDDEN = 1 / 4
-"""Of a weak training response: a rise that is gas even while the heater is warming."""
-_HEATER_MARGIN = 3
-"""A heater's approach slows down, so a rise this many times its recent one is not the heater."""
-_FADED = 1 / 2
-"""Of the smallest onset: how far a falling level may get ahead of the baseline."""
-_BACK_AT_REST = 1 / 2
-"""Of the onset's threshold. Less than all of it, so that the state does not flicker."""
-
 
 class Tracker:
     """Takes one level a tick. It is warming up, at rest, or in a response.
@@ -49,7 +33,7 @@ class Tracker:
         self._clean_air = clean_air
         self._pace = Pace.of(signal)
         self._ticks = Ticks(self._pace)
-        self._settling = Settling(self._channel, self._pace, self._ticks)
+        self._settling = Settling(self._channel, self._rules, self._pace, self._ticks)
         self._baseline: Baseline | None = None
         self._response: Response | None = None
         self._at_rest = WARMING_UP  # what the baseline is called
@@ -129,7 +113,7 @@ class Tracker:
         else:
             onset = self._while_responding(smooth, baseline, self._response)
         if onset:
-            self._response = Response(onset, smooth, self._pace, self._ticks)
+            self._response = Response(onset, smooth, self._rules, self._pace, self._ticks)
             self._settling.note_onset()
             self._age = self._ticks_at_rest = 0
         return onset
@@ -142,8 +126,8 @@ class Tracker:
         # The longer a heater has taken so far, the slower its approach, and the longer the look.
         look = min(max(pace.settle, self._age // 2), pace.lasting)
         is_quick = look == pace.settle
-        tolerance = least_step * (_STEADY_AT_ONCE if is_quick else _STEADY_OVER_LONGER)
-        is_steady = self._ticks.is_steady(look, tolerance)
+        tolerance = self._rules.steady_at_once if is_quick else self._rules.steady_over_longer
+        is_steady = self._ticks.is_steady(look, least_step * tolerance)
         if is_steady and (is_quick or not self._settling.is_still_rising(smooth)):
             baseline = self._come_to_rest(look)
             levels = self._ticks.latest(look)
@@ -163,10 +147,10 @@ class Tracker:
             return None
         heaters_rise = foot - min(before)  # not the first: a BME680's first reading is stale
         is_falling = not is_quick and foot < before[0]
-        sudden = max(least_step, _SUDDEN * self._channel.weak_response)
+        sudden = max(least_step, self._rules.sudden_rise * self._channel.weak_response)
         if is_falling:  # a heater does not turn back
             sudden = min(sudden, self._channel.ripple)
-        if smooth - foot < sudden + _HEATER_MARGIN * heaters_rise:
+        if smooth - foot < sudden + self._rules.heater_margin * heaters_rise:
             return None
         self._baseline = Baseline([foot], pace.baseline)
         self._at_rest = self._clean_air.call(foot)
@@ -192,7 +176,7 @@ class Tracker:
         # The baseline keeps up with a heater, and with gas that is going. Otherwise a step away
         # from gas stays out of it until it has lasted, or the step's end would be an onset.
         is_fading = self._settling.has_fallen or self._at_rest.state == "exposed"
-        if is_fading and smooth < rest - _FADED * self._channel.least_step:
+        if is_fading and smooth < rest - self._rules.fading_lead * self._channel.least_step:
             self._baseline = Baseline([smooth] * self._pace.settle, self._pace.baseline)
             self._ticks_below = 0
         elif self._ticks_below >= self._pace.lasting or (
@@ -222,7 +206,7 @@ class Tracker:
             if response.is_standing:
                 self._stand_on(onset.foot, rest, threshold, response.condition)
             return onset
-        if smooth - rest < _BACK_AT_REST * threshold:
+        if smooth - rest < self._rules.back_at_rest * threshold:
             self._response = None
             self._at_rest = self._call(smooth)
         elif response.has_ended_near(rest, smooth, threshold):

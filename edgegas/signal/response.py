@@ -4,26 +4,8 @@ from collections import deque
 from dataclasses import dataclass
 
 from edgegas.signal.conditions import EXPOSED, RAISED, RECOVERING, SLOW_RISE, Condition
+from edgegas.signal.rules import Rules
 from edgegas.signal.ticks import Pace, Ticks
-
-# Shares of the response's height.
-_RECOVERING_BELOW = 1 / 2
-_EXPOSED_AGAIN_ABOVE = 3 / 4
-"""Well above the former, so that the state does not flicker."""
-_TROUGH_DEPTH = 1 / 5
-"""A dip this deep ends an exposure, so a rise from it is another."""
-_SECOND_RISE = 1 / 4
-"""A rise this large from the plateau may be a second gas."""
-_RESIDUE = 1 / 20
-"""What a sensor may keep of a response, long after the gas has gone."""
-_MOST_DRIFT = 1 / 4
-
-_DRIFT_PER_S = 0.1 / (4 * 3600)
-"""How fast clean air may have drifted while gas hid it: 10% in four hours."""
-_STEADY = 1 / 4
-"""Of the onset's threshold: what a level that has stopped moving changes by in a minute."""
-_STALLED_LOOKS = 2
-"""A recovery has a long, slow tail, so it must stand still for two minutes more."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +19,9 @@ class Onset:
 
 
 class Response:
-    def __init__(self, onset: Onset, level: float, pace: Pace, ticks: Ticks) -> None:
+    def __init__(self, onset: Onset, level: float, rules: Rules, pace: Pace, ticks: Ticks) -> None:
         self._foot = onset.foot
+        self._rules = rules
         self._pace = pace
         self._ticks = ticks
         self._since_peak: deque[float] = deque(maxlen=pace.lasting)
@@ -76,12 +59,12 @@ class Response:
         ripple = max(ripple, threshold)
         # Only a recent trough counts, so that drift under a long exposure is no new onset.
         foot = min(self._since_peak)
-        has_dipped = self.peak - foot > max(ripple, _TROUGH_DEPTH * (self.peak - rest))
+        has_dipped = self.peak - foot > max(ripple, self._rules.trough_depth * (self.peak - rest))
         if not (has_dipped and level - foot > ripple):
             if not self.is_judged:
                 return None
             foot = self._ticks.lowest(self._age - self._pace.window)
-            if level - foot <= max(ripple, _SECOND_RISE * (foot - rest)):
+            if level - foot <= max(ripple, self._rules.second_rise * (foot - rest)):
                 return None
         if self.is_standing:
             return Onset(foot, trigger=foot + threshold)
@@ -90,8 +73,9 @@ class Response:
     def has_ended_near(self, rest: float, level: float, threshold: float) -> bool:
         """Whether it has recovered, and is steady just above the baseline."""
         height = self.peak - rest
-        drifted = min(_DRIFT_PER_S * self._age * self._pace.tick_s, _MOST_DRIFT * height)
-        is_near = level - rest < threshold + _RESIDUE * height + drifted
+        drifted = self._rules.hidden_drift_per_s * self._age * self._pace.tick_s
+        drifted = min(drifted, self._rules.most_hidden_drift * height)
+        is_near = level - rest < threshold + self._rules.residue * height + drifted
         return is_near and self._has_recovered(level, threshold) and self._is_steady(threshold)
 
     def move_on(self, level: float, threshold: float) -> None:
@@ -102,9 +86,9 @@ class Response:
             self._steady_ticks = self._steady_ticks + self._pace.settle if is_steady else 0
 
         if self.condition == RECOVERING:
-            if left > _EXPOSED_AGAIN_ABOVE * height:
+            if left > self._rules.exposed_again_above * height:
                 self.condition = EXPOSED
-            elif self._steady_ticks >= _STALLED_LOOKS * self._pace.lasting:
+            elif self._steady_ticks >= self._rules.stalled_minutes * self._pace.lasting:
                 self.condition = RAISED
                 self._has_stalled = True
         elif self._has_recovered(level, threshold) and not self._has_stalled:
@@ -115,7 +99,7 @@ class Response:
 
     def _has_recovered(self, level: float, threshold: float) -> bool:
         height, left = self.peak - self._foot, level - self._foot
-        return left < _RECOVERING_BELOW * height and height - left > threshold
+        return left < self._rules.recovering_below * height and height - left > threshold
 
     def _is_steady(self, threshold: float) -> bool:
-        return self._ticks.is_steady(self._pace.lasting, _STEADY * threshold)
+        return self._ticks.is_steady(self._pace.lasting, self._rules.standing_move * threshold)

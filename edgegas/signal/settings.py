@@ -1,4 +1,4 @@
-"""What training learns about a signal, and the fixed rules that a model was trained under.
+"""What training learns about a signal.
 
 A *level* is the log of a reading, signed so that gas raises it. A change of 0.01 is about 1%.
 """
@@ -11,6 +11,7 @@ from msgspec import Meta
 
 from edgegas.arrays import Floats, Mask
 from edgegas.signal.conditions import Condition
+from edgegas.signal.rules import Rules
 
 FramingName = Literal["exposure", "continuous"]
 LONGEST_WINDOW = 15_000
@@ -25,26 +26,6 @@ _SLOWEST_SHARE = 0.7
 _Positive = Annotated[float, Meta(gt=1e-12, lt=1e30)]
 _Seconds = Annotated[float, Meta(gt=1e-6, le=1e7)]
 _Samples = Annotated[int, Meta(ge=0, le=10 * LONGEST_WINDOW)]
-
-
-@dataclass(frozen=True)
-class OnsetRules:
-    """These decide where a window begins, so a model keeps the values that it was trained with."""
-
-    sigmas: _Positive = 4.0
-    """An onset clears the baseline by this many times its noise, which clean air never does."""
-    baseline_s: _Seconds = 300.0
-    """The baseline is the median of this much clean air: longer than a rise, shorter than drift."""
-    lasting_s: _Seconds = 60.0
-    """A level that holds for this long is no blip."""
-    ticks_to_settle: _Positive = 10.0
-    """The settling time is cut into this many ticks, which makes a tick about half a second."""
-    hold_share: Annotated[float, Meta(ge=0.25, le=1.5)] = 0.75
-    """Of the settling time. A step must hold for this long, so that a spike is no onset."""
-    suspect_share: _Positive = 1 / 3
-    """Of the onset's threshold. A level this far above the baseline may be the start of a rise."""
-    suspect_stride: Annotated[int, Meta(ge=1)] = 4
-    """The baseline takes only one in this many suspect ticks, so that a slow onset outruns it."""
 
 
 @dataclass(frozen=True)
@@ -140,7 +121,7 @@ class SignalSettings:
     settled_move: _Positive | None = None
     """In continuous framing, a sensor whose levels move by more in a minute has not settled."""
     scans: ScanTiming | None = None
-    rules: OnsetRules = field(default_factory=OnsetRules)
+    rules: Rules = field(default_factory=Rules)
 
     @property
     def samples_per_s(self) -> float:

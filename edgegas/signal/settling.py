@@ -6,32 +6,22 @@ A few steady seconds are enough for a baseline, but not always for the claim of 
 import math
 
 from edgegas.signal.conditions import UNSTABLE, WARMING_UP, Condition
+from edgegas.signal.rules import Rules
 from edgegas.signal.settings import ChannelSettings
 from edgegas.signal.ticks import Pace, Ticks, noise_of
 
-_SETTLED = 1 / 6
-"""Of the smallest onset: what a settled level changes by in a minute."""
 _SETTLED_NOISES = 1
-"""Or by this much noise. A minute of ticks averages most of it away."""
-_HEATERS_MOVE = 0.1
-"""In level. A smaller move may be a draught, whose return must not pass for an onset."""
-_NOISY_TIMES_TRAINED = 5
-_NOISY_STEP = 1 / 2
-"""Of the smallest onset. Noise beyond both of these is no gas sensor's."""
-_NOISE_LOOKS = 4
-"""Settling times. A few ticks can look noisy by chance."""
-_SWING_RIPPLES = 2
-_SWINGS = 6
-"""Three cycles, each quicker than an exposure, with no rest between them."""
+"""A settled level moves by no more than its noise, which a minute mostly averages away."""
 
 
 class Settling:
-    def __init__(self, channel: ChannelSettings, pace: Pace, ticks: Ticks) -> None:
+    def __init__(self, channel: ChannelSettings, rules: Rules, pace: Pace, ticks: Ticks) -> None:
         self._channel = channel
+        self._rules = rules
         self._pace = pace
         self._ticks = ticks
-        self._swings = _Swings(_SWING_RIPPLES * channel.ripple, pace.quickest_exposure // 2)
-        self._heaters_move = max(_HEATERS_MOVE, channel.least_step)
+        self._swings = _Swings(rules.swing_ripples * channel.ripple, pace.quickest_exposure // 2)
+        self._heaters_move = max(rules.heaters_move, channel.least_step)
         self._first_baseline: float | None = None
         self._lowest = math.inf
         self.is_settled = False
@@ -56,7 +46,7 @@ class Settling:
         may_be_gas = lowest_clean is not None and trough is not None and trough >= lowest_clean
         if self.is_settled and may_be_gas:
             self._swings.count = 0
-        if self._swings.count < _SWINGS:
+        if self._swings.count < self._rules.swings:
             return False
         self._distrust()
         return True
@@ -74,7 +64,7 @@ class Settling:
         if ticks_at_rest % pace.settle:
             return
         if self._is_noisy(min(pace.settle + ticks_at_rest, pace.lasting)):
-            if ticks_at_rest >= _NOISE_LOOKS * pace.settle:
+            if ticks_at_rest >= self._rules.noisy_looks * pace.settle:
                 self._distrust()
             elif not self.is_settled:
                 self.doubt = self.doubt or WARMING_UP
@@ -91,14 +81,14 @@ class Settling:
         self.doubt = UNSTABLE
 
     def _is_noisy(self, count: int) -> bool:
-        channel = self._channel
-        limit = max(_NOISY_TIMES_TRAINED * channel.noise, _NOISY_STEP * channel.least_step)
+        channel, rules = self._channel, self._rules
+        limit = max(rules.noisy_times * channel.noise, rules.noisy_step * channel.least_step)
         # The latest ticks may be the start of a rise that is not yet an onset.
         levels = self._ticks.latest(count)[: max(count - self._pace.smoothing, self._pace.settle)]
         return noise_of(levels) > limit
 
     def _has_held(self) -> bool:
-        tolerance = _SETTLED * self._channel.least_step
+        tolerance = self._rules.settled_move * self._channel.least_step
         is_steady = self._ticks.is_steady(self._pace.lasting, tolerance, _SETTLED_NOISES)
         return is_steady and not self._swings.count
 

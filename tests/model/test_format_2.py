@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -94,3 +95,9 @@ def test_a_damaged_saved_state_stops_no_start(tmp_path, version, memory):
     text = f'{{"version": {version}, "model_digest": "", "memory": {memory}}}'
     (tmp_path / "state").write_text(text)
     assert saved.load(tmp_path / "state", model).memory_for(model, 0).zeroing is None
+
+
+def test_a_change_of_a_rule_does_not_reach_it():
+    """It stores few of them, so `upgrade` must give it the old value of any that is changed."""
+    rules = asdict(Model.load(KEPT / "array.onnx").card.signal.rules)
+    assert rules.items() <= json.loads((KEPT / "rules.json").read_text()).items()

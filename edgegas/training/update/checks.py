@@ -150,7 +150,9 @@ def require_likely_amounts(
     for example, judgement in zip(examples, judgements, strict=True):
         if not example.amount or judgement.verdict.gas != example.label:
             continue
-        found = with_amount(judgement.verdict, judgement, model, DriftIndicator()).amount
+        found = with_amount(
+            judgement.verdict, judgement, model, DriftIndicator(model.card.signal)
+        ).amount
         if found and not found.low / _FAR_OFF < example.amount < found.high * _FAR_OFF:
             raise RefusedError(
                 name,
@@ -161,7 +163,8 @@ def require_likely_amounts(
 
 
 def drift_shown(examples: Sequence[Example], judgements: Sequence[Judgement], card: Card) -> float:
-    return round(drift_of_batch(_anomalies_of_known(examples, judgements, card)), 2)
+    anomalies = _anomalies_of_known(examples, judgements, card)
+    return round(drift_of_batch(anomalies, card.signal.rules), 2)
 
 
 def _anomalies_of_known(

@@ -40,6 +40,8 @@ class Device:
         self.run.expect_note("The page is at")
         self.port = int(re.search(r"at http://.*:(\d+)/", "\n".join(self.run.err))[1])
         self.url = f"http://127.0.0.1:{self.port}/"
+        if self.samples:  # the board cannot tell that this reader is a new one
+            self.board.wait_for_reader()
         self.samples = 0
 
     def stop(self):

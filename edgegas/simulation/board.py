@@ -40,6 +40,7 @@ class VirtualBoard:
         if link:
             link.unlink(missing_ok=True)
             link.symlink_to(self._device)
+        self._has_waited = False  # a reader that is there at once may have only just come
         self.port = str(link or self._device)
 
     def __enter__(self) -> Self:
@@ -59,12 +60,13 @@ class VirtualBoard:
         while not self.has_reader():
             time.sleep(0.02)
         time.sleep(_RESET_S)
+        self._has_waited = True
 
     def write(self, data: bytes) -> None:
         """Waits for a slow reader, or for the next one, so that nothing is lost."""
         left = memoryview(data)
         while left:
-            if not self.has_reader():
+            if not (self._has_waited and self.has_reader()):
                 self.wait_for_reader()
             if select.select([], [self._master], [], 0.1)[1]:
                 with suppress(BlockingIOError):

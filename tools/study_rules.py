@@ -31,10 +31,12 @@ OFF = {
     **dict.fromkeys(("suspect_stride", "noisy_looks", "swing_ripples", "back_at_rest"), 1),
     **dict.fromkeys(("provisional_anomaly", "due_anomaly", "creep_strides"), 1),
     **dict.fromkeys(("spread_of_drift", "unnoticed_ageing"), 1 + NONE),
-    "moved_clean_air": NEVER,
+    **dict.fromkeys(("moved_clean_air", "standing_move"), NEVER),
+    "hidden_drift_per_s": 1e-12,
     "hold_share": 0.25,
 }
 """Any other rule is off at `NONE`."""
+OWN_TESTS = ("signal/test_signal_rules", "model/test_naming_rules")
 PUFFS = ("signal/test_all_clear", "signal/test_monitor", "model/test_names", "stories/test_arrays")
 STEADY = ("model/test_steady_all_clear", "stories/test_steady", "model/test_strangers")
 TESTS = {
@@ -55,7 +57,7 @@ def first_failure(rule):
         table = Path(scratch, "edgegas/signal/rules.py")
         off = rf"\g<1> = {OFF.get(rule, NONE)}"
         table.write_text(re.sub(rf"(\n    {rule}: .+) = .+", off, table.read_text()))
-        names = ("signal/test_rules", *TESTS.get(sections()[rule], PUFFS))
+        names = (*OWN_TESTS, *TESTS.get(sections()[rule], PUFFS))
         done = subprocess.run(
             [sys.executable, "-m", "pytest", "-xq", *(f"tests/{name}.py" for name in names)],
             cwd=scratch,

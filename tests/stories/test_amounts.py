@@ -105,6 +105,37 @@ def test_a_missing_amount_has_a_reason(calibrated, gas, ppm, reason):
     assert (verdict.amount, verdict.amount_reason) == (None, reason)
 
 
+def with_estimate(path, position=None, misfit=1.0, **changes):
+    """The verdict if the graph gave these for ethanol, and its calibration had the changes."""
+    model = Model.load(path)
+    for stage in model.card.stages:
+        stage.calibrations["ethanol"] = replace(stage.calibrations["ethanol"], **changes)
+
+    def estimate(responses, references, stage):
+        own = model.card.stages[stage].calibrations["ethanol"]
+        row = [np.log(100), position or np.mean(own.positions), misfit * own.usual_misfit]
+        return np.array([[row, row]])
+
+    model.estimate = estimate
+    return verdict_on(model, puff("ethanol", 100, seed=1))
+
+
+def test_an_unusual_shape_widens_the_interval_and_then_withholds_the_amount(calibrated):
+    usual, odd, unlike = (with_estimate(calibrated, misfit=m, spread=0.2) for m in (1, 4, 6))
+    assert odd.amount.high > 1.1 * usual.amount.high
+    assert unlike.amount_reason == "unlike_calibration"
+
+
+def test_a_wide_calibration_reaches_further_beyond_its_ends(calibrated):
+    assert with_estimate(calibrated, position=11, positions=(0, 10)).amount
+    assert with_estimate(calibrated, position=11, positions=(9, 10)).amount_reason == "too_strong"
+
+
+def test_clean_air_far_from_the_calibrations_withholds_the_amount(calibrated):
+    lower = np.log(370)
+    assert with_estimate(calibrated, clean_air=((lower, lower),)).amount_reason == "drifted"
+
+
 def test_a_model_with_no_amounts_gives_none(model):
     event = verdict_on(model, puff("ethanol", 100, seed=902)).to_dict()
     assert (event["gas"], event["amount"], event["amount_reason"]) == ("ethanol", None, None)

@@ -115,5 +115,5 @@ def test_a_few_noisy_seconds_after_a_start_are_no_fault(model):
 
 
 def test_gas_that_wavers_from_the_start_is_no_floating_pin(model):
-    wavering = [(20 + 8 * n, 2.2 if n % 2 else 2) for n in range(20)]
+    wavering = [(20 + 8 * n, 2.3 if n % 2 else 2) for n in range(20)]
     assert "fault" not in states(watch(model, shaped((0, 1), (15, 1), *wavering)))

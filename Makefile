@@ -12,7 +12,7 @@ test: .venv/dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal -m "not platforms"
 
 test-platforms: .venv/dev
-	$(BIN)/pytest -n 2 -m platforms
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal -m platforms
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -10,7 +10,9 @@ def press(within, name):
 
 
 def go(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
+    tab = page.get_by_role("link", name=name, exact=True)
+    tab.click()
+    expect(tab).to_have_attribute("aria-current", "page")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 

@@ -2,7 +2,7 @@
 
 There is an exposure every hour, a model swap every day, and a wrap of the board's clock.
 
-python tools/soak.py [DAYS]
+python tools/soak.py [DAYS, at least 2]
 """
 
 import json

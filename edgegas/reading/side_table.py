@@ -45,7 +45,10 @@ def read_side_table(
                     for key, others in columns.items()
                 }
                 if all(places[key] >= 0 for key in needed):
-                    rows = _rows(lines, number + 1, delimiter, places, len(header))
+                    try:
+                        rows = _rows(lines, number + 1, delimiter, places, len(header))
+                    except csv.Error as error:
+                        raise EdgegasError(f"{error}; is a quotation mark left open?") from None
                     return SideTable(_picked(header, places), rows, delimiter == ";")
         raise EdgegasError(f"it needs a header with the columns {', '.join(needed)}.")
 

@@ -155,3 +155,8 @@ def test_a_note_of_two_lines_hides_no_cell_and_an_open_quote_is_refused(folder):
     assert "jar 1" in [item.specimen for item in loaded(folder, table).items]
     with pytest.raises(EdgegasError, match="never closed"):
         loaded(folder, table.replace(b'off"', b"off"))
+
+
+def test_an_open_quote_in_a_long_table_is_refused_too(folder):
+    with pytest.raises(EdgegasError, match="quotation mark"):
+        loaded(folder, b'recording,label\nloose.csv,"tea\n' + b"other.csv,tea\n" * 10_000)

@@ -16,7 +16,7 @@ _LONGEST_GAP_S = 400 * _DAY_S
 _WRAP = 2**32
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.")
 _YEAR_FIRST = re.compile(r"\d{4}")
-_SLASHED_DATE = re.compile(r"\d\d?[-/]\d\d?[-/]\d+")
+SLASHED_DATE = re.compile(r"(\d\d?)[-/](\d\d?)[-/]\d+")
 NO_DATE = datetime(1900, 1, 1)
 
 
@@ -47,7 +47,7 @@ class Calendar:
             return math.nan
         if self.first is None and moment.year != NO_DATE.year:
             self.first = moment
-            self.first_date = found[0] if (found := _SLASHED_DATE.match(text)) else ""
+            self.first_date = found[0] if (found := SLASHED_DATE.match(text)) else ""
         earlier_text, earlier = self._previous or (text, moment)
         step = (moment - earlier).total_seconds()
         if moment.year == NO_DATE.year:

@@ -1,21 +1,19 @@
 """Puts a data set's dates in order. Alone, 03/02/2026 does not show which is the day."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
 
 from edgegas.reading import cells
-from edgegas.reading.clock import NO_DATE, parse_moment
+from edgegas.reading.clock import NO_DATE, SLASHED_DATE, parse_moment
 from edgegas.training.data.labelled import Labelled
 
-_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/](\d\d?)[-/]")
 _MONTHS = 12
 
 
 def moments_of(texts: Collection[str], notes: list[str]) -> dict[str, datetime]:
     """Of those that are dates. There are none if their order is in doubt."""
-    pairs = [found for found in map(_DAY_AND_MONTH.match, sorted(texts)) if found]
+    pairs = [found for found in map(SLASHED_DATE.match, sorted(texts)) if found]
     readings = [
         _read(texts, day_first)
         for day_first, month in ((True, 2), (False, 1))

@@ -9,6 +9,7 @@ SOURCES = Path("csrc")
 HEADERS = ("edgegas.h", "steps.h")
 
 ffi = FFI()
+ffi.cdef("typedef double eg_real;")
 for name in HEADERS:
     header = (SOURCES / name).read_text(encoding="utf-8")
     ffi.cdef(header[header.index("/* BEGIN PYTHON API") : header.index("/* END PYTHON API")])
@@ -17,6 +18,7 @@ ffi.set_source(
     "\n".join(f'#include "{name}"' for name in HEADERS),
     sources=sorted(path.as_posix() for path in SOURCES.glob("*.c")),
     depends=sorted(path.as_posix() for path in SOURCES.glob("*.h")),
+    define_macros=[("EG_DOUBLE", None)],
     include_dirs=[str(SOURCES)],
     extra_compile_args=["/O2", "/std:c11"] if sys.platform == "win32" else ["-O3"],
     libraries=[] if sys.platform == "win32" else ["m"],

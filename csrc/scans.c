@@ -1,4 +1,4 @@
-#include "steps.h"
+#include "real.h"
 
 /* Timing may be off by one part in this many. A board's clock and its polling are off by far
  * less, and the next profile or duty cycle by more. */
@@ -26,17 +26,4 @@ bool eg_scan_has_profile(const uint32_t *steps_ms, const uint32_t *trained_ms, s
                                            : trained_ms[i] - steps_ms[i];
     }
     return off <= whole / TOLERANCE;
-}
-
-/* Steps at different temperatures never read alike, unless they sit at an end of the range.
- * There are two ends, so among four steps or more, two different readings are no better. */
-bool eg_scan_is_pinned(const double *readings, size_t count) {
-    if (count < 2) return false;
-    double other_end = readings[0];
-    for (size_t i = 1; i < count; i++) {
-        if (readings[i] == readings[0] || readings[i] == other_end) continue;
-        if (other_end != readings[0] || count < 4) return false;
-        other_end = readings[i];
-    }
-    return true;
 }

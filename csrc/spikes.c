@@ -1,6 +1,4 @@
-#include <math.h>
-
-#include "steps.h"
+#include "real.h"
 
 enum {
     AROUND = 5, /* resampling spreads one wrong sample over two, which a median of five outvotes */
@@ -9,26 +7,27 @@ enum {
 };
 
 /* The sample itself, unless it is a spike. */
-static double mended(const double *levels, size_t length, size_t stride, size_t t, double limit) {
+static eg_real mended(const eg_real *levels, size_t length, size_t stride, size_t t,
+                      eg_real limit) {
     size_t first = t < WIDEST ? 0 : t - WIDEST;
     if (first + AROUND > length) first = length - AROUND;
-    const double level = levels[t * stride];
-    double around[AROUND];
+    const eg_real level = levels[t * stride];
+    eg_real around[AROUND];
     int far = 0;
     for (size_t i = 0; i < AROUND; i++) {
         around[i] = levels[(first + i) * stride];
-        far += fabs(around[i] - level) > limit;
+        far += eg_abs(around[i] - level) > limit;
     }
     if (far <= WIDEST) return level; /* nearly always, which spares the median */
     /* Near either end the median lies to one side, so a mere slope also leads away from it. */
     const size_t centre = first + WIDEST, inner = t < centre ? AROUND - 2 : 0;
-    const double slope = fabs(around[inner + 1] - around[inner]);
-    const double allowed = limit + slope * (double)(t < centre ? centre - t : t - centre);
-    const double median = eg_median(around, AROUND);
-    return fabs(level - median) > allowed ? median : level;
+    const eg_real slope = eg_abs(around[inner + 1] - around[inner]);
+    const eg_real allowed = limit + slope * (eg_real)(t < centre ? centre - t : t - centre);
+    const eg_real median = eg_median(around, AROUND);
+    return eg_abs(level - median) > allowed ? median : level;
 }
 
-void eg_mend_spikes(double *levels, size_t length, size_t stride, double limit) {
+void eg_mend_spikes(eg_real *levels, size_t length, size_t stride, eg_real limit) {
     if (length < AROUND) return;
     size_t spikes = 0;
     for (size_t t = 0; t < length; t++)

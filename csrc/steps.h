@@ -14,7 +14,81 @@
 extern "C" {
 #endif
 
+#ifdef EG_DOUBLE /* as for Python */
+typedef double eg_real;
+#else
+typedef float eg_real;
+#endif
+
 /* BEGIN PYTHON API: cffi reads the declarations from here to the matching line. */
+
+/* ---- names.c: the states and reasons of events ---- */
+
+#define EG_NO_LABEL -1
+#define EG_NO_CHANNEL -1
+
+typedef enum { EG_NO_STATE, EG_WARMING_UP, EG_CLEAN_AIR, EG_EXPOSED, EG_FAULT } eg_state;
+
+typedef enum {
+    EG_NO_REASON,
+    /* for a state, or for a verdict with no name */
+    EG_SETTLING, EG_UNFAMILIAR, EG_AMBIGUOUS, EG_SLOW_RISE,
+    /* for a fault */
+    EG_GAP, EG_RAILED, EG_STUCK, EG_SCAN_TIMING,
+    /* for a refused re-zero */
+    EG_NOT_SETTLED, EG_GAS_NAMED, EG_NO_CLEAN_LABEL, EG_NONE_IN_FORCE,
+    /* for no amount */
+    EG_NO_GAS, EG_NOT_CALIBRATED, EG_TOO_WEAK, EG_TOO_STRONG, EG_UNLIKE_CALIBRATION, EG_DRIFTED
+} eg_reason;
+
+/* As events spell them. Each gives NULL for its first value. */
+const char *eg_state_name(eg_state state);
+const char *eg_reason_name(eg_reason reason);
+
+/* Those of a model's rules that these steps read. docs/methods.md has the table. */
+typedef struct {
+    eg_real clean_probability;
+    eg_real due_anomaly, persistent, drifted_level, arriving;
+    eg_real reach, reach_of_range, widens_from, unlike_from;
+    eg_real moved_clean_air, spread_of_drift, ordinary_anomaly, unnoticed_ageing;
+} eg_rules;
+
+/* ---- health.c: telling a dead or clipped sensor from a quiet one ---- */
+
+typedef struct {
+    eg_real lowest, highest; /* of the readings in training */
+    eg_real full_scale;      /* of the ADC, or 0 if it is not known */
+    eg_real offset;          /* added to a reading before the logarithm */
+    eg_real linear_scale;    /* if not 0, a level is the reading over this */
+    uint32_t stuck_samples, railed_samples;
+    int direction;      /* 1 if gas raises the reading, or else -1 */
+    bool may_be_pinned; /* it is a heater step */
+} eg_channel;
+
+typedef struct {
+    int reason;  /* an eg_reason */
+    int channel; /* or EG_NO_CHANNEL, if there is only one or all have failed */
+} eg_fault;
+
+typedef struct {
+    size_t count;
+    const eg_channel *channels;
+    eg_real *readings; /* count: the latest of each */
+    uint32_t *repeats; /* count */
+} eg_health;
+
+/* Takes `length` frames of readings, and writes what is wrong at each. */
+void eg_health_add(eg_health *health, const eg_real *frames, size_t length, eg_fault *faults);
+
+bool eg_is_full_scale(eg_real reading);
+
+typedef struct {
+    uint32_t faults; /* of the sensor, since it last worked */
+    bool is_in_fault;
+} eg_flicker;
+
+/* Takes a change of state, and says whether to announce it. A flickering fault is then one. */
+bool eg_flicker_admits(eg_flicker *flicker, bool is_sensor_fault, bool is_warming_up);
 
 /* ---- moments.c: one channel's running statistics over a window ---- */
 
@@ -22,20 +96,20 @@ extern "C" {
 
 typedef struct {
     uint32_t count;
-    double mean, squares, steps, last;
+    eg_real mean, squares, steps, last;
 } eg_moments;
 
-void eg_moments_add(eg_moments *moments, double level);
+void eg_moments_add(eg_moments *moments, eg_real level);
 /* The mean, and the logarithms of the standard deviation and of the mean absolute step. */
-void eg_moments_read(const eg_moments *moments, double *features);
+void eg_moments_read(const eg_moments *moments, eg_real *features);
 /* The same for `count` whole series, which lie one after another. */
-void eg_moments_of(const double *series, size_t count, size_t length, double *features);
+void eg_moments_of(const eg_real *series, size_t count, size_t length, eg_real *features);
 
 /* ---- spikes.c: a wrong sample, such as one that lost a digit ---- */
 
 /* Mends, in place, samples that lie further than `limit` from the median of the five around them.
  * One channel's samples are `stride` apart. */
-void eg_mend_spikes(double *levels, size_t length, size_t stride, double limit);
+void eg_mend_spikes(eg_real *levels, size_t length, size_t stride, eg_real limit);
 
 /* ---- scans.c: whether heater scans are like those of training ---- */
 
@@ -49,7 +123,6 @@ typedef struct {
 /* Takes the time since the scan before, and says whether the scans keep training's pace. */
 bool eg_scan_pace_add(eg_scan_pace *pace, uint32_t interval_ms);
 bool eg_scan_has_profile(const uint32_t *steps_ms, const uint32_t *trained_ms, size_t count);
-bool eg_scan_is_pinned(const double *readings, size_t count);
 
 /* ---- settling.c: whether the levels are on their way somewhere ---- */
 
@@ -63,14 +136,14 @@ typedef struct {
     size_t channels;
     size_t minute;   /* in frames */
     size_t capacity; /* in frames: more than a minute, and at least a window */
-    double limit;    /* what steady levels move by in a minute, on average over the channels */
-    double *frames;  /* capacity x channels */
-    double *scratch; /* capacity / 10 + 1 */
+    eg_real limit;    /* what steady levels move by in a minute, on average over the channels */
+    eg_real *frames;  /* capacity x channels */
+    eg_real *scratch; /* capacity / 10 + 1 */
     size_t count, next;
     bool is_warm; /* it has been steady for a whole minute */
 } eg_settling;
 
-void eg_settling_add(eg_settling *settling, const double *levels);
+void eg_settling_add(eg_settling *settling, const eg_real *levels);
 eg_motion eg_settling_motion(const eg_settling *settling);
 /* As the former, at the end of a window, which is when a warm-up can end. */
 eg_motion eg_settling_end_window(eg_settling *settling);
@@ -80,69 +153,194 @@ eg_motion eg_settling_end_window(eg_settling *settling);
 #define EG_HOURLY_LOWS 25
 
 typedef struct {
-    double lows[EG_HOURLY_LOWS]; /* of the last day of clean air, newest last */
+    eg_real lows[EG_HOURLY_LOWS]; /* of the last day of clean air, newest last */
     size_t count;
     uint32_t into_hour_ms;
     bool has_crept; /* gas has crept in, and is still there */
 } eg_slow_rise;
 
 /* Takes a level of clean air, signed so that gas raises it. */
-void eg_slow_rise_follow(eg_slow_rise *rise, double level, uint32_t elapsed_ms);
+void eg_slow_rise_follow(eg_slow_rise *rise, eg_real level, uint32_t elapsed_ms);
 /* Whether the level lies further above the last day's clean air than drift goes. */
-bool eg_slow_rise_is_beyond(const eg_slow_rise *rise, double level, double weak_response);
+bool eg_slow_rise_is_beyond(const eg_slow_rise *rise, eg_real level, eg_real weak_response);
 /* As the former, for a level that was reached with no onset. It sets `has_crept`. */
-bool eg_slow_rise_creeps_to(eg_slow_rise *rise, double level, double weak_response);
+bool eg_slow_rise_creeps_to(eg_slow_rise *rise, eg_real level, eg_real weak_response);
 /* Forgets the hours that a time with no readings has pushed out of the last day. */
 void eg_slow_rise_skip(eg_slow_rise *rise, uint32_t hours);
 
 /* Several channels as one level: the median of their moves from `origin` towards gas.
  * A direction is 1 or -1, or 0 for a channel that gas does not move. `scratch` has `channels`. */
-double eg_rise(const double *levels, const double *origin, const int8_t *directions,
-               size_t channels, double *scratch);
+eg_real eg_rise(const eg_real *levels, const eg_real *origin, const int8_t *directions,
+               size_t channels, eg_real *scratch);
 
 typedef struct {
-    double stride; /* in level: more than noise, and less than lies between two smells */
-    double mark;   /* where the latest stride ended */
+    eg_real stride; /* in level: more than noise, and less than lies between two smells */
+    eg_real mark;   /* where the latest stride ended */
     int direction;
     uint32_t since, took; /* in windows: since that stride, and what it took */
 } eg_creep;
 
 /* Takes each window's rise, and says whether a creep is still under way. */
-bool eg_creep_add(eg_creep *creep, double rise, bool is_sudden);
+bool eg_creep_add(eg_creep *creep, eg_real rise, bool is_sudden);
 
 /* ---- rezero.c: taking the air of this moment as clean ---- */
-
-typedef enum { EG_REZEROED, EG_NOT_SETTLED, EG_GAS_NAMED } eg_rezero_answer;
 
 typedef struct {
     size_t channels;
     uint32_t span;  /* in windows */
-    double *levels; /* channels: the mean of about that many, for as long as they were steady */
+    eg_real *levels; /* channels: the mean of about that many, for as long as they were steady */
     uint32_t count;
 } eg_recent_air;
 
-void eg_recent_air_add(eg_recent_air *air, const double *levels, bool is_steady);
-eg_rezero_answer eg_rezero_ask(bool is_settled, bool is_gas_named, bool force);
+void eg_recent_air_add(eg_recent_air *air, const eg_real *levels, bool is_steady);
+eg_reason eg_rezero_refusal(bool is_settled, bool is_gas_named, bool force);
 
 /* ---- evidence.c: a name that changes only when the evidence has ---- */
-
-#define EG_NO_LABEL -1
 
 typedef struct {
     int labels;
     int clean;       /* the label of clean air, or EG_NO_LABEL */
     int standing;    /* start at EG_NO_LABEL */
-    double *against; /* labels */
+    eg_real *against; /* labels */
 } eg_evidence;
 
 /* The label to give a window, or EG_NO_LABEL. `own` is what the window would get by itself. */
-int eg_evidence_add(eg_evidence *evidence, const double *probabilities, int own,
+int eg_evidence_add(eg_evidence *evidence, const eg_real *probabilities, int own,
                     bool is_unfamiliar, bool is_on_its_way);
 
-/* END PYTHON API */
+/* ---- judge.c: the name that one window earns by itself ---- */
 
-/* Of one or more values, which it reorders. */
-double eg_median(double *values, size_t count);
+typedef struct {
+    eg_rules rules;
+    size_t channels;
+    int labels;
+    int clean; /* the label of clean air, or EG_NO_LABEL */
+    bool gives_no_names;
+    eg_real before_recovery, after_recovery; /* the least probability, with the gas on and off */
+    eg_real margin;                          /* the least lead over the runner-up */
+    eg_real usual_novelty, novelty_threshold;
+    const eg_real *lowest, *highest; /* labels x channels of usual levels, or NULL for puffs */
+} eg_judge;
+
+typedef struct {
+    const eg_real *probabilities;
+    eg_real novelty;
+} eg_inference;
+
+typedef struct {
+    int likeliest;
+    eg_reason doubt;
+    eg_real anomaly; /* 0 for a usual window and 1 at the limit; NaN if it was not trusted */
+} eg_judgement;
+
+eg_judgement eg_judge_window(const eg_judge *judge, eg_inference inference, const eg_real *levels,
+                             bool is_trusted, bool is_still_on);
+
+/* ---- smell.c: the state and the name of a smell that stays. It alone says "clean air" ---- */
+
+typedef struct {
+    eg_judge judge;
+    bool steadies;               /* evidence builds over windows */
+    const eg_real *clean_levels; /* channels, or NULL if the model knows no clean air */
+    const int8_t *directions;    /* channels, as for eg_rise */
+    eg_real weak_response;       /* the rise from clean air to the weakest gas */
+    eg_real stride;              /* of a creep */
+    uint32_t window_ms, zeroing_windows, drift_windows;
+} eg_smell_settings;
+
+typedef struct {
+    const eg_smell_settings *settings;
+    eg_real *origin, *scratch; /* channels */
+    eg_slow_rise slow_rise;    /* measured from `origin` */
+    eg_creep creep;
+    eg_evidence evidence;
+    eg_recent_air recent_air;
+    bool has_named;    /* a sensor that has been recognised is past its warm-up */
+    bool reads_as_gas; /* a window did, named or not, and the level has held since */
+    eg_state state;
+    eg_reason reason;
+} eg_smell;
+
+typedef struct {
+    const eg_real *levels;  /* channels: the medians */
+    const eg_real *shifted; /* the same, after any re-zero */
+    eg_motion motion;
+    bool is_warm;
+    uint32_t number; /* of windows since the last break */
+} eg_window;
+
+typedef struct {
+    int gas; /* or EG_NO_LABEL */
+    eg_reason doubt;
+    eg_judgement own;
+    bool is_news; /* the smell's state or its reason has changed */
+    bool counts_for_drift;
+} eg_answer;
+
+/* `memory` has three numbers for each channel, and one for each label. */
+void eg_smell_begin(eg_smell *smell, const eg_smell_settings *settings, eg_real *memory);
+
+/* After a fault or a break. It keeps only the last day's clean air. */
+void eg_smell_interrupt(eg_smell *smell);
+
+void eg_smell_rezero(eg_smell *smell);
+eg_answer eg_smell_add(eg_smell *smell, eg_window window, eg_inference inference);
+
+/* ---- drift.c: how unlike training the recent windows are ---- */
+
+#define EG_FEWEST_VERDICTS 5
+/* A median of these is not moved by a few odd exposures, and still follows within a dozen. */
+#define EG_RECENT_VERDICTS 11
+/* Windows come far more often than exposures, and so can show a smaller shift. */
+#define EG_RECENT_WINDOWS 99
+
+typedef struct {
+    const eg_rules *rules;
+    eg_real anomalies[EG_RECENT_WINDOWS]; /* newest last */
+    size_t count;
+    eg_real levels[EG_FEWEST_VERDICTS];
+    size_t level_count;
+    eg_real known; /* on the indicator's scale, without windows that may be strangers */
+    eg_real shown; /* the indicator: at 1, a new batch is due */
+} eg_drift;
+
+/* Starts afresh, with the anomalies of an earlier run if there are any. */
+void eg_drift_begin(eg_drift *drift, const eg_rules *rules, const eg_real *anomalies, size_t count);
+
+/* Each says whether there is a value to show. An anomaly of NaN says nothing of drift. */
+bool eg_drift_add_exposure(eg_drift *drift, eg_real anomaly, bool has_clean_air_moved);
+bool eg_drift_add_window(eg_drift *drift, eg_real anomaly, const eg_real *levels, size_t channels);
+
+/* For one or more anomalies of gases that the model knows, which it reorders. */
+eg_real eg_drift_of(const eg_rules *rules, eg_real *anomalies, size_t count);
+
+/* ---- amount.c: when to give an amount, and how wide its interval is ---- */
+
+typedef struct {
+    eg_real lowest, highest; /* of the amounts in calibration */
+    eg_real positions[2];    /* the least and the greatest that its responses had */
+    eg_real spread;          /* half of the 90% interval, in the logarithm of the amount */
+    eg_real spread_between;  /* added for each unit of distance from the nearest strength */
+    eg_real usual_misfit, drift;
+    size_t strength_count;
+    const eg_real *strengths; /* logarithms */
+} eg_calibration;
+
+typedef struct {
+    eg_real log_amount, position, misfit;
+} eg_estimate;
+
+typedef struct {
+    eg_reason withheld;
+    eg_real value, low, high;
+} eg_amount;
+
+/* `moved` is how far clean air lies from the calibration's, in level. `drift` has seen the windows
+ * before this one. */
+eg_amount eg_amount_of(const eg_calibration *calibration, eg_estimate estimate, eg_real anomaly,
+                       eg_real moved, const eg_drift *drift);
+
+/* END PYTHON API */
 
 #ifdef __cplusplus
 }

@@ -9,20 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edgegas.errors import EdgegasError, naming
-from edgegas.events import Event, ModelSwapped, NoRezero, Rezero, State, Verdict
-from edgegas.model.amounts import with_amount
+from edgegas.events import Event, ModelSwapped, NoRezero, Rezero, Verdict
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
-from edgegas.model.judge import Inference, Judgement, infer_all, judge
+from edgegas.model.judge import infer_all
+from edgegas.model.puffs import Puffs
 from edgegas.model.steady import LastDay, SteadySmell
 from edgegas.model.zeroing import Zeroing, air_of
+from edgegas.native import lib, reason_name
 from edgegas.samples.frames import Block, Recording
 from edgegas.signal.clean_air import CleanAir
-from edgegas.signal.conditions import RAISED
-from edgegas.signal.framing import Window
 from edgegas.signal.path import SignalPath, Step
-from edgegas.signal.steps import rezero_refusal
+from edgegas.signal.rules import Rules
 from edgegas.signal.timeline import RateCheck
+from edgegas.signal.window import Window
 
 T = TypeVar("T")
 
@@ -39,11 +39,11 @@ class Memory:
     before_zeroing: "Memory | None" = None
     """What an undo goes back to."""
 
-    def after_absence(self, away_s: float) -> "Memory":
+    def after_absence(self, away_s: float, rules: Rules) -> "Memory":
         day = self.last_day
         return replace(
             self,
-            clean_air=tuple(air.after_absence(away_s) for air in self.clean_air),
+            clean_air=tuple(air.after_absence(away_s, rules) for air in self.clean_air),
             last_day=day and replace(day, slow_rise=day.slow_rise.after_absence(away_s)),
         )
 
@@ -67,10 +67,7 @@ class Monitor:
         self._clean_verdicts = clean_verdicts
         self._next_model: Model | None = None
         self._zeroing, self._before_zeroing = memory.zeroing, memory.before_zeroing
-        self._steady = SteadySmell(self.model.card, memory.zeroing, memory.last_day)
-        # A leak with a name is no shifted baseline, however long it holds.
-        self._is_in_named_gas = False
-        self._has_named_puff = False  # until its response has gone
+        self._namer = self._new_namer(memory.last_day)
 
     def feed(self, values: ArrayLike, times: ArrayLike | None = None) -> list[Event]:
         """Takes readings, with their times in seconds unless they come at the model's rate."""
@@ -115,21 +112,15 @@ class Monitor:
         card, trained = self.model.card, self.model.card.clean_levels
         if trained is None:
             return [self._answer("no_clean_label")]
-        if card.signal.framing == "continuous":
-            levels, is_in_gas = self._steady.recent_air.levels, self._steady.reads_as_gas
-        else:  # an exposure that is still being judged may yet get a name
-            levels, is_in_gas = (
-                self._path.levels,
-                self._has_named_puff or self._path.has_open_window,
-            )
+        levels, is_in_gas = self._namer.present_air(self._path)
         is_settled = levels is not None and self._path.is_settled
-        refusal = rezero_refusal(is_settled, is_in_gas, force)
+        refusal = reason_name(lib.eg_rezero_refusal(is_settled, is_in_gas, force))
         if refusal or levels is None:
             return [self._answer(refusal)]
 
         self._before_zeroing = replace(self.memory, before_zeroing=None)
         self._zeroing = Zeroing(air_of(card, levels), air_of(card, trained), utc_s)
-        self._steady.rezero(self._zeroing)
+        self._namer.rezero(self._zeroing)
         self._drift = DriftIndicator(card.signal)  # what it saw was measured from the old zero
         return [self._answer(None), *self._events(self._path.rezero())]
 
@@ -140,7 +131,8 @@ class Monitor:
         before, self._before_zeroing = self._before_zeroing or Memory(), None
         self._zeroing = before.zeroing
         self._drift = DriftIndicator(self.model.card.signal, before.anomalies)
-        self._steady = SteadySmell(self.model.card, before.zeroing, before.last_day)
+        if not self.model.card.signal.has_onsets:
+            self._namer = self._new_namer(before.last_day)
         return [
             self._answer(None, undo=True),
             *self._events(self._path.return_to(before.clean_air)),
@@ -168,7 +160,7 @@ class Monitor:
     @property
     def resting_s(self) -> float:
         """How long a smell that stays has been level, and most like clean air."""
-        return self._steady.resting_s
+        return self._namer.resting_s
 
     @property
     def zeroing(self) -> Zeroing | None:
@@ -178,9 +170,9 @@ class Monitor:
     @property
     def memory(self) -> Memory:
         return Memory(
-            tuple(replace(air) for air in self._path.clean_air),
-            tuple(self._drift.anomalies),
-            self._steady.last_day,
+            tuple(self._path.clean_air),
+            self._drift.anomalies,
+            self._namer.last_day,
             self._zeroing,
             self._before_zeroing,
         )
@@ -188,56 +180,33 @@ class Monitor:
     def _answer(self, refusal: NoRezero | None, undo: bool = False) -> Rezero:
         return Rezero(round(self._path.time_s, 3), refusal is None, refusal, undo)
 
+    def _new_namer(self, last_day: LastDay | None) -> Puffs | SteadySmell:
+        if self.model.card.signal.has_onsets:
+            return Puffs(self.model)
+        return SteadySmell(self.model, self._zeroing, last_day)
+
     def _events(self, steps: Sequence[Step]) -> list[Event]:
         events: list[Event] = []
-        steady = [step for step in steps if isinstance(step, Window) and step.onset_s is None]
-        inferences = infer_all(self.model, list(map(self._steady.shifted, steady)))
+        windows = [self._namer.shifted(step) for step in steps if isinstance(step, Window)]
+        inferences = infer_all(self.model, windows) if windows else iter(())
         for step in steps:
-            if isinstance(step, Window) and steady:
-                events += self._judge_steady(step, next(inferences))
-            elif isinstance(step, Window):
-                events += self._judge_exposure(step)
-            elif not (step.reason == RAISED.reason and self._is_in_named_gas):
+            if isinstance(step, Window):
+                events += self._namer.take(step, next(inferences), self._drift)
+            elif self._namer.admits(step):
                 events.append(step)
-                self._note_state(step)
+        if (clean := self.model.card.clean_label) and not self._clean_verdicts:
+            events = [e for e in events if not (isinstance(e, Verdict) and e.gas == clean)]
         if self._next_model and not self._path.has_open_window:
             events.append(self._take_over(self._next_model))
         return events
-
-    def _note_state(self, state: State) -> None:
-        self._steady.interrupt()
-        self._is_in_named_gas = False
-        self._has_named_puff &= state.state in ("exposed", "recovering") and not state.reason
-
-    def _judge_exposure(self, window: Window) -> list[Event]:
-        judgement = judge(self.model, window)
-        signal = self.model.card.signal
-        self._has_named_puff = judgement.verdict.gas is not None
-        self._is_in_named_gas = self._has_named_puff and window.remaining > signal.rules.still_on
-        verdict = self._with_amount(judgement.verdict, judgement)
-        drift = self._drift.add(window, judgement.anomaly) if window.final else []
-        return [verdict, *drift]
-
-    def _judge_steady(self, window: Window, inference: Inference) -> list[Event]:
-        judgement = judge(self.model, self._steady.to_judge(window), inference)
-        states, verdict = self._steady.take(window, judgement.verdict)
-        is_only_a_state = self._steady.is_clean(verdict) and not self._clean_verdicts
-        events: list[Event] = [*states]
-        if not is_only_a_state:
-            events.append(self._with_amount(verdict, judgement))
-        if judgement.window.trusted and self._steady.counts_for_drift(window):
-            events += self._drift.add(window, judgement.anomaly)
-        return events
-
-    def _with_amount(self, verdict: Verdict, judgement: Judgement) -> Verdict:
-        return with_amount(verdict, judgement, self.model, self._drift)
 
     def _take_over(self, model: Model) -> Event:
         self.model = model
         self._next_model = None
         self._path.change_settings(model.card.signal)
         self._drift = DriftIndicator(model.card.signal)
-        self._steady = self._steady.for_model(model.card, self._zeroing)
+        earlier, self._namer = self._namer, self._new_namer(self._namer.last_day)
+        self._namer.take_over_from(earlier)
         time_s = round(self._path.time_s, 3)
         return ModelSwapped(time_s, model.card.labels, len(model.card.batches))
 

@@ -46,9 +46,9 @@ PARTS = {
     "replaced-sensor": EXPOSURE_PARTS,
     "voc6-array": [*EXPOSURE_PARTS, "pattern"],
     "plume-array": [*EXPOSURE_PARTS, "pattern"],
-    "smellnet": ["convolutions", "shape", *GROUPS],
-    "voc6-continuous": ["shape", "movement"],
-    "voc6-other-strengths-continuous": ["shape", "movement"],
+    "smellnet": ["convolutions", *GROUPS],
+    "voc6-continuous": ["movement"],
+    "voc6-other-strengths-continuous": ["movement"],
     "solvent-scans": ["linear levels"],
     "places": GROUPS,
 }

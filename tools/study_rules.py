@@ -31,7 +31,9 @@ OFF = {
     **dict.fromkeys(("suspect_stride", "noisy_looks", "swing_ripples", "back_at_rest"), 1),
     **dict.fromkeys(("provisional_anomaly", "due_anomaly", "creep_strides"), 1),
     **dict.fromkeys(("spread_of_drift", "unnoticed_ageing"), 1 + NONE),
-    **dict.fromkeys(("moved_clean_air", "standing_move"), NEVER),
+    **dict.fromkeys(("moved_clean_air", "standing_move", "railed_s"), NEVER),
+    **dict.fromkeys(("gas_share", "known_for_s", "dead_below", "collapse"), NEVER),
+    "suspect_below": 1 + NONE,
     "hidden_drift_per_s": 1e-12,
     "hold_share": 0.25,
 }
@@ -40,6 +42,7 @@ OWN_TESTS = ("signal/test_signal_rules", "model/test_naming_rules")
 PUFFS = ("signal/test_all_clear", "signal/test_monitor", "model/test_names", "stories/test_arrays")
 STEADY = ("model/test_steady_all_clear", "stories/test_steady", "model/test_strangers")
 TESTS = {
+    "Clean air": (*PUFFS[:2], "stories/test_rezero"),
     "Faults": (*PUFFS[:2], "signal/test_scans"),
     "Naming a puff": ("model/test_names", "signal/test_monitor"),
     "Smells that stay": STEADY,

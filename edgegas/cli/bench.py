@@ -12,8 +12,8 @@ from edgegas.features.binding import VARIANTS
 from edgegas.features.convolution import Convolutions
 from edgegas.features.msdl import paper_reservoir
 from edgegas.model.inference import Model
-from edgegas.model.judge import judge
-from edgegas.signal.framing import Window
+from edgegas.model.judge import judge_all
+from edgegas.signal.window import Window
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,9 +44,9 @@ def main(args: Namespace) -> None:
         model = Model.load(args.model)
         signal = model.card.signal
         response = random.normal(0, 0.02, (signal.window, len(signal.channels))).cumsum(axis=0)
-        times[f"a final verdict, {len(response):,} samples"] = best_ms(
-            partial(judge, model, Window(0, 0, response, np.zeros(len(signal.channels)), True))
-        )
+        whole = Window(0, 0, response, np.zeros(len(signal.channels)), True)
+        verdict = partial(judge_all, model, [whole])
+        times[f"a final verdict, {len(response):,} samples"] = best_ms(verdict)
     if args.json:
         show_json({"machine": platform.machine(), "milliseconds": times})
     else:

@@ -10,7 +10,8 @@ from edgegas.features import binding
 
 TAPS = 9
 KERNELS = np.array(
-    [[2 if tap in high else -1 for tap in range(TAPS)] for high in combinations(range(TAPS), 3)]
+    [[2 if tap in high else -1 for tap in range(TAPS)] for high in combinations(range(TAPS), 3)],
+    np.int32,
 )
 _ONE = 2**20
 _LARGEST = 2**26
@@ -23,11 +24,11 @@ def fixed_point(windows: Floats) -> Ints:
     return scaled.astype(np.int32)
 
 
-def taps_of(window: Ints, dilation: int) -> Ints:
-    """The nine shifted copies of a zero-padded window that a kernel weighs."""
-    padded = np.zeros(len(window) + 8 * dilation, np.int64)
-    padded[4 * dilation : -4 * dilation] = window
-    return np.lib.stride_tricks.sliding_window_view(padded, len(window))[::dilation]
+def convolved(windows: Ints, dilation: int) -> Ints:
+    """Each kernel's outputs on a zero-padded window of its own."""
+    padded = np.pad(windows, ((0, 0), (4 * dilation, 4 * dilation)))
+    taps = np.lib.stride_tricks.sliding_window_view(padded, windows.shape[1], axis=1)
+    return np.asarray(np.einsum("kt,ktn->kn", KERNELS, taps[:, ::dilation]))
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,11 @@ class Convolutions:
         examples = fixed_point(windows)
         biases: list[Ints] = []
         for dilation, count in zip(dilations, counts, strict=True):
-            for kernel in KERNELS:
-                outputs = kernel @ taps_of(examples[random.integers(len(examples))], dilation)
-                biases.append(np.sort(outputs)[ranks[:count]])
-                ranks = ranks[count:]
-        return cls(
-            tuple(dilations.tolist()), tuple(counts.tolist()), np.hstack(biases).astype(np.int32)
-        )
+            chosen = examples[random.integers(len(examples), size=len(KERNELS))]
+            own_ranks, ranks = np.split(ranks, [len(KERNELS) * count])
+            outputs = np.sort(convolved(chosen, dilation))
+            biases.append(np.take_along_axis(outputs, own_ranks.reshape(-1, count), 1).ravel())
+        return cls(tuple(dilations.tolist()), tuple(counts.tolist()), np.hstack(biases))
 
     def features(self, windows: Floats, variant: str = binding.BEST_VARIANT) -> Floats:
         return binding.conv_shares(

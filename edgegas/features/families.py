@@ -37,7 +37,8 @@ def _features(seen: Floats, family: Family, reservoir: Reservoir) -> Floats:
         return np.hstack([each.features(seen[:, n]) for n, each in enumerate(family.convolutions)])
     mixed = seen if family.matrix is None else seen @ family.matrix[:-1] + family.matrix[-1]
     # Cosines of random mixtures let a linear classifier act as one with an RBF kernel.
-    return np.cos(mixed) if family.kernel == "fourier" else mixed
+    # Single precision is eight times as fast, and the graph rounds each to eight bits.
+    return np.cos(mixed, dtype=np.float32) if family.kernel == "fourier" else mixed
 
 
 def _stretched(series: Floats, length: int) -> Floats:

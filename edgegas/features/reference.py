@@ -3,7 +3,7 @@
 import numpy as np
 
 from edgegas.arrays import Floats
-from edgegas.features.convolution import KERNELS, Convolutions, fixed_point, taps_of
+from edgegas.features.convolution import KERNELS, Convolutions, convolved, fixed_point
 from edgegas.features.msdl import Reservoir
 
 
@@ -43,9 +43,10 @@ def _correlation(a: Floats, b: Floats) -> float:
 
 def conv_shares(window: Floats, convolutions: Convolutions) -> Floats:
     biases = iter(convolutions.biases)
+    windows = np.tile(fixed_point(window), (len(KERNELS), 1))
     features = []
     for d, dilation in enumerate(convolutions.dilations):
-        for k, outputs in enumerate(KERNELS @ taps_of(fixed_point(window), dilation)):
+        for k, outputs in enumerate(convolved(windows, dilation)):
             kept = outputs[4 * dilation : -4 * dilation] if (d + k) % 2 else outputs
             features += [np.mean(kept > next(biases)) for _ in range(convolutions.bias_counts[d])]
     return np.array(features, np.float32)

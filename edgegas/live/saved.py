@@ -20,7 +20,6 @@ from edgegas.model.inference import Model
 from edgegas.model.zeroing import Zeroing, air_of
 from edgegas.monitor import Memory
 from edgegas.signal.clean_air import CleanAir
-from edgegas.signal.steps import Lows, SlowRise
 
 _VERSION = 3
 
@@ -48,7 +47,8 @@ class Saved:
 
     def memory_for(self, model: Model, now_utc_s: float) -> Memory:
         """Clean air and a re-zero belong to the sensor, and outlive a model. The drift does not."""
-        memory = (self.memory or Memory()).after_absence(now_utc_s - self.saved_utc_s)
+        away_s = now_utc_s - self.saved_utc_s
+        memory = (self.memory or Memory()).after_absence(away_s, model.card.signal.rules)
         return memory if model.digest == self.model_digest else replace(memory, anomalies=())
 
 
@@ -72,7 +72,7 @@ def load(path: Path, model: Model, note: TellNote = lambda _: None) -> Saved:
         plain = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
         if plain.get("version", _VERSION) < _VERSION and plain.get("memory"):
             plain["memory"] = _upgraded(plain, model)
-        return replace(msgspec.convert(plain, Saved, dec_hook=_to_slow_rise), version=_VERSION)
+        return replace(msgspec.convert(plain, Saved), version=_VERSION)
     except (FileNotFoundError, NotADirectoryError):
         return Saved()
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
@@ -85,7 +85,7 @@ def save(path: Path, saved: Saved) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise EdgegasError(f"{path}: cannot write it: {error.strerror}.") from error
-    write_atomically(path, msgspec.json.encode(saved, enc_hook=_lows_of))
+    write_atomically(path, msgspec.json.encode(saved))
 
 
 def zeroings_for(path: Path, model: Model) -> list[Zeroing]:
@@ -102,22 +102,14 @@ def zeroings_for(path: Path, model: Model) -> list[Zeroing]:
     return [zeroing for zeroing in zeroings if zeroing.in_force_for(model.card)]
 
 
-def _lows_of(slow_rise: SlowRise) -> Lows:
-    return slow_rise.lows
-
-
-def _to_slow_rise(_: type, plain: Any) -> SlowRise:
-    return SlowRise(msgspec.convert(plain, Lows))
-
-
 def _upgraded(plain: dict[str, Any], model: Model) -> dict[str, Any]:
     """The memory of version 1 or 2. Some of it has a meaning only for the model that it names."""
     memory, card = plain["memory"], model.card
     memory["anomalies"] = memory.pop("strangeness", ())
     is_same_model = plain["model_digest"] == model.digest
     if plain["version"] == 1 and is_same_model:  # it knew only the ceiling of clean air
-        as_trained = CleanAir.as_trained(card.signal.channels[0])
-        air = msgspec.to_builtins(as_trained, enc_hook=_lows_of)
+        as_trained = CleanAir.as_trained(card.signal.channels[0], card.signal.rules)
+        air = msgspec.to_builtins(as_trained)
         memory["clean_air"] = [air | {"ceiling": memory.get("clean_ceiling")}]
     for air in memory["clean_air"] if plain["version"] == 2 else ():
         air["slow_rise"] = {

@@ -78,6 +78,6 @@ def _gist(memory: Memory) -> tuple[list[bool], list[float]]:
     """Where gas has crept in, and the levels that a restart would be judged by."""
     has_crept = [air.slow_rise.has_crept for air in memory.clean_air]
     marks = [air.ceiling or 0 for air in memory.clean_air]
-    if memory.last_day and (lows := memory.last_day.slow_rise.lows).hourly:
+    if memory.last_day and (lows := memory.last_day.slow_rise).hourly:
         return [*has_crept, lows.has_crept], [*marks, min(lows.hourly)]
     return has_crept, marks

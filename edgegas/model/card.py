@@ -1,6 +1,7 @@
 """Everything in a model file but its graph and its store. docs/model-format.md specifies it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
@@ -170,7 +171,7 @@ class Card:
         """The same for a model and for all of its updates."""
         return " ".join(f"{first.name} {first.added}" for first in self.batches[:1])
 
-    @property
+    @cached_property
     def knows_one_gas(self) -> bool:
         """Then training cannot show that it tells gases apart."""
         return len(set(self.labels) - {self.clean_label}) == 1

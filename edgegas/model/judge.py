@@ -1,18 +1,21 @@
-"""When to name a gas, and when to hold back."""
+"""When to name a gas, and when to hold back. csrc/judge.c decides for a whole window."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from edgegas.events import Doubt, Verdict
 from edgegas.model.card import Card
 from edgegas.model.inference import Model
+from edgegas.native import Fields, ffi, fields_of, lib, new, reason_name
 from edgegas.signal.exposure import remaining_share
-from edgegas.signal.framing import Window
 from edgegas.signal.rules import Rules
+from edgegas.signal.window import Window
 
 _DECIMALS = 6
 _VALUES_AT_ONCE = 100_000
@@ -22,11 +25,9 @@ _VALUES_AT_ONCE = 100_000
 @dataclass(frozen=True)
 class Judgement:
     verdict: Verdict
-    anomaly: float | None
-    """The novelty, from 0 for a usual window to 1 at the threshold. None says nothing of drift."""
+    anomaly: float
+    """The novelty, from 0 for a usual window to 1 at the threshold. NaN says nothing of drift."""
     window: Window
-    stage: int
-    """The last one that the window reaches, or -1."""
 
 
 class Inference(NamedTuple):
@@ -36,86 +37,88 @@ class Inference(NamedTuple):
     novelty: float
 
 
-def infer_all(model: Model, windows: Sequence[Window]) -> Iterator[Inference]:
-    """For windows of one length. Many at once cost far less than each by itself."""
-    stage = _stage_of(windows[0], model.card)
-    values_each = windows[0].response.size + model.width + len(model.card.labels) ** 2
-    count = max(_VALUES_AT_ONCE // values_each, 1)
-    # Objects that are made between runs would pin the memory that each run has freed.
-    probabilities = np.empty((len(windows), len(model.card.labels)))
-    novelty = np.empty(len(windows))
-    for first in range(0, len(windows), count):
-        some = slice(first, first + count)
-        responses = np.array([window.response for window in windows[some]])
-        references = np.array([window.reference for window in windows[some]])
-        probabilities[some], novelty[some] = model.infer(responses, references, stage)
-    rows = probabilities.round(_DECIMALS)
-    yield from map(Inference, map(np.ndarray.tolist, rows), novelty.tolist())
-
-
-def judge(model: Model, window: Window, inference: Inference | None = None) -> Judgement:
-    card = model.card
-    number = _stage_of(window, card)
-    if number < 0:
-        even = [round(1 / len(card.labels), _DECIMALS)] * len(card.labels)
-        return Judgement(_verdict(window, card, even, "too_short"), None, window, number)
-
-    probabilities, novelty = inference or next(infer_all(model, [window]))
-    anomaly = _anomaly(card, number, window, novelty)
-    doubt = doubt_of(card, window, probabilities, anomaly is not None and anomaly <= 1)
-    if doubt is None and anomaly is not None and _is_incomplete(card, number, window):
-        doubt = _doubt_of_incomplete(model, number, window, probabilities, anomaly)
-    if anomaly is not None and card.label_levels:
-        # A label's level drifts well before its name goes wrong.
-        levels = card.label_levels[_likeliest(probabilities)]
-        outside = levels.distance(window.reference.tolist())
-        anomaly = max(anomaly, outside / card.signal.rules.drifted_level)
-    return Judgement(_verdict(window, card, probabilities, doubt), anomaly, window, number)
-
-
-def doubt_of(
-    card: Card, window: Window, probabilities: list[float], is_familiar: bool
-) -> Doubt | None:
-    """Why a whole window gets no name."""
-    if not is_familiar:
-        return "unfamiliar"
-    is_unsure = _is_ambiguous(card, window, probabilities)
-    is_unsure |= _is_weakly_clean(card, probabilities)
-    return "ambiguous" if is_unsure or card.gives_no_names else None
-
-
-def _stage_of(window: Window, card: Card) -> int:
+def stage_of(window: Window, card: Card) -> int:
+    """The last one that the window reaches, or -1."""
     return bisect_right(card.signal.stages, len(window.response)) - 1
 
 
-def _likeliest(probabilities: list[float]) -> int:
-    return probabilities.index(max(probabilities))
+def infer_all(model: Model, windows: Sequence[Window]) -> Iterator[Inference]:
+    """Many at once cost far less than each by itself."""
+    card, labels = model.card, len(model.card.labels)
+    # Objects that are made between runs would pin the memory that each run has freed.
+    probabilities, novelty = np.full((len(windows), labels), 1 / labels), np.zeros(len(windows))
+    for stage, numbers in groupby(range(len(windows)), lambda n: stage_of(windows[n], card)):
+        rows, length = list(numbers) if stage >= 0 else [], card.signal.stages[stage]
+        values_each = length * len(card.signal.channels) + model.width + labels**2
+        count = max(_VALUES_AT_ONCE // values_each, 1)
+        for some in (rows[first : first + count] for first in range(0, len(rows), count)):
+            responses = np.array([windows[row].response[:length] for row in some])
+            references = np.array([windows[row].reference for row in some])
+            probabilities[some], novelty[some] = model.infer(responses, references, stage)
+    return map(Inference, map(np.ndarray.tolist, probabilities.round(_DECIMALS)), novelty.tolist())
 
 
-def _anomaly(card: Card, number: int, window: Window, novelty: float) -> float | None:
-    if not window.trusted:
-        return None
-    stage = card.stages[number]
-    return (novelty - stage.usual_novelty) / (stage.novelty_threshold - stage.usual_novelty)
+class Judge:
+    def __init__(self, model: Model) -> None:
+        self._model, self._card = model, model.card
+        numbers = range(len(model.card.stages))
+        self._stages = [new("eg_judge", judge_fields(model.card, number)) for number in numbers]
+
+    def __call__(self, window: Window, inference: Inference) -> Judgement:
+        card, number, shares = self._card, stage_of(window, self._card), inference.probabilities
+        if number < 0:
+            return Judgement(verdict_on(window, card, shares, 0, "too_short"), math.nan, window)
+        own = judged(self._stages[number], window, inference, card.signal.rules)
+        doubt = reason_name(own.doubt)
+        if doubt is None and _is_incomplete(card, number, window):
+            doubt = _doubt_of_incomplete(self._model, number, window, shares, own)
+        verdict = verdict_on(window, card, shares, own.likeliest, doubt)
+        return Judgement(verdict, own.anomaly, window)
 
 
-def _is_ambiguous(card: Card, window: Window, probabilities: list[float]) -> bool:
-    certainty, is_still_on = card.certainty, window.remaining > card.signal.rules.still_on
-    runner_up, best = sorted([0, *probabilities])[-2:]
-    least = certainty.before_recovery if is_still_on else certainty.after_recovery
-    return best < least or best - runner_up < certainty.margin
+def judged(judge: Any, window: Window, inference: Inference, rules: Rules) -> Any:
+    """The `eg_judgement` of an `eg_judge`, as of a whole window."""
+    probabilities, levels = ffi.new("double[]", inference.probabilities), window.reference.tolist()
+    given, is_still_on = [probabilities, inference.novelty], window.remaining > rules.still_on
+    return lib.eg_judge_window(judge, given, levels, window.trusted, is_still_on)
 
 
-def _is_weakly_clean(card: Card, probabilities: list[float]) -> bool:
-    is_clean = card.labels[_likeliest(probabilities)] == card.clean_label
-    return is_clean and max(probabilities) < card.signal.rules.clean_probability
+def judge_all(model: Model, windows: Sequence[Window]) -> list[Judgement]:
+    return list(map(Judge(model), windows, infer_all(model, windows)))
+
+
+def judge_fields(card: Card, stage: int) -> Fields:
+    return {
+        **fields_of("eg_judge", card.certainty),
+        **fields_of("eg_judge", card.stages[stage]),
+        "rules": fields_of("eg_rules", card.signal.rules),
+        "channels": len(card.signal.channels),
+        "labels": len(card.labels),
+        "clean": card.labels.index(card.clean_label) if card.clean_label else lib.EG_NO_LABEL,
+        "gives_no_names": card.gives_no_names,
+        "lowest": [level for own in card.label_levels for level in own.lowest] or None,
+        "highest": [level for own in card.label_levels for level in own.highest] or None,
+    }
+
+
+def verdict_on(
+    window: Window, card: Card, probabilities: list[float], label: int, doubt: Doubt | None
+) -> Verdict:
+    return Verdict(
+        time_s=round(window.time_s, 3),
+        onset_s=window.onset_s and round(window.onset_s, 3),
+        final=window.final,
+        gas=None if doubt else card.labels[label],
+        reason=doubt,
+        probabilities=dict(zip(card.labels, probabilities, strict=True)),
+        as_gas=card.knows_one_gas,
+    )
 
 
 def _is_incomplete(card: Card, number: int, window: Window) -> bool:
     last = len(card.stages) - 1
-    return number < last or (
-        last > 0 and card.learned_recovery and _is_held(window, card.signal.rules)
-    )
+    lacks_recovery = last > 0 and card.learned_recovery and _is_held(window, card.signal.rules)
+    return number < last or lacks_recovery
 
 
 def _is_held(window: Window, rules: Rules) -> bool:
@@ -124,32 +127,16 @@ def _is_held(window: Window, rules: Rules) -> bool:
 
 
 def _doubt_of_incomplete(
-    model: Model, number: int, window: Window, probabilities: list[float], anomaly: float
+    model: Model, number: int, window: Window, probabilities: list[float], own: Any
 ) -> Doubt | None:
     """For a window that is shorter than the whole, or lacks the recovery that training had."""
     rules = model.card.signal.rules
-    if number == 0:
-        return "ambiguous"
     if window.final:
         is_certain = max(probabilities) >= rules.incomplete_probability
     else:
-        is_typical = anomaly <= rules.provisional_anomaly
+        is_typical = own.anomaly <= rules.provisional_anomaly
         is_certain = is_typical and max(probabilities) >= rules.provisional_probability
-    if not is_certain:
+    if number == 0 or not is_certain:
         return "ambiguous"
     (earlier,), _ = model.infer(window.response[None], window.reference[None], number - 1)
-    return None if earlier.argmax() == _likeliest(probabilities) else "ambiguous"
-
-
-def _verdict(
-    window: Window, card: Card, probabilities: list[float], doubt: Doubt | None
-) -> Verdict:
-    return Verdict(
-        time_s=round(window.time_s, 3),
-        onset_s=None if window.onset_s is None else round(window.onset_s, 3),
-        final=window.final,
-        gas=None if doubt else card.labels[_likeliest(probabilities)],
-        reason=doubt,
-        probabilities=dict(zip(card.labels, probabilities, strict=True)),
-        as_gas=card.knows_one_gas,
-    )
+    return None if earlier.argmax() == own.likeliest else "ambiguous"

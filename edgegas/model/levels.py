@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import sub
 
 import numpy as np
 
@@ -22,11 +21,6 @@ class LabelLevels:
     @property
     def middle(self) -> Floats:
         return np.asarray(np.add(self.lowest, self.highest) / 2)
-
-    def distance(self, levels: Sequence[float]) -> float:
-        """The mean over the channels. It is below 0 within the range."""
-        outside = map(max, map(sub, self.lowest, levels), map(sub, levels, self.highest))
-        return float(sum(outside) / len(levels))
 
 
 @dataclass(frozen=True)

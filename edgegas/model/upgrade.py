@@ -10,6 +10,7 @@ from edgegas.model import codec
 from edgegas.model.levels import label_levels
 from edgegas.model.store import Store
 from edgegas.signal.exposure import mostly_recover
+from edgegas.signal.rules import Rules
 from edgegas.signal.ticks import usual_noise
 
 Plain = dict[str, Any]
@@ -106,7 +107,7 @@ def _from_format_1(card: Plain, store: list[Plain]) -> None:
         card["label_levels"] = msgspec.to_builtins(label_levels(examples, card["labels"]))
     else:
         _learn_from_store(signal["channels"][0], examples, signal["lead"])
-        card["learned_recovery"] = mostly_recover([example.response for example in examples])
+        card["learned_recovery"] = mostly_recover([e.response for e in examples], Rules())
 
 
 def _upgrade_expected(expected: Plain) -> None:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from edgegas.arrays import Floats
+from edgegas.native import lib
 from edgegas.samples.channels import Channels
-from edgegas.signal.health import ADC_FULL_SCALES
+from edgegas.signal.ticks import is_steady
 
 FEWEST_SAMPLES = 10
-_STEADY = 0.005
+_STEADY = 0.0075
 """Of the reading, over the lead-in."""
 _WEAK = 0.03
 """Of the reading. A smaller response is hardly above the smallest onset."""
@@ -15,11 +16,13 @@ _CLIPPED_SHARE = 0.15
 """Of a take. A noisy sensor does not stay at one extreme value for this long."""
 
 
-def is_steady(frames: Floats) -> bool:
+def are_steady(frames: Floats) -> bool:
     """On every channel that has readings."""
     channels = [channel[np.isfinite(channel)] for channel in frames.T]
     channels = [channel for channel in channels if len(channel) >= 6]
-    return bool(channels) and all(map(_is_steady, channels))
+    return bool(channels) and all(
+        is_steady(own.tolist(), _STEADY * abs(own[-1]), noises=2) for own in channels
+    )
 
 
 def flaw_of_take(lead_in: Floats, response: Floats, channels: Channels) -> str | None:
@@ -29,12 +32,6 @@ def flaw_of_take(lead_in: Floats, response: Floats, channels: Channels) -> str |
         for before, after, channel in zip(lead_in.T, response.T, channels.gas, strict=False)
     ]
     return None if None in flaws else max(flaws, key=lambda flaw: "clipped" in (flaw or ""))
-
-
-def _is_steady(readings: Floats) -> bool:
-    thirds = [np.median(third) for third in np.array_split(readings, 3)]
-    noise = np.std(np.diff(readings)) / np.sqrt(len(readings))
-    return bool(np.ptp(thirds) <= max(_STEADY * abs(thirds[-1]), 3 * noise))
 
 
 def _flaw(lead_in: Floats, response: Floats, may_be_pinned: bool) -> str | None:
@@ -47,7 +44,7 @@ def _flaw(lead_in: Floats, response: Floats, may_be_pinned: bool) -> str | None:
         return "the response was too weak, so use more of the sample, or hold it closer"
     extreme = response[departures.argmax()]
     at_extreme = response == extreme
-    is_at_a_rail = (extreme in ADC_FULL_SCALES or extreme == 0) and at_extreme.sum() >= 3
+    is_at_a_rail = (lib.eg_is_full_scale(extreme) or extreme == 0) and at_extreme.sum() >= 3
     is_flat = at_extreme.mean() > max(_CLIPPED_SHARE, 2 * np.mean(lead_in == baseline))
     if (is_at_a_rail or is_flat) and not may_be_pinned:
         return "the response was clipped, so use less of the sample, or hold it further away"

@@ -8,7 +8,7 @@ from edgegas.errors import EdgegasError
 from edgegas.recording.cues import Cue, Step, training_command
 from edgegas.recording.doses import note_amount
 from edgegas.recording.draft import Draft, prepare
-from edgegas.recording.quality import FEWEST_SAMPLES, flaw_of_take, is_steady
+from edgegas.recording.quality import FEWEST_SAMPLES, are_steady, flaw_of_take
 from edgegas.recording.takes import Take, Timing
 from edgegas.samples.frames import Block, typical_rate
 from edgegas.samples.trace import Trace
@@ -107,7 +107,7 @@ class Recorder:
     def _is_steady(self) -> bool:
         times_s, frames = self.trace.since(self._now_s - self._timing.lead_s)
         is_long_enough = times_s[-1] - times_s[0] >= 0.8 * self._timing.lead_s
-        return is_long_enough and is_steady(frames[:, : len(self.trace.channels.gas)])
+        return is_long_enough and are_steady(frames[:, : len(self.trace.channels.gas)])
 
     def _retake(self, text: str) -> list[Cue]:
         assert self._draft

@@ -15,6 +15,8 @@ _READINGS = {
     "ppm": ("ppm", 1.0),
     "ppb": ("ppm", 1e-3),
 }
+_SYMBOLS = {"ohm": "Ω", "kohm": "kΩ", "Mohm": "MΩ", "adc": "counts"}
+"""Of the units that are not shown as they are typed."""
 _SPELLINGS = {
     "ohm": "ohm ohms ω",
     "kohm": "kohm kohms kω kiloohm kiloohms",
@@ -83,6 +85,10 @@ def require_readable(name: str) -> None:
 def time_unit(name: str) -> str | None:
     found = [_TIME_BY_SPELLING[word] for word in words(name) if word in _TIME_BY_SPELLING]
     return found[-1] if found else None
+
+
+def symbol(unit: str | None) -> str | None:
+    return _SYMBOLS.get(unit or "", unit)
 
 
 def dimension(unit: str | None) -> str | None:

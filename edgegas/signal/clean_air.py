@@ -1,32 +1,29 @@
-"""Which levels may be called clean air."""
+"""Whether a level may be called clean air. In exposure framing, nothing else says so."""
 
 import math
-from copy import copy
 from dataclasses import dataclass, field, replace
 
-from edgegas.signal.conditions import CLEAN_AIR, ONSET_MISSED, SLOW_RISE, Condition
+from edgegas.native import in_ms, lib
+from edgegas.signal.conditions import (
+    CLEAN_AIR,
+    ONSET_MISSED,
+    OUT_OF_RANGE,
+    RAISED,
+    SLOW_RISE,
+    UNSTABLE,
+    WARMING_UP,
+    Condition,
+)
+from edgegas.signal.rules import Rules
 from edgegas.signal.settings import ChannelSettings
-from edgegas.signal.steps import SlowRise
-
-_DEAD_BELOW_FLOOR = math.log(10)
-"""A replaced sensor may read several times lower than training's, but not ten times."""
-_SUSPECT_BELOW_FLOOR = math.log(2)
-_COLLAPSE = math.log(4)
-"""Nor does a working sensor jump by this much to twice beyond training's range."""
-_GAS_SHARE = 1 / 2
-"""Of a weak training response. A level this far above clean air is gas, even with no onset."""
-_USUAL_MARGIN = math.log(1.15)
-"""Above training's clean air: one day against another."""
-_KNOWN_FOR_S = 6 * 3600
-"""After being off for longer than this, drift alone could look like a weak leak."""
+from edgegas.signal.settling import Settling
+from edgegas.signal.slow_rise import Lows
+from edgegas.signal.ticks import Ticks
 
 
-@dataclass
+@dataclass(frozen=True)
 class CleanAir:
-    """One channel's clean air. It starts as training's range, and follows the sensor from then on.
-
-    It is the one thing that is handed across a gap, a restart or a change of model.
-    """
+    """What is known of one channel's clean air. It outlasts a gap, a restart and a model."""
 
     trained: ChannelSettings
     floor: float | None
@@ -34,84 +31,36 @@ class CleanAir:
     """A level up to this is called clean air as soon as it is steady."""
     ceiling: float | None
     """A level above this is gas."""
-    slow_rise: SlowRise = field(default_factory=SlowRise)
+    slow_rise: Lows = field(default_factory=Lows)
     rezeroed_at: float | None = None
     """The level that a person said was clean. It stands in for training's."""
 
-    def __post_init__(self) -> None:
-        self.slow_rise = copy(self.slow_rise)  # so that `replace` makes a whole copy
-
     @classmethod
-    def as_trained(cls, channel: ChannelSettings) -> "CleanAir":
-        usual = channel.clean_levels[1] + _USUAL_MARGIN if channel.clean_levels else None
+    def as_trained(cls, channel: ChannelSettings, rules: Rules) -> "CleanAir":
+        usual = channel.clean_levels[1] + rules.usual_margin if channel.clean_levels else None
         return cls(channel, channel.clean_floor, usual, channel.clean_ceiling)
 
-    def for_model(self, channel: ChannelSettings) -> "CleanAir":
+    @classmethod
+    def as_zeroed(cls, channel: ChannelSettings, rules: Rules, level: float) -> "CleanAir":
+        usual, ceiling = level + rules.usual_margin, level + channel.headroom
+        return cls(channel, level, usual, ceiling, rezeroed_at=level)
+
+    def for_model(self, channel: ChannelSettings, rules: Rules) -> "CleanAir":
         """What still holds under another model."""
-        old = self.trained
-        if _scale_of(channel) != _scale_of(old):
-            return CleanAir.as_trained(channel)  # its levels mean something else
-        if channel.clean_levels != old.clean_levels and self._is_outdated_by(channel):
-            return CleanAir.as_trained(channel)
+        has_new_air = channel.clean_levels != self.trained.clean_levels
+        if channel.scale != self.trained.scale or (has_new_air and self._is_outdated_by(channel)):
+            return CleanAir.as_trained(channel, rules)
         floors = [floor for floor in (self.floor, channel.clean_floor) if floor is not None]
         return replace(self, trained=channel, floor=min(floors, default=None))
 
-    def after_absence(self, away_s: float) -> "CleanAir":
+    def after_absence(self, away_s: float, rules: Rules) -> "CleanAir":
         """What still holds after a time with no readings."""
-        if self.slow_rise.has_crept or away_s <= _KNOWN_FOR_S:
-            return replace(self)
-        later = CleanAir.as_trained(self.trained)
+        if self.slow_rise.has_crept or away_s <= rules.known_for_s:
+            return self
+        later = CleanAir.as_trained(self.trained, rules)
         if self.rezeroed_at is not None:
-            later.rezero(self.rezeroed_at)
+            later = CleanAir.as_zeroed(self.trained, rules, self.rezeroed_at)
         return replace(later, floor=self.floor, slow_rise=self.slow_rise.after_absence(away_s))
-
-    def rezero(self, level: float) -> None:
-        self.rezeroed_at = self.floor = level
-        self.usual = level + _USUAL_MARGIN
-        self.ceiling = level + self.trained.headroom
-        self.slow_rise = SlowRise()
-
-    def follow(self, baseline: float, threshold: float, elapsed_s: float) -> None:
-        """Takes the baseline of a moment of clean air, and the rise that would be an onset."""
-        self.usual = baseline + threshold
-        self.ceiling = baseline + max(2 * threshold, _GAS_SHARE * self.trained.weak_response)
-        if self.floor is None:
-            self.floor = baseline
-        self.slow_rise.follow(baseline, elapsed_s)
-
-    def note_gas(self, baseline: float, threshold: float, height: float) -> None:
-        """Sets the ceiling so that even after a restart, a leak of this height is still gas."""
-        self.ceiling = baseline + max(
-            threshold, _GAS_SHARE * min(height, self.trained.weak_response)
-        )
-
-    def is_beyond_a_slow_rise(self, level: float) -> bool:
-        """Whether the level lies further above the last day's clean air than drift goes."""
-        return self.slow_rise.is_beyond(level, self.trained.weak_response)
-
-    def creeps_to(self, level: float) -> bool:
-        """Takes a level that was reached with no onset, and says whether that is a slow rise."""
-        return self.slow_rise.creeps_to(level, self.trained.weak_response)
-
-    def call(self, level: float) -> Condition:
-        """What a steady level is, when nothing is known of how it came about."""
-        if not self.slow_rise.has_crept and self.is_exceeded_by(level):
-            return ONSET_MISSED
-        return SLOW_RISE if self.creeps_to(level) else CLEAN_AIR
-
-    def is_exceeded_by(self, level: float) -> bool:
-        return self.ceiling is not None and level > self.ceiling
-
-    def is_unusual(self, level: float) -> bool:
-        return self.usual is not None and level > self.usual
-
-    def is_dead(self, level: float) -> bool:
-        return self.floor is not None and level < self.floor - _DEAD_BELOW_FLOOR
-
-    def has_collapsed(self, level: float, baseline: float) -> bool:
-        if self.floor is None:
-            return False
-        return level < self.floor - _SUSPECT_BELOW_FLOOR and level < baseline - _COLLAPSE
 
     def _is_outdated_by(self, channel: ChannelSettings) -> bool:
         """Whether the model's newest batch found clean air where this would call it gas.
@@ -123,15 +72,111 @@ class CleanAir:
         lowest, highest = channel.clean_levels
         old_ceiling = self.trained.clean_ceiling
         is_another_sensor = old_ceiling is not None and highest > old_ceiling
-        knows_nothing = self.rezeroed_at is None and not self.slow_rise.lows.hourly
+        knows_nothing = self.rezeroed_at is None and not self.slow_rise.hourly
         return lowest > self.usual or is_another_sensor or knows_nothing
 
 
-def is_as_trained(channel: ChannelSettings, baseline: float) -> bool:
-    """Whether a baseline lies where the model's newest batch had clean air."""
-    lowest, highest = channel.clean_levels or (-math.inf, math.inf)
-    return lowest - _USUAL_MARGIN <= baseline <= highest + _USUAL_MARGIN
+class AllClear:
+    """Says what one channel's level at rest is called, and learns from the clean air that it sees.
 
+    The tracker takes any steady level as its baseline, and tells this what happens to it.
+    """
 
-def _scale_of(channel: ChannelSettings) -> tuple[object, ...]:
-    return channel.direction, channel.linear_scale, channel.offset
+    def __init__(self, known: CleanAir, rules: Rules, ticks: Ticks, settling: Settling) -> None:
+        self._rules = rules
+        self._ticks = ticks
+        self._settling = settling
+        self._channel = known.trained
+        self.called = WARMING_UP
+        """What the baseline is. After a start in gas, or a slow rise, it is that gas's level."""
+        self.go_by(known)
+
+    def go_by(self, known: CleanAir) -> None:
+        self._known = known
+        self._floor, self._usual, self._ceiling = known.floor, known.usual, known.ceiling
+        self._last_day = known.slow_rise.as_struct()
+
+    @property
+    def known(self) -> CleanAir:
+        levels = self._floor, self._usual, self._ceiling
+        return CleanAir(
+            self._known.trained, *levels, Lows.of(self._last_day), self._known.rezeroed_at
+        )
+
+    @property
+    def condition(self) -> Condition:
+        """A sensor that has not settled cannot be in clean air."""
+        doubt = self._settling.doubt
+        return doubt if doubt == UNSTABLE or (doubt and self.called == CLEAN_AIR) else self.called
+
+    def is_dead(self, level: float) -> bool:
+        return self._is_below_floor(level, self._rules.dead_below)
+
+    def is_unusual(self, level: float) -> bool:
+        return self._usual is not None and level > self._usual
+
+    def is_beyond_a_slow_rise(self, level: float) -> bool:
+        return bool(lib.eg_slow_rise_is_beyond(self._last_day, level, self._channel.weak_response))
+
+    def creeps_to(self, level: float) -> bool:
+        """Takes a level that was reached with no onset, and says whether that is a slow rise."""
+        return bool(lib.eg_slow_rise_creeps_to(self._last_day, level, self._channel.weak_response))
+
+    def rezero(self, level: float) -> None:
+        self.go_by(CleanAir.as_zeroed(self._known.trained, self._rules, level))
+
+    def warm_up(self, level: float) -> None:
+        """Takes each level until there is a baseline."""
+        self.called = OUT_OF_RANGE if self.is_dead(level) else WARMING_UP
+
+    def has_collapsed(self, level: float, baseline: float) -> bool:
+        """Takes each level at rest."""
+        has_jumped = level < baseline - math.log(self._rules.collapse)
+        if has_collapsed := has_jumped and self._is_below_floor(level, self._rules.suspect_below):
+            self.called = OUT_OF_RANGE
+        return has_collapsed
+
+    def rest_at(self, level: float) -> None:
+        if self.is_dead(level):
+            self.called = OUT_OF_RANGE
+        elif self.called == CLEAN_AIR or not self._is_still_gas(level):
+            is_a_start = self.called != CLEAN_AIR and not self._last_day.has_crept
+            if is_a_start and self._is_above_ceiling(level):
+                self.called = ONSET_MISSED
+            else:
+                self.called = SLOW_RISE if self.creeps_to(level) else CLEAN_AIR
+
+    def follow(self, baseline: float, threshold: float) -> None:
+        """Takes each tick at rest, with the rise that would be an onset."""
+        if self.condition != CLEAN_AIR:
+            return
+        gas = self._rules.gas_share * self._channel.weak_response
+        self._usual = baseline + threshold
+        self._ceiling = baseline + max(2 * threshold, gas)
+        if self._floor is None:
+            self._floor = baseline
+        lib.eg_slow_rise_follow(self._last_day, baseline, in_ms(self._ticks.pace.tick_s))
+
+    def note_gas(self, baseline: float, threshold: float, height: float) -> None:
+        """Sets the ceiling so that even after a restart, a leak of this height is still gas."""
+        gas = self._rules.gas_share * min(height, self._channel.weak_response)
+        self._ceiling = baseline + max(threshold, gas)
+
+    def stand_on(self, baseline: float, threshold: float, height: float, called: Condition) -> None:
+        """A level that has stayed up is the next exposure's baseline, but is not clean air."""
+        if self.called == CLEAN_AIR:
+            self.note_gas(baseline, threshold, height)
+            self.called = called
+
+    def _is_still_gas(self, level: float) -> bool:
+        if self.called in (ONSET_MISSED, RAISED) and self._is_above_ceiling(level):
+            return True
+        # Gas has not gone while the level is still falling towards clean air.
+        is_fading = self.called.state == "exposed" and self.is_unusual(level)
+        return is_fading and not self._ticks.has_held(self._channel.least_step)
+
+    def _is_above_ceiling(self, level: float) -> bool:
+        return self._ceiling is not None and level > self._ceiling
+
+    def _is_below_floor(self, level: float, times: float) -> bool:
+        return self._floor is not None and level < self._floor - math.log(times)

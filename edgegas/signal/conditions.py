@@ -2,17 +2,14 @@
 
 from typing import NamedTuple
 
-from edgegas.events import StateName
+from edgegas.events import State, StateName
+from edgegas.native import ffi, lib
 
 
 class Condition(NamedTuple):
     state: StateName
     reason: str | None = None
     channel: str | None = None
-
-    @property
-    def is_sensor_fault(self) -> bool:
-        return Condition(self.state, self.reason) in _SENSOR_FAULTS
 
 
 WARMING_UP = Condition("warming_up", "settling")
@@ -33,7 +30,7 @@ UNSTABLE = Condition("fault", "unstable")
 STUCK = Condition("fault", "stuck")
 RAILED = Condition("fault", "railed")
 GAP = Condition("fault", "gap")
-_SENSOR_FAULTS = frozenset({OUT_OF_RANGE, UNSTABLE, STUCK, RAILED, GAP})
+_SENSOR_FAULTS = {fault.reason for fault in (OUT_OF_RANGE, UNSTABLE, STUCK, RAILED, GAP)}
 
 # The heater is not driven as it was in training.
 SCAN_TIMING = Condition("fault", "scan_timing")
@@ -52,3 +49,26 @@ BY_URGENCY = (
     CLEAN_AIR,
 )
 """Of several channels' conditions, the first of these is the state."""
+
+
+class Announcer:
+    """Turns the condition of each moment into state events, so that a flickering fault is one."""
+
+    def __init__(self) -> None:
+        self.condition: Condition | None = None
+        """The latest that was announced."""
+        self._flicker = ffi.new("eg_flicker *")
+
+    @property
+    def is_in_fault(self) -> bool:
+        return self.condition is not None and self.condition.state == "fault"
+
+    def announce(self, time_s: float, condition: Condition | None) -> list[State]:
+        """A state event, if the condition is news. None means that the verdicts tell the state."""
+        if condition == self.condition:
+            return []
+        is_sensor_fault = condition is not None and condition.reason in _SENSOR_FAULTS
+        if not lib.eg_flicker_admits(self._flicker, is_sensor_fault, condition == WARMING_UP):
+            return []
+        self.condition = EXPOSED if condition == NEW_ONSET else condition
+        return [State(round(time_s, 3), *condition)] if condition else []

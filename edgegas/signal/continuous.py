@@ -1,55 +1,63 @@
 """Continuous framing: windows back to back, for a smell that has no onset."""
 
 import math
-from array import array
 from collections.abc import Sequence
 
 import numpy as np
 
 from edgegas.arrays import Floats
+from edgegas.native import Fields, lib, new
 from edgegas.signal.clean_air import CleanAir
 from edgegas.signal.conditions import WARMING_UP, Condition
-from edgegas.signal.framing import Frame, Window
 from edgegas.signal.settings import SignalSettings
-from edgegas.signal.steps import LastMinute, Motion, mend_spikes
-
-_FEWEST_SETTLING = 2
+from edgegas.signal.window import Frame, Window, mend_spikes
 
 
 class ContinuousFramer:
+    """`ExposureFramer` describes each member."""
+
     baseline = None
 
     def __init__(self, settings: SignalSettings, clean_air: Sequence[CleanAir]) -> None:
-        self._shape = (settings.window, len(settings.channels))
-        self._levels = array("d")
+        sizes, width = settling_fields(settings), len(settings.channels)
+        arrays = {"frames": [0] * sizes["capacity"] * width, "scratch": [0] * sizes["capacity"]}
+        self._settling = new("eg_settling", {**sizes, **arrays})
+        self._spike_limits = [settings.rules.steady_spike * sizes["limit"]] * width
+        self._length = settings.window
+        self.clean_air = list(clean_air)
+        self._frames: list[Frame] = []
         self._count = 0
-        limit = settings.settled_move or math.inf
-        self._spike_limits = [settings.rules.steady_spike * limit] * len(settings.channels)
-        self._last_minute = LastMinute(
-            len(settings.channels), settling_samples(settings), settings.window, limit
-        )
         self.condition: Condition | None = WARMING_UP
+        """None once the verdicts tell the state."""
 
     @property
     def is_open(self) -> bool:
-        return bool(self._levels)
+        return bool(self._frames)
 
     @property
     def is_settled(self) -> bool:
-        return self._last_minute.motion == Motion.STEADY
+        return bool(lib.eg_settling_motion(self._settling) == lib.EG_STEADY)
 
-    def step(self, time_s: float, levels: Frame) -> list[Window | Condition]:
-        self._last_minute.add(levels)
-        self._levels.extend(levels)
-        length, width = self._shape
-        if len(self._levels) < length * width:
+    @property
+    def frames_wanted(self) -> int:
+        return self._length - len(self._frames)
+
+    def go_by(self, clean_air: Sequence[CleanAir]) -> None:
+        self.clean_air = list(clean_air)
+
+    def step(self, times_s: list[float], levels: list[Frame]) -> list[Window | Condition]:
+        for frame in levels:
+            lib.eg_settling_add(self._settling, frame)
+        self._frames += levels
+        if len(self._frames) < self._length:
             return []
-        frames = np.array(self._levels).reshape(self._shape)
-        del self._levels[:]
-        mend_spikes(frames, self._spike_limits)
-        motion = self._last_minute.end_window()
-        is_warm = motion == Motion.STEADY or self._last_minute.is_warm
-        window = window_of(time_s, frames, is_warm, motion, self._count)
+        frames, self._frames = np.array(self._frames), []
+        if self._length > 1:  # most heater scans are not
+            mend_spikes(frames, self._spike_limits)
+        window = window_of(times_s[-1], frames)
+        window.motion = lib.eg_settling_end_window(self._settling)
+        window.trusted = window.motion == lib.EG_STEADY or self._settling.is_warm
+        window.number = self._count
         self._count += 1
         if window.trusted:
             self.condition = None
@@ -60,25 +68,23 @@ class ContinuousFramer:
 
     def close(self, time_s: float, trusted: bool = True) -> list[Window]:
         """Part of a window is of no use."""
-        del self._levels[:]
-        self._count = 0
-        self.condition = WARMING_UP
+        self._frames, self._count, self.condition = [], 0, WARMING_UP
         return []
 
     def rezero(self) -> None:
         """There is no baseline to reset."""
 
 
-def settling_samples(settings: SignalSettings) -> int:
-    return max(round(settings.rules.lasting_s * settings.samples_per_s), _FEWEST_SETTLING)
+def settling_fields(settings: SignalSettings) -> Fields:
+    minute = max(round(settings.rules.lasting_s * settings.samples_per_s), 2)
+    return {
+        "channels": len(settings.channels),
+        "minute": minute,
+        "capacity": max(minute + 1, settings.window),
+        "limit": settings.settled_move or math.inf,
+    }
 
 
-def window_of(
-    time_s: float,
-    levels: Floats,
-    trusted: bool = True,
-    motion: Motion = Motion.STEADY,
-    number: int = 0,
-) -> Window:
+def window_of(time_s: float, levels: Floats) -> Window:
     medians = np.median(levels, axis=0) if len(levels) > 1 else levels[0]
-    return Window(time_s, None, levels - medians, medians, True, trusted, motion, number)
+    return Window(time_s, None, levels - medians, medians, final=True)

@@ -4,7 +4,7 @@ from array import array
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from statistics import median
 
 import numpy as np
@@ -20,16 +20,13 @@ from edgegas.signal.conditions import (
     WARMING_UP,
     Condition,
 )
-from edgegas.signal.framing import Frame, Window
 from edgegas.signal.heater_cycle import HeaterCycle
 from edgegas.signal.onset import Tracker
 from edgegas.signal.response import Onset
+from edgegas.signal.rules import Rules
 from edgegas.signal.settings import SignalSettings
-from edgegas.signal.steps import mend_spikes
 from edgegas.signal.ticks import Pace
-
-_RECOVERED = 0.8
-"""Of the peak. A response that ends below this shows its recovery."""
+from edgegas.signal.window import Frame, Window, mend_spikes
 
 
 @dataclass
@@ -54,6 +51,8 @@ class ExposureFramer:
         self._rules = settings.rules
         self._width = len(settings.channels)
         self._trackers = [Tracker(settings, air) for air in clean_air]
+        self._starts_exposures = [channel.starts_exposures for channel in settings.channels]
+        self._conditions: list[Condition] = []
         pace = Pace.of(settings)
         self._samples_per_tick = pace.samples_per_tick
         self._lag = pace.smoothing * pace.samples_per_tick  # the most that an onset is seen late by
@@ -69,37 +68,58 @@ class ExposureFramer:
 
     @property
     def baseline(self) -> Floats | None:
+        """Each channel's level in clean air, if it is known."""
         levels = [tracker.baseline for tracker in self._trackers]
-        pairs = zip(self._trackers, self._settings.channels, strict=True)
-        is_clean = all(t.rests_in_clean_air for t, channel in pairs if channel.starts_exposures)
+        telling = compress(self._trackers, self._starts_exposures)
+        is_clean = all(tracker.all_clear.called == CLEAN_AIR for tracker in telling)
         return np.array(levels) if is_clean and None not in levels else None
 
     @property
     def is_open(self) -> bool:
+        """Whether a window has begun, and is still owed its final verdict."""
         return self._open is not None
 
     @property
     def is_settled(self) -> bool:
-        return all(tracker.is_steady for tracker in self._trackers)
+        """Whether the levels of this moment are steady enough to be taken as clean air."""
+        return all(tracker.is_settled for tracker in self._trackers)
 
-    def step(self, time_s: float, levels: Frame) -> list[Window | Condition]:
-        if not self._recent:
-            for tracker, level in zip(self._trackers, levels, strict=True):
-                tracker.check_first_sample(level)
+    @property
+    def frames_wanted(self) -> int:
+        """Until the next at which anything can happen."""
+        wanted = self._samples_per_tick - len(self._tick) if self._recent else 1
+        if not self._open:
+            return wanted
+        return max(min(wanted, self._open.stages[0] - len(self._open.levels) // self._width), 1)
+
+    @property
+    def clean_air(self) -> list[CleanAir]:
+        return [tracker.all_clear.known for tracker in self._trackers]
+
+    def go_by(self, clean_air: Sequence[CleanAir]) -> None:
+        for tracker, known in zip(self._trackers, clean_air, strict=True):
+            tracker.all_clear.go_by(known)
+
+    def step(self, times_s: list[float], levels: list[Frame]) -> list[Window | Condition]:
+        """Takes up to `frames_wanted`. A condition in the result is announced, and then passes."""
+        time_s = times_s[-1]
+        if not self._recent:  # so that a dead sensor is never said to be warming up
+            for tracker, level in zip(self._trackers, levels[0], strict=True):
+                tracker.all_clear.warm_up(level)
             self._update_condition()
-        self._recent.append(levels)
-        self._recent_times_s.append(time_s)
-        self._tick.append(levels)
+        self._recent += levels
+        self._recent_times_s += times_s
+        self._tick += levels
         if self._open:
-            self._open.levels.extend(levels)
+            self._open.levels.extend(chain.from_iterable(levels))
         news = self._end_tick(time_s) if len(self._tick) == self._samples_per_tick else []
         if self._open and len(self._open.levels) >= self._open.stages[0] * self._width:
             news += self._end_stage(time_s, self._open)
         return news
 
     def step_in_fault(self, time_s: float, levels: Frame) -> list[Window]:
-        # Tracking goes on, so that a quiet ADC that only looks stuck does not miss an onset.
-        windows = [news for news in self.step(time_s, levels) if isinstance(news, Window)]
+        """Tracking goes on, so that a quiet ADC that only looks stuck does not miss an onset."""
+        windows = [news for news in self.step([time_s], [levels]) if isinstance(news, Window)]
         spoilt = [replace(window, trusted=False) for window in windows]
         return spoilt + self.close(time_s, trusted=False)
 
@@ -118,17 +138,15 @@ class ExposureFramer:
 
     def _update_condition(self) -> None:
         """The most urgent of the channels' conditions. Any channel can be at fault."""
-        conditions = {
-            tracker.condition: number
-            for number, tracker in reversed(list(enumerate(self._trackers)))
-            if self._settings.channels[number].starts_exposures
-            or tracker.condition.state == "fault"
-        }
-        condition = min(conditions, key=BY_URGENCY.index)
-        is_fault = condition.state == "fault"
-        self.condition = (
-            self._settings.blame(condition, conditions[condition]) if is_fault else condition
-        )
+        conditions = [tracker.condition for tracker in self._trackers]
+        if conditions == self._conditions and self.condition != HEATER_CYCLE:
+            return
+        self._conditions = conditions
+        pairs = zip(conditions, self._starts_exposures, strict=True)
+        telling = (own for own, starts in pairs if starts or own.state == "fault")
+        self.condition = min(telling, key=BY_URGENCY.index)
+        if self.condition.state == "fault":
+            self.condition = self._settings.blame(self.condition, conditions.index(self.condition))
 
     def _end_tick(self, time_s: float) -> list[Window | Condition]:
         had_not_cleared = self.condition.state in ("exposed", "recovering")
@@ -148,13 +166,12 @@ class ExposureFramer:
     def _step_trackers(self) -> dict[int, Onset]:
         """By channel, the onsets that begin an exposure."""
         onsets = {}
-        overall_peak = max(tracker.height for tracker in self._trackers)
+        heights = [tracker.height for tracker in self._trackers]
         for number, samples in enumerate(zip(*self._tick, strict=True)):
-            tracker = self._trackers[number]
-            height = tracker.height
-            onset = tracker.step(median(samples))
-            if onset is None or not self._settings.channels[number].starts_exposures:
+            onset = self._trackers[number].step(median(samples))
+            if onset is None or not self._starts_exposures[number]:
                 continue
+            height, overall_peak = heights[number], max(heights)
             is_faint = 0 < height < self._rules.leading_channel * overall_peak
             # A slower sensor joins the exposure under way, even while it recovers from the last.
             if self._open and overall_peak > 0 and (not height or number not in self._open.joined):
@@ -224,5 +241,5 @@ def remaining_share(response: Floats) -> float:
     return float(overall[-1] / peak) if peak > 0 else 0.0
 
 
-def mostly_recover(responses: Sequence[Floats]) -> bool:
-    return median(map(remaining_share, responses)) < _RECOVERED
+def mostly_recover(responses: Sequence[Floats], rules: Rules) -> bool:
+    return median(map(remaining_share, responses)) < rules.still_on

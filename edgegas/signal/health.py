@@ -1,77 +1,86 @@
-"""Telling a dead or clipped sensor from a quiet one."""
+"""Whether the readings can be believed: a dead or clipped sensor, and a heater's timing."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
 
 from edgegas.arrays import Floats
-from edgegas.signal.conditions import RAILED, STUCK, Condition
-from edgegas.signal.settings import ChannelSettings, SignalSettings
-from edgegas.signal.steps import is_pinned
+from edgegas.native import LONGEST_MS, Fields, ffi, fields_of, in_ms, lib, new, reason_name
+from edgegas.signal.conditions import OTHER_PROFILE, SCAN_TIMING, Condition
+from edgegas.signal.settings import ScanTiming, SignalSettings
 
-ADC_FULL_SCALES = frozenset(2.0**bits - 1 for bits in (8, 10, 12, 13, 14, 15, 16))
-_RAIL_NOISE_COUNTS = 2
-"""A saturated ADC of ten bits or more still flickers by this much."""
-_RAIL_NEAR = {
-    int(top) - noise: top
-    for top in ADC_FULL_SCALES - {255}
-    for noise in range(_RAIL_NOISE_COUNTS + 1)
-}
-_RAILED_S = 2.0
 _FEWEST_RAILED_SAMPLES = 3
 """A peak may touch the rail for a sample or two, and still keep its shape."""
 
 
+def channel_fields(signal: SignalSettings) -> list[Fields]:
+    railed = max(_FEWEST_RAILED_SAMPLES, round(signal.rules.railed_s * signal.samples_per_s))
+    return [fields_of("eg_channel", each) | {"railed_samples": railed} for each in signal.channels]
+
+
 class Health:
-    """Of one channel."""
+    def __init__(self, signal: SignalSettings) -> None:
+        zeros = [0] * len(signal.channels)
+        self._health = new("eg_health", {"count": len(zeros), "readings": zeros, "repeats": zeros})
+        self.expect(signal)
 
-    def __init__(self, channel: ChannelSettings, samples_per_s: float) -> None:
-        self.channel = channel
-        self._railed_samples = max(_FEWEST_RAILED_SAMPLES, round(_RAILED_S * samples_per_s))
-        self._reading = math.nan
-        self._repeats = 0
+    def expect(self, signal: SignalSettings) -> None:
+        """Takes the same channels, with other ranges."""
+        self._signal = signal
+        self._ranges = new("eg_health", {"channels": channel_fields(signal)})
+        self._health.channels = self._ranges.channels
 
-    def fault(self, reading: float) -> Condition | None:
-        """Takes the next reading, and names what is wrong with the sensor, if anything."""
-        if reading > self.channel.highest and not self.channel.may_be_pinned:
-            reading = _RAIL_NEAR.get(round(reading), reading)
-        if reading != self._reading:
-            self._reading = reading
-            self._repeats = 1
-            return None
-        self._repeats += 1
-        if self._repeats < self._railed_samples:
-            return None
-        if self._is_at_a_rail(reading):
-            return RAILED
-        return STUCK if self._repeats >= self.channel.stuck_samples else None
-
-    def _is_at_a_rail(self, reading: float) -> bool:
-        channel = self.channel
-        if channel.may_be_pinned or channel.lowest <= reading <= channel.highest:
-            return False
-        full_scales = {channel.full_scale} if channel.full_scale else ADC_FULL_SCALES
-        if (reading == 0 and not channel.offset) or reading in full_scales:
-            return True
-        # In volts or ohms the rail is not known, but it lies beyond anything seen in training.
-        is_towards_gas = (reading > channel.highest) == (channel.direction > 0)
-        return is_towards_gas and self._repeats >= channel.stuck_samples // 4
+    def stretches(self, readings: Floats) -> Iterator[tuple[slice, Condition | None]]:
+        """The frames, cut wherever their fault changes."""
+        faults = np.empty((len(readings), 2), np.intc)
+        frames = ffi.from_buffer("double[]", np.ascontiguousarray(readings))
+        lib.eg_health_add(self._health, frames, len(faults), ffi.from_buffer("eg_fault[]", faults))
+        changes = np.flatnonzero((faults[1:] != faults[:-1]).any(axis=1)) + 1
+        for first, end in pairwise([0, *changes.tolist(), len(faults)] if len(faults) else []):
+            reason, channel = faults[first].tolist()
+            fault = Condition("fault", reason_name(reason))
+            if channel != lib.EG_NO_CHANNEL:
+                fault = self._signal.blame(fault, channel)
+            yield slice(first, end), fault if reason else None
 
 
-def faults_in(
-    readings: Floats, healths: Sequence[Health], settings: SignalSettings
-) -> list[Condition | None]:
-    """For each frame, the first channel's fault. Heater steps fail only all together."""
-    by_channel = [
-        list(map(h.fault, column)) for h, column in zip(healths, readings.T.tolist(), strict=True)
-    ]
-    faults: list[Condition | None] = [None] * len(readings)
-    if all(channel.may_be_pinned for channel in settings.channels):
-        scans = zip(readings.tolist(), zip(*by_channel, strict=True), strict=True)
-        return [RAILED if is_pinned(scan) else own[0] if all(own) else None for scan, own in scans]
-    for channel, its_faults in reversed(list(enumerate(by_channel))):
-        if any(its_faults):
-            faults = [
-                settings.blame(f, channel) if f else other
-                for f, other in zip(its_faults, faults, strict=True)
-            ]
-    return faults
+def pace_fields(timing: ScanTiming) -> Fields:
+    return {
+        "shortest_ms": in_ms(timing.shortest_s),
+        "least_ms": in_ms(timing.cycle_s[0]),
+        "most_ms": in_ms(timing.cycle_s[1]),
+        "patience": timing.patience,
+        "others": 0 if timing.sleeps else timing.patience,
+    }
+
+
+class ScanCheck:
+    """A pulsed heater's readings depend on its timing, so scans must keep that of training."""
+
+    def __init__(self, timing: ScanTiming) -> None:
+        self._steps_s = timing.steps_s
+        self._pace = new("eg_scan_pace", pace_fields(timing))
+        self._latest_s: float | None = None
+
+    def faults(self, times_s: Floats, steps_s: Floats | None) -> list[Condition | None]:
+        """For each scan. `steps_s` is scan by step, where the source timed the steps."""
+        are_alike = [True] * len(times_s)
+        if steps_s is not None and self._steps_s:
+            are_alike = have_profile(steps_s, self._steps_s)
+        scans = zip(map(self._fault_of_pace, times_s.tolist()), are_alike, strict=True)
+        return [fault if is_alike else OTHER_PROFILE for fault, is_alike in scans]
+
+    def _fault_of_pace(self, time_s: float) -> Condition | None:
+        before_s, self._latest_s = self._latest_s, time_s
+        holds = before_s is None or lib.eg_scan_pace_add(self._pace, in_ms(time_s - before_s))
+        return None if holds else SCAN_TIMING
+
+
+def have_profile(steps_s: Floats, trained_s: Sequence[float]) -> list[bool]:
+    """For each scan. `steps_s` is scan by step."""
+    if steps_s.shape[1] != len(trained_s):
+        return [False] * len(steps_s)
+    trained_ms = ffi.new("uint32_t[]", list(map(in_ms, trained_s)))
+    scans_ms = np.clip(np.rint(1000 * steps_s), 0, LONGEST_MS).astype(int).tolist()
+    return [lib.eg_scan_has_profile(scan, trained_ms, len(scan)) for scan in scans_ms]

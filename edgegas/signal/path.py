@@ -1,6 +1,6 @@
 """The one causal path from frames to windows, which training and live use share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
@@ -9,7 +9,6 @@ import numpy as np
 from edgegas.arrays import Floats
 from edgegas.events import State
 from edgegas.samples.frames import Block
-from edgegas.signal.announcer import Announcer
 from edgegas.signal.clean_air import CleanAir
 from edgegas.signal.conditions import (
     GAP,
@@ -17,22 +16,18 @@ from edgegas.signal.conditions import (
     OUT_OF_RANGE,
     RAILED,
     SCAN_TIMING,
+    Announcer,
     Condition,
 )
 from edgegas.signal.continuous import ContinuousFramer
 from edgegas.signal.exposure import ExposureFramer
-from edgegas.signal.framing import Frame, Framer, Window
-from edgegas.signal.health import Health, faults_in
+from edgegas.signal.health import Health, ScanCheck
 from edgegas.signal.resample import Resampler, Run
-from edgegas.signal.scans import ScanCheck
-from edgegas.signal.settings import ChannelSettings, FramingName, SignalSettings
+from edgegas.signal.settings import ChannelSettings, SignalSettings
 from edgegas.signal.timeline import Timeline
+from edgegas.signal.window import Frame, Window
 
 Step = State | Window
-_FRAMERS: dict[FramingName, Callable[[SignalSettings, Sequence[CleanAir]], Framer]] = {
-    "exposure": ExposureFramer,
-    "continuous": ContinuousFramer,
-}
 _SPOILING = {condition.reason for condition in (RAILED, SCAN_TIMING, OTHER_PROFILE)}
 """These faults were under way before they were seen, so they spoil the open window."""
 
@@ -51,19 +46,23 @@ class SignalPath:
 
     def _configure(self, settings: SignalSettings, clean_air: Sequence[CleanAir]) -> None:
         self.settings = settings
-        self.clean_air = clean_air
         self._resampler = Resampler(settings.rate_hz, settings.longest_pause_s)
-        self._healths = [Health(channel, settings.samples_per_s) for channel in settings.channels]
+        self._health = Health(settings)
         self._restart_timing()
-        self._start_framing()
+        self._start_framing(clean_air)
 
     def _restart_timing(self) -> None:
         self._resampler.restart()
         self._scan_check = ScanCheck(self.settings.scans) if self.settings.scans else None
 
-    def _start_framing(self) -> None:
-        self._framer = _FRAMERS[self.settings.framing](self.settings, self.clean_air)
+    def _start_framing(self, clean_air: Sequence[CleanAir]) -> None:
+        kind = ExposureFramer if self.settings.has_onsets else ContinuousFramer
+        self._framer: ExposureFramer | ContinuousFramer = kind(self.settings, clean_air)
         self._has_frames = False  # since the last break
+
+    @property
+    def clean_air(self) -> list[CleanAir]:
+        return self._framer.clean_air
 
     @property
     def has_open_window(self) -> bool:
@@ -119,7 +118,7 @@ class SignalPath:
     def finish(self) -> list[Step]:
         windows = self._framer.close(self.time_s)
         self._restart_timing()
-        self._start_framing()
+        self._start_framing(self.clean_air)
         return [*windows]
 
     def rezero(self) -> list[Step]:
@@ -134,8 +133,7 @@ class SignalPath:
         """What was known of clean air earlier. The level is judged anew, as after a start."""
         windows = self._framer.close(self.time_s)
         has_state = self._has_frames and not self._announcer.is_in_fault
-        self.clean_air = carried_over(clean_air, self.settings)
-        self._start_framing()
+        self._start_framing(carried_over(clean_air, self.settings))
         self._has_frames = has_state
         return [*windows, *(self._announce(self._framer.condition) if has_state else [])]
 
@@ -145,9 +143,8 @@ class SignalPath:
         is_same_air = [air.ceiling for air in clean_air] == [air.ceiling for air in self.clean_air]
         if is_same_air and _without_ranges(settings) == _without_ranges(self.settings):
             self.settings = settings
-            for health, air, carried in zip(self._healths, self.clean_air, clean_air, strict=True):
-                health.channel = air.trained = carried.trained
-                air.floor = carried.floor
+            self._health.expect(settings)
+            self._framer.go_by(clean_air)
             return
         self._announcer = Announcer()
         self._usable_s = self.time_s
@@ -155,7 +152,7 @@ class SignalPath:
 
     def _break(self, condition: Condition) -> list[Step]:
         windows = self._framer.close(self.time_s, trusted=condition.reason not in _SPOILING)
-        self._start_framing()
+        self._start_framing(self.clean_air)
         return [*windows, *self._announce(condition)]
 
     def _announce(self, condition: Condition | None) -> list[Step]:
@@ -192,20 +189,26 @@ class SignalPath:
     def _take_run(self, run: Run) -> list[Step]:
         steps = self._break(GAP) if run.follows_break and self._has_frames else []
         self._has_frames |= len(run.readings) > 0
-        faults = faults_in(run.readings, self._healths, self.settings)
-        all_levels = self.settings.levels(run.readings).tolist()
-        for time_s, fault, levels in zip(run.times_s.tolist(), faults, all_levels, strict=True):
-            self.time_s = time_s
-            if fault:
-                steps += self._announce(fault)
-                steps += self._framer.step_in_fault(self.time_s, levels)
-            else:
-                steps += self._take_frame(levels)
+        times_s, levels = run.times_s.tolist(), self.settings.levels(run.readings).tolist()
+        for frames, fault in self._health.stretches(run.readings):
+            done = frames.start
+            while done < frames.stop:
+                # A state that is still to be announced belongs to the very next frame.
+                is_in_step = not fault and self._framer.condition == self._announcer.condition
+                count = self._framer.frames_wanted if is_in_step else 1
+                end = min(done + count, frames.stop)
+                self.time_s = times_s[end - 1]
+                if fault:
+                    steps += self._announce(fault)
+                    steps += self._framer.step_in_fault(self.time_s, levels[done])
+                else:
+                    steps += self._take_levels(times_s[done:end], levels[done:end])
+                done = end
         return steps
 
-    def _take_frame(self, levels: Frame) -> list[Step]:
-        self._levels = levels
-        news = self._framer.step(self.time_s, levels)
+    def _take_levels(self, times_s: list[float], levels: list[Frame]) -> list[Step]:
+        self._levels = levels[-1]
+        news = self._framer.step(times_s, levels)
         condition = self._framer.condition
         if not news and condition == self._announcer.condition:
             return []
@@ -220,9 +223,10 @@ class SignalPath:
 
 def carried_over(known: Sequence[CleanAir], settings: SignalSettings) -> list[CleanAir]:
     """What is known of clean air under these settings, given what was known under any others."""
-    if len(known) != len(settings.channels):
-        return list(map(CleanAir.as_trained, settings.channels))
-    return [air.for_model(channel) for air, channel in zip(known, settings.channels, strict=True)]
+    channels, rules = settings.channels, settings.rules
+    if len(known) != len(channels):
+        return [CleanAir.as_trained(channel, rules) for channel in channels]
+    return [air.for_model(channel, rules) for air, channel in zip(known, channels, strict=True)]
 
 
 def _without_ranges(settings: SignalSettings) -> SignalSettings:

@@ -3,9 +3,10 @@
 from collections import deque
 from dataclasses import dataclass
 
+from edgegas.signal.clean_air import AllClear
 from edgegas.signal.conditions import EXPOSED, RAISED, RECOVERING, SLOW_RISE, Condition
 from edgegas.signal.rules import Rules
-from edgegas.signal.ticks import Pace, Ticks
+from edgegas.signal.ticks import Ticks
 
 
 @dataclass(frozen=True)
@@ -19,21 +20,21 @@ class Onset:
 
 
 class Response:
-    def __init__(self, onset: Onset, level: float, rules: Rules, pace: Pace, ticks: Ticks) -> None:
+    def __init__(self, onset: Onset, level: float, rules: Rules, ticks: Ticks) -> None:
         self._foot = onset.foot
         self._rules = rules
-        self._pace = pace
+        self._pace = ticks.pace
         self._ticks = ticks
-        self._since_peak: deque[float] = deque(maxlen=pace.lasting)
+        self._since_peak: deque[float] = deque(maxlen=ticks.pace.lasting)
         self._age = 0
         self._steady_ticks = 0
         self._has_stalled = False  # its recovery stopped short of clean air
-        self.was_sudden = False
+        self._was_sudden = False
         self.peak = level
         self.condition: Condition = EXPOSED
 
     @property
-    def is_judged(self) -> bool:
+    def _is_judged(self) -> bool:
         """Its window is complete."""
         return self._age > self._pace.window + self._pace.settle
 
@@ -41,10 +42,6 @@ class Response:
     def is_standing(self) -> bool:
         """It has become the ground that a later onset rises from."""
         return self.condition in (RAISED, SLOW_RISE)
-
-    @property
-    def may_be_a_ramp(self) -> bool:
-        return self.condition in (EXPOSED, RAISED) and not (self.was_sudden or self._has_stalled)
 
     def add(self, level: float) -> None:
         self._age += 1
@@ -61,7 +58,7 @@ class Response:
         foot = min(self._since_peak)
         has_dipped = self.peak - foot > max(ripple, self._rules.trough_depth * (self.peak - rest))
         if not (has_dipped and level - foot > ripple):
-            if not self.is_judged:
+            if not self._is_judged:
                 return None
             foot = self._ticks.lowest(self._age - self._pace.window)
             if level - foot <= max(ripple, self._rules.second_rise * (foot - rest)):
@@ -78,11 +75,14 @@ class Response:
         is_near = level - rest < threshold + self._rules.residue * height + drifted
         return is_near and self._has_recovered(level, threshold) and self._is_steady(threshold)
 
-    def move_on(self, level: float, threshold: float) -> None:
+    def move_on(self, level: float, threshold: float, all_clear: AllClear) -> None:
         """Sets the condition, for a level that is still above the baseline."""
+        if self._has_crept(level, all_clear):
+            self.condition = SLOW_RISE
+            return
         height, left = self.peak - self._foot, level - self._foot
         if self._age % self._pace.settle == 0:
-            is_steady = self.is_judged and self._is_steady(threshold)
+            is_steady = self._is_judged and self._is_steady(threshold)
             self._steady_ticks = self._steady_ticks + self._pace.settle if is_steady else 0
 
         if self.condition == RECOVERING:
@@ -97,9 +97,19 @@ class Response:
         elif self.condition == EXPOSED and self._steady_ticks >= self._pace.baseline:
             self.condition = RAISED
 
+    def _has_crept(self, level: float, all_clear: AllClear) -> bool:
+        """A ramp may pass for an onset, and reach the limit only after its window has ended."""
+        if not self._is_judged:
+            self._was_sudden |= all_clear.is_beyond_a_slow_rise(level)
+            return False
+        if self.condition not in (EXPOSED, RAISED) or self._was_sudden or self._has_stalled:
+            return False
+        # The lowest of the latest ticks, so that the start of a fresh onset does not count.
+        return all_clear.creeps_to(self._ticks.lowest(self._pace.settle))
+
     def _has_recovered(self, level: float, threshold: float) -> bool:
         height, left = self.peak - self._foot, level - self._foot
         return left < self._rules.recovering_below * height and height - left > threshold
 
     def _is_steady(self, threshold: float) -> bool:
-        return self._ticks.is_steady(self._pace.lasting, self._rules.standing_move * threshold)
+        return self._ticks.has_held(self._rules.standing_move * threshold)

@@ -4,6 +4,7 @@ Each field's type gives its unit and its range. `tools/figures.py rules` writes 
 from this file, and `tools/study_rules.py` finds the test that needs each rule.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -60,6 +61,20 @@ class Rules:
     spike: _OfWeak = 1 / 8
     """One sample of a puff that lies so far from those around it is wrong."""
 
+    # Clean air
+    gas_share: _OfWeak = 1 / 2
+    """A start this far above the clean air that the device remembers is gas."""
+    known_for_s: _Seconds = 6 * 3600
+    """After being off for longer, drift alone could look like a weak leak, so that is forgotten."""
+    moved_clean_air: _Factor = 1.15
+    """One day's differs from another's by up to this. More is in doubt, and is a drift of 1."""
+    dead_below: _Factor = 10
+    """A replaced sensor may read several times further from gas than training's, but not this."""
+    collapse: _Factor = 4
+    """Nor does a working sensor jump away from gas by this much, and end beyond the next rule."""
+    suspect_below: _Factor = 2
+    """A jump that ends nearer to training's clean air than this is gas that has gone."""
+
     # Recovery
     recovering_below: _OfHeight = 1 / 2
     """Below this, the state is `recovering`."""
@@ -89,6 +104,8 @@ class Rules:
     """Only a channel this high beside the highest can say that a second exposure has begun."""
 
     # Faults
+    railed_s: _Seconds = 2
+    """A reading that stays at the end of its range for this long is `railed`."""
     noisy_times: _Times = 5
     """Noise of this many times training's is `unstable`, if it also exceeds the next rule."""
     noisy_step: _OfStep = 1 / 2
@@ -157,11 +174,14 @@ class Rules:
     """Beyond this many times the usual misfit, the interval grows with it."""
     unlike_from: _Times = 5.0
     """Beyond this many, there is no amount."""
-    moved_clean_air: _Factor = 1.15
-    """Clean air this far from the calibration's is a drift of 1, as it is in an update."""
     spread_of_drift: _Factor = 2
     """What a drift of 1 adds: a sensor that is due for a batch can be out by a factor of two."""
     ordinary_anomaly: _Anomaly = 0.25
     """About two in three windows of an unchanged sensor lie below this, so it is no drift."""
     unnoticed_ageing: _Factor = 1.2
     """A sensor ages for a while before its responses look new, and is then out by up to this."""
+
+    @property
+    def usual_margin(self) -> float:
+        """In level."""
+        return math.log(self.moved_clean_air)

@@ -69,6 +69,11 @@ class ChannelSettings:
         """How far above a batch's clean air a steady level may start, and not be gas."""
         return max(self.weak_response / 2, LEAST_HEADROOM)
 
+    @property
+    def scale(self) -> tuple[object, ...]:
+        """Levels of another scale mean something else."""
+        return self.direction, self.linear_scale, self.offset
+
     def level(self, readings: Floats) -> Floats:
         scaled = (
             np.log(readings + self.offset)
@@ -124,6 +129,10 @@ class SignalSettings:
     rules: Rules = field(default_factory=Rules)
 
     @property
+    def has_onsets(self) -> bool:
+        return self.framing == "exposure"
+
+    @property
     def samples_per_s(self) -> float:
         return self.rate_hz or 1.0
 
@@ -143,6 +152,12 @@ class SignalSettings:
         """Frame by channel. A level is a logarithm, so zero is no reading on most channels."""
         least = [-c.offset if c.linear_scale is None else -np.inf for c in self.channels]
         return np.asarray(np.isfinite(readings) & (readings > least))
+
+    def has_moved(self, baselines: Floats) -> bool:
+        """Whether any lies beyond the clean air of the model's newest batch."""
+        lowest, highest = np.transpose([c.clean_levels or (-np.inf, np.inf) for c in self.channels])
+        margin = self.rules.usual_margin
+        return bool(np.any((baselines < lowest - margin) | (baselines > highest + margin)))
 
     def blame(self, condition: Condition, channel: int) -> Condition:
         """Names the channel, if there are several."""

@@ -8,17 +8,14 @@ import math
 from edgegas.signal.conditions import UNSTABLE, WARMING_UP, Condition
 from edgegas.signal.rules import Rules
 from edgegas.signal.settings import ChannelSettings
-from edgegas.signal.ticks import Pace, Ticks, noise_of
-
-_SETTLED_NOISES = 1
-"""A settled level moves by no more than its noise, which a minute mostly averages away."""
+from edgegas.signal.ticks import Ticks, noise_of
 
 
 class Settling:
-    def __init__(self, channel: ChannelSettings, rules: Rules, pace: Pace, ticks: Ticks) -> None:
+    def __init__(self, channel: ChannelSettings, rules: Rules, ticks: Ticks) -> None:
         self._channel = channel
         self._rules = rules
-        self._pace = pace
+        self._pace = pace = ticks.pace
         self._ticks = ticks
         self._swings = _Swings(rules.swing_ripples * channel.ripple, pace.quickest_exposure // 2)
         self._heaters_move = max(rules.heaters_move, channel.least_step)
@@ -34,6 +31,16 @@ class Settling:
         self._first_baseline = baseline
         if is_doubtful:
             self.doubt = self.doubt or WARMING_UP
+
+    def begin_under_gas(self, is_falling: bool) -> None:
+        """Gas has come before any level was steady."""
+        self.doubt = self.doubt or WARMING_UP
+        self.has_fallen = is_falling
+
+    def fall_to_come(self, level: float) -> float:
+        """How far a level that is still falling may yet fall: to training's clean air."""
+        trained = self._channel.clean_levels
+        return max(level - trained[1], 0) if self.has_fallen and trained else 0
 
     def note_onset(self) -> None:
         """A recovery may end below the first baseline, and that is not the heater."""
@@ -89,8 +96,8 @@ class Settling:
 
     def _has_held(self) -> bool:
         tolerance = self._rules.settled_move * self._channel.least_step
-        is_steady = self._ticks.is_steady(self._pace.lasting, tolerance, _SETTLED_NOISES)
-        return is_steady and not self._swings.count
+        # A minute mostly averages noise away, so less of it is allowed for.
+        return self._ticks.has_held(tolerance, noises=1) and not self._swings.count
 
 
 class _Swings:

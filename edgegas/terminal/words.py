@@ -14,6 +14,7 @@ _REASONS = {
     "unfamiliar": "unlike anything in training",
     "ambiguous": "too close to call",
     "too_short": "too short to tell",
+    "changing": "the name kept changing",
     "gap": "readings are missing",
     "railed": "the reading is at the end of its range",
     "out_of_range": "the reading is far from any clean air in training; check the heater",

@@ -1,6 +1,6 @@
 """Examples to a model file: every stage is fitted, exported and checked."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,8 +16,9 @@ from edgegas.memory import release_freed_memory
 from edgegas.model.card import Card, Stage
 from edgegas.model.file import pack
 from edgegas.model.inference import Model
-from edgegas.model.judge import doubt_of
+from edgegas.model.judge import Inference, judge_fields, judged
 from edgegas.model.store import Example, Store
+from edgegas.native import new
 from edgegas.training.amounts.calibrate import calibrate
 from edgegas.training.amounts.regression import Regression
 from edgegas.training.data.examples import capped, store_of, window_of
@@ -30,9 +31,11 @@ from edgegas.training.fit.stage import best_stages, fit_stage
 
 _CORE_EXAMPLES = 1200
 """Work on the core grows with its cube, and work on the rest in step with their number."""
+_SPARING_CORE_EXAMPLES = 800
+"""Its memory grows with its square, and a Pi has little."""
 _ENSEMBLE_ALONE = (
-    f"The ensemble alone learns from only {_CORE_EXAMPLES:,} windows, drawn evenly from the "
-    "recordings; any other --classifier learns from all of them."
+    "The ensemble alone learns from only {:,} windows, drawn evenly from the recordings; any other "
+    "--classifier learns from all of them."
 )
 _MOST_THREADS = 2
 """Each stage that is being fitted holds all of its features."""
@@ -101,7 +104,7 @@ def build(
     """
     signal, framing = card.signal, FRAMINGS[card.signal.framing]
     every_example = capped(examples, len(examples))
-    examples = capped(every_example, _CORE_EXAMPLES)
+    examples = capped(every_example, _SPARING_CORE_EXAMPLES if spares_memory else _CORE_EXAMPLES)
     in_core = set(map(id, examples))
     beyond = [example for example in every_example if id(example) not in in_core]
     labels = tuple(sorted({example.label for example in examples}))
@@ -124,18 +127,14 @@ def build(
         signal = replace(signal, stages=signal.stages[kept])
 
     card = replace(card, signal=signal, stages=tuple(stage.entry for stage in stages))
-    latest = {index: stage for stage in stages for index in stage.held_out}
     card = framing.with_guards(card, every_example)
-    held_out = tuple(
-        _guess(examples[index], stage.held_out[index], index in stage.familiar, card)
-        for index, stage in latest.items()
-    )
+    held_out = tuple(_guesses(examples, stages, card))
     with threadpool_limits(1):
         amounts = calibrate(every_example, card)
     store = store_of(examples, signal)
     notes = amounts.notes
     if beyond and card.recipe.classifier == "ensemble":
-        notes = [*notes, _ENSEMBLE_ALONE]
+        notes = [*notes, _ENSEMBLE_ALONE.format(len(examples))]
     return Built(amounts.card, store, held_out, stages, amounts.regressions, notes)
 
 
@@ -149,9 +148,17 @@ def held_out_guesses(examples: Sequence[Example], card: Card) -> list[tuple[Exam
     return [(whole[index], labels[vote.argmax()]) for index, vote in votes.items()]
 
 
-def _guess(example: Example, vote: Floats, is_familiar: bool, card: Card) -> Guess:
-    doubt = doubt_of(card, window_of(example), vote.tolist(), is_familiar)
-    return Guess(example, card.labels[vote.argmax()], doubt is None)
+def _guesses(
+    examples: Sequence[Example], stages: Sequence[_BuiltStage], card: Card
+) -> Iterator[Guess]:
+    """Each from the last stage that it reaches."""
+    judge = new("eg_judge", judge_fields(card, -1))
+    latest = {index: stage for stage in stages for index in stage.held_out}
+    for index, stage in latest.items():
+        inference = Inference(stage.held_out[index].tolist(), novelty=0)
+        own = judged(judge, window_of(examples[index]), inference, card.signal.rules)
+        is_named = index in stage.familiar and not own.doubt
+        yield Guess(examples[index], card.labels[own.likeliest], is_named)
 
 
 def _require_whole_windows(examples: Sequence[Example], labels: Sequence[str], window: int) -> None:

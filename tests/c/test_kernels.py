@@ -36,6 +36,7 @@ def test_the_steps_are_clean_under_the_sanitisers(tmp_path):
         tool("cc"),
         *STRICT,
         *SANITISED,
+        "-DEG_DOUBLE",
         TESTS.with_name("test_steps.c"),
         *KERNELS,
         "-o",

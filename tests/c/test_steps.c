@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "steps.h"
+#include "real.h"
 
 #define CHECK(condition)                                                                          \
     do {                                                                                          \

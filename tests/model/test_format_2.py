@@ -79,7 +79,7 @@ def test_a_saved_rezero_is_still_in_force_and_can_be_undone():
 def test_a_saved_rezero_of_puffs_is_too():
     air = Sensor(seed=3).breathe(60) * 1.8
     monitor = restarted("amounts.onnx", "state-rezeroed-puffs.json", away_s=8 * 3600)
-    assert monitor.memory.clean_air[0].slow_rise.lows.hourly == pytest.approx([6.6933229])
+    assert monitor.memory.clean_air[0].slow_rise.hourly == pytest.approx([6.6933229])
     assert monitor.zeroing.size(monitor.model.card) == pytest.approx(0.8, abs=0.05)
     assert conditions(monitor.feed(air))[-1] == ("clean_air", None)
     assert conditions(monitor.undo_rezero() + monitor.feed(air))[-1] == ("exposed", "onset_missed")

@@ -11,11 +11,11 @@ from edgegas import Monitor
 from edgegas.model.card import Certainty
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
-from edgegas.model.judge import Inference, judge
+from edgegas.model.judge import Inference, Judge
 from edgegas.samples.frames import Block
 from edgegas.signal.continuous import window_of
-from edgegas.signal.framing import Window
 from edgegas.signal.path import SignalPath
+from edgegas.signal.window import Window
 from edgegas.simulation.sensor import Sensor
 
 
@@ -33,9 +33,9 @@ def leaning(probability):
 
 def test_an_early_name_needs_more_certainty_than_a_final_one(model, windows):
     *_, early, final = windows
-    assert judge(model, early, leaning(0.95)).verdict.gas
-    assert not judge(model, early, leaning(0.7)).verdict.gas
-    assert judge(model, final, leaning(0.7)).verdict.gas
+    assert Judge(model)(early, leaning(0.95)).verdict.gas
+    assert not Judge(model)(early, leaning(0.7)).verdict.gas
+    assert Judge(model)(final, leaning(0.7)).verdict.gas
 
 
 def test_a_slow_recovery_is_not_held_to_a_leaks_certainty(model, windows):
@@ -43,21 +43,21 @@ def test_a_slow_recovery_is_not_held_to_a_leaks_certainty(model, windows):
     falling = np.interp(np.linspace(0, 1, len(final.response)), [0, 0.1, 0.7, 1], [0, 1, 1, 0.75])
     slow = replace(final, response=falling[:, None], remaining=0.75)
     held = replace(slow, response=np.minimum(slow.response, 0.75), remaining=1)
-    assert judge(model, slow, leaning(0.7)).verdict.gas
-    assert not judge(model, held, leaning(0.7)).verdict.gas
+    assert Judge(model)(slow, leaning(0.7)).verdict.gas
+    assert not Judge(model)(held, leaning(0.7)).verdict.gas
 
 
 def test_clean_air_needs_a_majority_whatever_the_recipe(jars):
     model = Model.load(jars)
     model.card = replace(model.card, certainty=Certainty(0, 0, 0.02))
     window = window_of(0, np.log(steady(LEVELS["air"], 10)))
-    assert judge(model, window, Inference([0.9, 0.05, 0.05], 0)).verdict.gas == "air"
-    assert not judge(model, window, Inference([0.4, 0.3, 0.3], 0)).verdict.gas
+    assert Judge(model)(window, Inference([0.9, 0.05, 0.05], 0)).verdict.gas == "air"
+    assert not Judge(model)(window, Inference([0.4, 0.3, 0.3], 0)).verdict.gas
 
 
 def test_a_smell_that_reads_far_from_its_usual_level_counts_as_drift(jars):
     window = window_of(0, np.log(steady(LEVELS["air"], 10, shift=0.2)))
-    assert judge(Model.load(jars), window, Inference([1, 0, 0], 0)).anomaly > 1
+    assert Judge(Model.load(jars))(window, Inference([1, 0, 0], 0)).anomaly > 1
 
 
 def test_a_batch_is_due_before_the_windows_are_unfamiliar(model, windows):

@@ -9,9 +9,9 @@ from edgegas.events import State
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
 from edgegas.samples.frames import Block
-from edgegas.signal.framing import Window
 from edgegas.signal.path import SignalPath
 from edgegas.signal.ticks import Pace
+from edgegas.signal.window import Window
 from edgegas.simulation.sensor import Sensor
 
 CLEAN = ((0, 1), (60, 1))

@@ -102,7 +102,7 @@ def test_one_for_puffs_outlasts_a_week_without_power(model):
     air, monitor = Sensor(seed=81).breathe(120) * 2.5, Monitor(model)
     monitor.feed(air)
     monitor.rezero()
-    later = Monitor(model, monitor.memory.after_absence(7 * 86_400))
+    later = Monitor(model, monitor.memory.after_absence(7 * 86_400, model.card.signal.rules))
     assert conditions(later.feed(air))[-1] == CLEAN
 
 

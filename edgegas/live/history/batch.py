@@ -125,7 +125,7 @@ class NextBatch:
             raise EdgegasError(
                 f"This model's name for clean air is “{card.clean_label}”; choose that."
             )
-        if is_air(name) and card.signal.framing == "exposure":
+        if is_air(name) and card.signal.has_onsets:
             raise EdgegasError("Clean air is no gas to learn; leave this exposure without a label.")
         return name
 

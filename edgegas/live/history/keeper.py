@@ -32,7 +32,7 @@ class Keeper:
 
     def take(self, message: Message) -> None:
         with self._lock:
-            if message.status.card.signal.framing == "exposure":
+            if message.status.card.signal.has_onsets:
                 self._keep(self._exposures.take(message))
                 return
             self._keep(self._stretches.take(message))

@@ -160,7 +160,7 @@ class Teacher:
         self.discard()
 
     def _checked(self, typed: Typed, card: Card) -> tuple[str, Quantity | None]:
-        if card.signal.framing != "continuous":
+        if card.signal.has_onsets:
             raise EdgegasError("This model learns from exposures; label one in the history.")
         return NextBatch(self.archive, card).checked(typed.label, typed.amount, typed.unit)
 

@@ -15,7 +15,6 @@ from edgegas.samples.writing import AMBIENT_MARK
 NO_GAS, UNIDENTIFIED = "clean air", "unidentified"
 PRESS = "PRESS"
 _TAKEN = {NO_GAS, UNIDENTIFIED, "none", "unknown", "unavailable", ""}
-_UNITS = {"ohm": "Ω", "kohm": "kΩ", "Mohm": "MΩ", "adc": None}
 _AMBIENT = (
     (r"(temp\w*|t) (\w+ )*(f|degf|\w*fahrenheit)|tempf", "temperature", "°F"),
     (r"(temp\w*|t) (\w+ )*(k|kelvin)", "temperature", "K"),
@@ -62,7 +61,7 @@ def discovery(device_id: str, card: Card) -> Iterator[tuple[str, dict[str, Any]]
             "unit_of_measurement": card.amount_units[gas],
         }
     for key, channel in zip(_reading_keys(len(channels.gas)), channels.gas, strict=True):
-        unit = _UNITS.get(channel.unit or "", channel.unit)
+        unit = None if channel.unit == "adc" else units.symbol(channel.unit)
         title = {"name": channel.name[:_LONGEST_TEXT]} if len(channels.gas) > 1 else {}
         sensors[key] = {**measured, **title, **({"unit_of_measurement": unit} if unit else {})}
     for number, channel in enumerate(channels.ambient, 1):

@@ -43,7 +43,7 @@ class Log:
         content, signal = message.content, message.status.card.signal
         if signal.framing == "continuous":
             self._save_stretches(self._stretches.take(message), message.utc)
-        if isinstance(content, Block) and signal.framing == "exposure":
+        if isinstance(content, Block) and signal.has_onsets:
             self._trace.seconds = trace_s(signal)
             self._trace.add(content)
         elif isinstance(content, Note):

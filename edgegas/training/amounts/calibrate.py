@@ -87,7 +87,7 @@ def _calibration(
     moved = np.abs(log_amounts - series.log_amounts).max()
     positions = regression(series.sizes)[:, 1]
     baselines = zip(series.references.min(axis=0), series.references.max(axis=0), strict=True)
-    has_baseline = card.signal.framing == "exposure"
+    has_baseline = card.signal.has_onsets
     return regression, Calibration(
         lowest=float(np.exp(log_amounts.min())),
         highest=float(np.exp(log_amounts.max())),

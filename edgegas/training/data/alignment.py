@@ -11,7 +11,7 @@ from edgegas.reading import names
 from edgegas.samples.channels import Channel
 from edgegas.samples.flaws import COUNTER, flaw_of
 from edgegas.samples.frames import Recording
-from edgegas.signal.steps import have_profile
+from edgegas.signal.health import have_profile
 from edgegas.training.data.labelled import Labelled
 
 _USUAL_SHARE = 0.9

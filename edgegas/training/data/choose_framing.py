@@ -6,10 +6,9 @@ from edgegas.arrays import Floats
 from edgegas.samples.origin import Expected
 from edgegas.signal.settings import FramingName
 from edgegas.training.data.dataset import DataSet
-from edgegas.training.data.responses import FEWEST_SAMPLES, smoothed
+from edgegas.training.data.responses import FEWEST_SAMPLES, after_warm_up, rise_in, smoothed
 from edgegas.training.data.splits import take_counts
 from edgegas.training.data.survey import even_curves
-from edgegas.training.data.warm_up import ramp_length
 
 _LOOKED_AT = 60
 _LEAST_SHARE = 0.5
@@ -50,13 +49,10 @@ def _has_onset(readings: Floats, samples_per_s: float) -> bool:
     typical = np.maximum(
         np.abs(np.median(readings, axis=0)), np.maximum(readings.std(axis=0), 1e-12)
     )
-    relative = readings / typical
-    ramp = int(np.median([ramp_length(channel, samples_per_s) for channel in relative.T]))
-    smooth = smoothed(relative[min(ramp, len(relative) - FEWEST_SAMPLES) :], samples_per_s)
+    smooth = smoothed(after_warm_up(readings / typical, samples_per_s), samples_per_s)
     departure = np.abs(smooth - np.median(smooth[:_FEWEST_LEAD_SAMPLES], axis=0)).mean(axis=1)
     height = departure.max()
-    halfway = int(np.argmax(departure >= height / 2))
-    lead_in = int(np.flatnonzero(departure[: halfway + 1] <= height / 10).max(initial=0))
+    lead_in, halfway = rise_in(departure)
     wander = np.median(departure[: lead_in + 1])
     # A rise that falls again is a puff, and need not stand so far clear of the lead-in.
     recovers = departure[-1] < _RECOVERED * height

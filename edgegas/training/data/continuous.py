@@ -14,9 +14,9 @@ from edgegas.model.card import Card, Certainty
 from edgegas.model.levels import label_levels
 from edgegas.model.store import Example
 from edgegas.samples.origin import Expected
-from edgegas.signal.continuous import settling_samples, window_of
-from edgegas.signal.framing import Window
+from edgegas.signal.continuous import settling_fields, window_of
 from edgegas.signal.settings import SignalSettings
+from edgegas.signal.window import Window
 from edgegas.training.data.augment import Variation, drifted
 from edgegas.training.data.family_plan import DensityPlan, FamilyPlan, Mix, SearchSpace
 from edgegas.training.data.labelled import Labelled
@@ -51,7 +51,6 @@ _MOMENTS = {
 _DYNAMICS = {
     "MsDL+Corr": FamilyPlan("overall_centred", "msdl"),
     "convolutions": FamilyPlan("centred", "convolutions"),
-    "shape": FamilyPlan("standardised", "convolutions"),
 }
 _LEVEL_MIXES: tuple[Mix, ...] = (
     {"levels": 1},
@@ -63,12 +62,11 @@ _MOMENT_MIXES: tuple[Mix, ...] = (
     {"levels and movement": 1},
     {"fine levels and movement": 1},
 )
-_LEVELS_AND_DYNAMICS: Mix = {"MsDL+Corr": 0.1, "convolutions": 1, "shape": 1, "levels": 1}
+_LEVELS_AND_DYNAMICS: Mix = {"MsDL+Corr": 0.1, "convolutions": 1, "levels": 1}
 _DYNAMIC_MIXES: tuple[Mix, ...] = (
-    {"MsDL+Corr": 0.1, "convolutions": 1, "shape": 1},
+    {"MsDL+Corr": 0.1, "convolutions": 1},
     _LEVELS_AND_DYNAMICS,
-    {"MsDL+Corr": 0.1, "convolutions": 1, "shape": 0.3, "fine levels": 1.5},
-    {"MsDL+Corr": 0.1, "convolutions": 1, "levels": 1},  # a quiet channel's shape is only its noise
+    {"MsDL+Corr": 0.1, "convolutions": 1, "fine levels": 1.5},
 )
 _ENOUGH_SITTINGS = 3
 """Of each label. With fewer, folds say little of another day, and fine levels win by luck."""
@@ -221,6 +219,6 @@ def _newest_date(examples: Sequence[Example]) -> str | None:
 def _settled_move(curves: Sequence[Floats], signal: SignalSettings) -> float:
     moves = []
     for levels in (signal.levels(curve[len(curve) // 2 :]) for curve in curves if len(curve) > 3):
-        span = min(settling_samples(signal), len(levels) - 1)
+        span = min(settling_fields(signal)["minute"], len(levels) - 1)
         moves.append(np.quantile(np.abs(levels[span:] - levels[:-span]).mean(axis=1), 0.95))
     return max(_SETTLED_MARGIN * float(np.quantile(moves or [0], 0.95)), _LEAST_SETTLED_MOVE)

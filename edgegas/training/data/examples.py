@@ -10,9 +10,9 @@ import numpy as np
 from edgegas.model.store import Example, Store
 from edgegas.monitor import play
 from edgegas.samples.frames import Recording
-from edgegas.signal.framing import Window
 from edgegas.signal.path import SignalPath
 from edgegas.signal.settings import SignalSettings
+from edgegas.signal.window import Window
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.splits import regrouped, take_counts

@@ -12,8 +12,9 @@ from edgegas.model.card import Card
 from edgegas.model.store import Example
 from edgegas.samples.origin import Expected
 from edgegas.signal.exposure import mostly_recover
-from edgegas.signal.framing import Window
 from edgegas.signal.settings import SignalSettings
+from edgegas.signal.ticks import FEWEST_TO_SETTLE
+from edgegas.signal.window import Window
 from edgegas.training.data.augment import VARIATIONS
 from edgegas.training.data.family_plan import DensityPlan, FamilyPlan, SearchSpace
 from edgegas.training.data.labelled import Labelled
@@ -23,7 +24,6 @@ from edgegas.training.data.survey import SHORTEST_WINDOW, survey_channels
 _WINDOW_OVER_DURATION = 1.6
 """Past the plateau, the start of the recovery tells gases apart too."""
 _SETTLE_S = 5
-_FEWEST_TO_SETTLE = 4
 _BLIP = 1 / 3
 """Of a recording's highest response. A lower one is not learned as its gas."""
 _STAGES = (1 / 6, 1 / 2, 3 / 4, 1)
@@ -90,7 +90,7 @@ class Exposures:
             )
         channels, shapes = survey_responses(usable, channels, per_s)
         short_lead_in_s = float(np.quantile(shapes.lead_in, 0.1)) / per_s
-        settle_s = max(min(short_lead_in_s / 2, _SETTLE_S), _FEWEST_TO_SETTLE / per_s)
+        settle_s = max(min(short_lead_in_s / 2, _SETTLE_S), FEWEST_TO_SETTLE / per_s)
         window = max(int(_WINDOW_OVER_DURATION * np.median(shapes.duration)), SHORTEST_WINDOW)
         lead = max(2, round(min(settle_s * per_s, window / 10)))
         return SignalSettings(
@@ -153,10 +153,10 @@ class Exposures:
 
     def with_guards(self, card: Card, examples: Sequence[Example]) -> Card:
         windows = [example.response[: card.signal.window] for example in examples]
-        return replace(card, learned_recovery=mostly_recover(windows))
+        return replace(card, learned_recovery=mostly_recover(windows, card.signal.rules))
 
     def lead_in(self, signal: SignalSettings) -> int:
-        return max(_FEWEST_TO_SETTLE, round(signal.settle_s * signal.samples_per_s))
+        return max(FEWEST_TO_SETTLE, round(signal.settle_s * signal.samples_per_s))
 
 
 def _covered_length(examples: Sequence[Example]) -> int:

@@ -9,8 +9,8 @@ from edgegas.arrays import Floats
 from edgegas.model.card import Card
 from edgegas.model.store import Example
 from edgegas.samples.origin import Expected
-from edgegas.signal.framing import Window
 from edgegas.signal.settings import FramingName, SignalSettings
+from edgegas.signal.window import Window
 from edgegas.training.data.augment import Variation
 from edgegas.training.data.continuous import Continuous
 from edgegas.training.data.exposures import Exposures

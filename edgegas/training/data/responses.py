@@ -43,7 +43,7 @@ def survey_responses(
     raw = [
         np.column_stack([c.level(curve[:, n]) for n, c in enumerate(channels)]) for curve in curves
     ]
-    raw = [_after_warm_up(levels, samples_per_s) for levels in raw]
+    raw = [after_warm_up(levels, samples_per_s) for levels in raw]
     smooth = [smoothed(levels, samples_per_s) for levels in raw]
     directions = [_direction([levels[:, n] for levels in smooth]) for n in range(len(channels))]
     smooth = [levels * directions for levels in smooth]
@@ -120,7 +120,7 @@ def _least_step(typical: float, wander: float) -> float:
     return min(max(usual, _MARGIN * wander), typical / 3)
 
 
-def _after_warm_up(levels: Floats, samples_per_s: float) -> Floats:
+def after_warm_up(levels: Floats, samples_per_s: float) -> Floats:
     ramp = int(np.median([ramp_length(level, samples_per_s) for level in levels.T]))
     return levels[min(ramp, len(levels) - FEWEST_SAMPLES) :]
 
@@ -131,12 +131,18 @@ def smoothed(levels: Floats, samples_per_s: float) -> Floats:
     return np.column_stack([median_filter(level, odd_width, mode="mirror") for level in levels.T])
 
 
+def rise_in(response: Floats) -> tuple[int, int]:
+    """The last sample of the lead-in, and the first that is halfway up."""
+    halfway = int(np.argmax(response >= response.max() / 2))
+    lead_in = np.flatnonzero(response[: halfway + 1] <= response.max() / 10).max(initial=0)
+    return int(lead_in), halfway
+
+
 def _shape(level: Floats) -> tuple[float, ...]:
     """In the order of `Shapes`."""
     response = level - level[0]
     height = float(response.max())
-    halfway = int(np.argmax(response >= height / 2))
-    lead_in = int(np.flatnonzero(response[: halfway + 1] <= height / 10)[-1])
+    lead_in, halfway = rise_in(response)
 
     # The first exposure ends where the response has all but gone.
     gone = np.flatnonzero(response[halfway:] < height / 5)

@@ -7,7 +7,7 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.samples.frames import Block, Recording, longest_pause_s
-from edgegas.signal.scans import ScanCheck
+from edgegas.signal.health import ScanCheck
 from edgegas.signal.settings import LOST_SCANS, ScanTiming
 
 _MOST_FAULTS = 0.05

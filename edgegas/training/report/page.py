@@ -47,7 +47,7 @@ def score_report(title: str, score: Score, notes: Sequence[str]) -> bytes:
         metrics=zip(score.labels, *metrics, strict=True),
         errors=by_recording(score),
         spans=by_age(score),
-        measures=telling_measures(score) if card.signal.framing == "continuous" else [],
+        measures=[] if score.has_onsets else telling_measures(score),
     )
 
 

@@ -84,7 +84,7 @@ class Score:
 
     @property
     def has_onsets(self) -> bool:
-        return any(v.onset_s is not None for outcome in self.outcomes for v in outcome.verdicts)
+        return self.card.signal.has_onsets
 
     @property
     def shares(self) -> dict[str, float]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgegas.arrays import Floats
-from edgegas.signal.framing import Window
+from edgegas.signal.window import Window
 from edgegas.training.data.examples import final_windows
 from edgegas.training.report.scoring import Score
 

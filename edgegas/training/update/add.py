@@ -12,16 +12,18 @@ from edgegas.memory import release_freed_memory
 from edgegas.model.card import Batch, Card, Choices
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
+from edgegas.model.judge import judge_all
 from edgegas.model.store import Example, Store
 from edgegas.model.zeroing import Zeroing
 from edgegas.training.batches import MOST_LABELS, Progress, amount_units, describe_batch
 from edgegas.training.build import Built, build
 from edgegas.training.data.dataset import DataSet
+from edgegas.training.data.examples import window_of
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.data.labelled import Labelled
 from edgegas.training.report.accuracy import is_like_chance
 from edgegas.training.update import checks
-from edgegas.training.update.comparison import compare, judge_all
+from edgegas.training.update.comparison import compare
 from edgegas.training.update.fresh import Fresh, cut_batch, new_items
 from edgegas.training.update.ranges import move_of_clean_air, moved, rezeroed, widened
 
@@ -71,9 +73,10 @@ def update(
     move = move_of_clean_air(store, fresh.examples, old)
     if move is None and old.label_levels and old.clean_label:
         fresh = _placed(fresh, zeroings, old, name)
-    judgements = judge_all(model, fresh.examples)
+    as_zeroed = judgements = judge_all(model, list(map(window_of, fresh.examples)))
     # Clean air that has only moved is a re-zero, and no sign that the gases have changed.
-    as_zeroed = judgements if move is None else judge_all(model, moved(fresh.examples, -move))
+    if move is not None:
+        as_zeroed = judge_all(model, list(map(window_of, moved(fresh.examples, -move))))
     if not force:
         checks.require_likely_amounts(name, fresh.examples, judgements, model)
     del model, file  # the fit needs the memory

@@ -14,7 +14,6 @@ from edgegas.model.drift import DriftIndicator, drift_of_batch
 from edgegas.model.inference import Model
 from edgegas.model.judge import Judgement
 from edgegas.model.store import Example
-from edgegas.signal.clean_air import is_as_trained
 from edgegas.training.fit.calibration import FLOOR
 from edgegas.training.update.comparison import Comparison, accuracies, one_windows_worth
 
@@ -131,7 +130,7 @@ def require_every_gas_if_changed(
     levels = np.median([example.reference for example in examples], axis=0)
     if anomalies and median(anomalies) > 1:
         sign = "its known gases are unlike those in training"
-    elif not all(map(is_as_trained, card.signal.channels, levels)):
+    elif card.signal.has_moved(levels):
         sign = "its clean air reads otherwise"
     else:
         return
@@ -150,9 +149,7 @@ def require_likely_amounts(
     for example, judgement in zip(examples, judgements, strict=True):
         if not example.amount or judgement.verdict.gas != example.label:
             continue
-        found = with_amount(
-            judgement.verdict, judgement, model, DriftIndicator(model.card.signal)
-        ).amount
+        found = with_amount(judgement, model, DriftIndicator(model.card.signal)).amount
         if found and not found.low / _FAR_OFF < example.amount < found.high * _FAR_OFF:
             raise RefusedError(
                 name,
@@ -173,7 +170,7 @@ def _anomalies_of_known(
     return [
         judgement.anomaly
         for example, judgement in zip(examples, judgements, strict=True)
-        if example.label in card.labels and judgement.anomaly is not None
+        if example.label in card.labels and not np.isnan(judgement.anomaly)
     ]
 
 

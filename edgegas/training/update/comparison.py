@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from edgegas.model.card import Card, Naming
-from edgegas.model.inference import Model
-from edgegas.model.judge import Judgement, infer_all, judge
+from edgegas.model.judge import Judgement
 from edgegas.model.store import Example, Store
 from edgegas.training.build import Built, held_out_guesses
-from edgegas.training.data.examples import window_of
 from edgegas.training.report.accuracy import balanced_accuracy
 
 
@@ -52,13 +50,6 @@ def one_windows_worth(trials: Sequence[Trial]) -> float:
     """The most that one window can move the balanced accuracy by."""
     counts = Counter(trial.label for trial in trials)
     return 1 / (len(counts) * min(counts.values()))
-
-
-def judge_all(model: Model, examples: Sequence[Example]) -> list[Judgement]:
-    windows = list(map(window_of, examples))
-    whole = [window for window in windows if len(window.response) == model.card.signal.window]
-    inferences = dict(zip(map(id, whole), infer_all(model, whole), strict=True)) if whole else {}
-    return [judge(model, window, inferences.pop(id(window), None)) for window in windows]
 
 
 def compare(

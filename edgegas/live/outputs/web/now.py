@@ -12,9 +12,10 @@ from edgegas.live.messages import Heartbeat, Message, Note
 from edgegas.live.outputs.web.plot import Plot
 from edgegas.live.outputs.web.words import headline
 from edgegas.live.status import Status
+from edgegas.model.drift import FEWEST_VERDICTS
 from edgegas.model.zeroing import air_of, levels_of
 from edgegas.samples.frames import Block
-from edgegas.samples.units import without_brackets
+from edgegas.samples.units import symbol, without_brackets
 
 _SHORTEST_SPAN_S = 60.0
 _FEWEST_SHOWN = 70
@@ -81,7 +82,8 @@ class Now:
             "is_final": bool(verdict and verdict.final),
             "gas": verdict.gas if verdict and verdict.final else None,
             "channels": [
-                {"name": without_brackets(c.name) or c.name, "unit": c.unit} for c in channels
+                {"name": without_brackets(c.name) or c.name, "unit": symbol(c.unit)}
+                for c in channels
             ],
             "readings": status.readings,
             "baseline": status.baseline or self._clean_readings(),
@@ -89,6 +91,7 @@ class Now:
             "span_s": self._span_s,
             "longest_pause_s": card.signal.longest_pause_s,
             "drift": status.drift and status.drift.to_dict(),
+            "drift_needs": FEWEST_VERDICTS,
             "source": status.source,
             "rate_hz": self._plot.rate_hz if status.readings else None,
             "lost": status.skipped.get("lost", 0),

@@ -12,12 +12,6 @@ from edgegas.terminal.words import explain, how_much
 
 Tone = Literal["clean", "named", "gas", "waiting", "fault"]
 
-_NO_NAME = {
-    "unfamiliar": "It is unlike anything that the model was taught.",
-    "ambiguous": "It is too close to call.",
-    "too_short": "It was too short to tell.",
-    "changing": "The name kept changing.",
-}
 _ONE_GAS = "The model knows no other gas, so this may be another."
 _REZERO = " If the air is clean and the curve is flat, re-zero."
 _RECOVERY_S = 300
@@ -55,7 +49,7 @@ def headline(status: Status) -> Headline:
         detail = "The gas is fading." if is_fading else "The sensor is still responding."
         return _named(verdict, detail)
     if verdict and verdict.final and state.reason != SLOW_RISE.reason:
-        detail = _NO_NAME[verdict.reason or "ambiguous"]
+        detail = sentence(explain(verdict.reason or "ambiguous"))
         if verdict.likeliest == status.card.clean_label:
             has_lasted = status.resting_s >= _RECOVERY_S
             detail += _REZERO if has_lasted else " The sensor may still be recovering."
@@ -79,7 +73,7 @@ def clip_headline(summary: Summary, card: Card) -> Headline:
     if gas is None and summary.is_cut_off(card):
         return Headline("gas", "Not identified", "It was cut off before its end.")
     if gas is None:
-        detail = _NO_NAME.get(told["reason"], "The model gave no verdict.")
+        detail = sentence(explain(told["reason"] or "the model gave no verdict"))
         return Headline("gas" if told["reason"] else "waiting", "Not identified", detail)
     shares = told.get("probabilities", {})
     verdict = Verdict(

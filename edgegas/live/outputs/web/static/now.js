@@ -18,7 +18,7 @@ export function showNow(view, isFirst) {
   showPlots(view, isFirst);
   const ambient = Object.entries(view.ambient).filter(([, value]) => value !== null);
   setText("ambient", ambient.map(([name, value]) => `${name} ${figures(value)}`).join(" · "));
-  showDrift(view.drift);
+  showDrift(view);
   showBoard(view);
   if (view.simulator) showSimulator(view.simulator);
   byId("simulator").hidden = !view.simulator;
@@ -51,11 +51,11 @@ function showShares({ probabilities, is_final, gas }) {
   fill(byId("bars"), rows, (row) => meter(...row));
 }
 
-function showDrift(drift) {
+function showDrift({ drift, drift_needs }) {
   byId("drift").dataset.tone = drift?.batch_due ? "gas" : "clean";
   byId("due").hidden = !drift?.batch_due;
   setShare(byId("drift-bar"), drift?.drift ?? 0);
-  let text = "It is not known yet. That takes five verdicts on a settled smell.";
+  let text = `It is not known yet. That takes ${drift_needs} verdicts on a settled smell.`;
   if (drift) text = `${percent(drift.drift)}. At 100%, the model needs a new batch of labelled samples.`;
   if (drift?.batch_due) text = "A new batch is due. Present each gas, label it in the history, and update.";
   setText("drift-text", text);

@@ -7,7 +7,6 @@ const MARGIN = 8;
 const LEAST_RANGE = 0.05;
 // A longer hole than this many usual steps is drawn as a hole.
 const GAP_STEPS = 5;
-const UNITS = { adc: "counts", ohm: "Ω", kohm: "kΩ", Mohm: "MΩ" };
 
 let points = [];
 
@@ -60,7 +59,7 @@ function showChannel(figure, view, number) {
   const reading = view.readings?.[number] ?? null;
   const baseline = view.baseline?.[number] ?? null;
   const [title, note] = figure.querySelectorAll("span");
-  const value = reading === null ? "no reading" : `${figures(reading)} ${UNITS[unit] ?? unit ?? ""}`;
+  const value = reading === null ? "no reading" : `${figures(reading)} ${unit ?? ""}`;
   title.textContent = view.channels.length > 1 ? `${name}: ${value}` : value;
   note.textContent = baseline === null ? "" : `╌ clean air ${figures(baseline)}`;
 

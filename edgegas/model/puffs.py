@@ -1,0 +1,55 @@
+"""Puffs: windows to verdicts. The signal path gives their states."""
+
+from edgegas.arrays import Floats
+from edgegas.events import Event, State
+from edgegas.model.amounts import with_amount
+from edgegas.model.drift import DriftIndicator
+from edgegas.model.inference import Model
+from edgegas.model.judge import Inference, Judge
+from edgegas.model.zeroing import Zeroing
+from edgegas.signal.conditions import RAISED
+from edgegas.signal.path import SignalPath
+from edgegas.signal.window import Window
+
+
+class Puffs:
+    last_day = None
+    resting_s = 0.0
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._judge = Judge(model)
+        self._is_named = False  # until its response has gone
+        self._is_a_named_leak = False
+
+    def take_over_from(self, earlier: object) -> None:
+        """The stream goes on under a new model, and so does what has been said of it."""
+        if isinstance(earlier, Puffs):
+            self._is_named, self._is_a_named_leak = earlier._is_named, earlier._is_a_named_leak
+
+    def present_air(self, path: SignalPath) -> tuple[Floats | None, bool]:
+        """The levels that a re-zero would take, and whether they are or may yet be named gas."""
+        return path.levels, self._is_named or path.has_open_window
+
+    def rezero(self, zeroing: Zeroing) -> None:
+        """The signal path has a new baseline, and windows count from that."""
+
+    def admits(self, state: State) -> bool:
+        """Takes each of the path's states. A leak with a name is no shifted baseline."""
+        if state.reason == RAISED.reason and self._is_a_named_leak:
+            return False
+        self._is_a_named_leak = False
+        self._is_named &= state.state in ("exposed", "recovering") and not state.reason
+        return True
+
+    def shifted(self, window: Window) -> Window:
+        """To the model's own levels."""
+        return window
+
+    def take(self, window: Window, inference: Inference, drift: DriftIndicator) -> list[Event]:
+        judgement = self._judge(window, inference)
+        is_still_on = window.remaining > self._model.card.signal.rules.still_on
+        self._is_named = judgement.verdict.gas is not None
+        self._is_a_named_leak = self._is_named and is_still_on
+        verdict = with_amount(judgement, self._model, drift)
+        return [verdict, *(drift.add(window, judgement.anomaly) if window.final else [])]

@@ -10,7 +10,7 @@ from pathlib import Path
 from edgegas.errors import EdgegasError
 
 OUT_OF_MEMORY = (
-    "The memory ran out, and no model was changed; an update needs up to 550 MB and training up "
+    "The memory ran out, and no model was changed; an update needs up to 450 MB and training up "
     "to 1 GB, so close other programs, add swap, or use a larger machine."
 )
 _ADDRESS_SPACE_BYTES = 600_000_000

@@ -228,5 +228,7 @@ def _pair_numbers(class_count: int) -> Ints:
 def _squared_distances(points: Floats, others: Floats) -> Floats:
     """scikit-learn's own spends most of its time checking such small inputs."""
     others = others.astype(np.float64)
-    squares = (points**2).sum(axis=1)[:, None] + (others**2).sum(axis=1)
-    return np.asarray(np.maximum(squares - 2 * points @ others.T, 0))
+    squares = -2 * points @ others.T
+    squares += (points**2).sum(axis=1)[:, None]
+    squares += (others**2).sum(axis=1)
+    return np.asarray(np.maximum(squares, 0, out=squares))

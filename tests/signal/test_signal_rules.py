@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from support import RATE_HZ, conditions, finals, states, watch
 
+from edgegas import Monitor
 from edgegas.events import State
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
@@ -117,3 +118,19 @@ def test_a_few_noisy_seconds_after_a_start_are_no_fault(model):
 def test_gas_that_wavers_from_the_start_is_no_floating_pin(model):
     wavering = [(20 + 8 * n, 2.3 if n % 2 else 2) for n in range(20)]
     assert "fault" not in states(watch(model, shaped((0, 1), (15, 1), *wavering)))
+
+
+def test_clean_air_that_was_remembered_a_week_ago_makes_no_leak_of_drift(model):
+    monitor = Monitor(model)
+    monitor.feed(shaped((0, 0.4), (300, 0.4)))
+
+    def state_after(away_s):
+        memory = monitor.memory.after_absence(away_s, model.card.signal.rules)
+        return states(Monitor(model, memory).feed(shaped(*CLEAN, (300, 1))))[-1]
+
+    assert (state_after(60), state_after(7 * 86_400)) == ("exposed", "clean_air")
+
+
+def test_strong_gas_that_goes_at_once_is_no_dead_sensor(model):
+    readings = shaped((0, 20), (120, 20), (120.2, 0.7), (400, 0.7))
+    assert "fault" not in states(watch(model, readings))

@@ -55,11 +55,13 @@ class OutOfCore:
         every_row = rows.only(train).followed_by(self.rows)
         roots = np.sqrt(every_row.training_weights(ridge.recency))[:, None]
         wanted = targets(every_row.y, rows.class_count) * roots
-        own = gram[np.ix_(train, train)] + 1
-        factor = cholesky(own + _JITTER * np.eye(len(train)), lower=True)
+        system = gram[np.ix_(train, train)] + np.float64(1)
+        system[np.diag_indices(len(train))] += _JITTER
+        factor = cholesky(system.T, lower=True, overwrite_a=True)
 
         def likenesses() -> Iterator[Floats]:
-            yield own
+            for first in range(0, len(train), _ROWS_AT_ONCE):
+                yield gram[np.ix_(train[first : first + _ROWS_AT_ONCE], train)] + 1
             for raw in self.features():
                 yield core.likeness(raw, ridge.shares)[:, train] + 1
 

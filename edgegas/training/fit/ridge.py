@@ -35,12 +35,12 @@ class Ridge:
         return np.array([weight / sum(self.mix) for weight in self.mix])
 
     def gram(self, grams: Floats) -> Floats:
-        return np.asarray(np.tensordot(self.shares.astype(grams.dtype), grams, 1), np.float64)
+        return np.asarray(np.tensordot(self.shares.astype(grams.dtype), grams, 1))
 
     def dual(self, gram: Floats, rows: Rows, train: Ints) -> Floats:
         """Scores are (gram + 1) @ dual; the 1 gives an intercept."""
         weights = rows.only(train).training_weights(self.recency)
-        system = gram[np.ix_(train, train)]
+        system = gram[np.ix_(train, train)].astype(np.float64)
         system += 1
         system[np.diag_indices(len(train))] += self.penalty / weights
         return solve_positive(system, targets(rows.y[train], rows.class_count))

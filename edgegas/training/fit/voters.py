@@ -96,9 +96,7 @@ def embedding_dual(gram: Floats, y: Ints) -> Floats:
     direction in which one gas varies anyway then counts for little.
     """
     count = min(_DIMENSIONS, len(y))
-    leading = (len(y) - count, len(y) - 1)
-    # The features had no more than single precision, and that is twice as fast.
-    variances, axes = eigh(gram.astype(np.float32), overwrite_a=True, subset_by_index=leading)
+    variances, axes = eigh(gram, subset_by_index=(len(y) - count, len(y) - 1))
     kept = variances > 1e-6 * max(variances[-1], 1e-6)
     if not kept.any():
         return np.zeros((len(y), 1))

@@ -60,7 +60,7 @@ def test_an_update_without_the_memory_fails_in_one_sentence(nose, aged, megabyte
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)),
     )
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert "an update needs up to 550 MB" in done.stderr
+    assert "an update needs up to 450 MB" in done.stderr
     assert Path(nose).read_bytes() == before
 
 

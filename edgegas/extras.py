@@ -5,9 +5,13 @@ from typing import Literal
 
 from edgegas.errors import EdgegasError
 
-Extra = Literal["train", "web"]
+Extra = Literal["train", "web", "i2c"]
 
-_MODULES = {"train": ("sklearn", "onnx", "skl2onnx", "matplotlib", "jinja2"), "web": ("aiohttp",)}
+_MODULES = {
+    "train": ("sklearn", "onnx", "skl2onnx", "matplotlib", "jinja2"),
+    "web": ("aiohttp",),
+    "i2c": ("smbus2",),
+}
 
 
 def has_extra(extra: Extra) -> bool:

@@ -13,6 +13,8 @@ OUT_OF_MEMORY = (
     "The memory ran out, and no model was changed; an update needs up to 450 MB and training up "
     "to 1 GB, so close other programs, add swap, or use a larger machine."
 )
+_NEEDED_BYTES = 150_000_000
+"""Even the smallest fit takes this, so with less there is no use in starting."""
 _ADDRESS_SPACE_BYTES = 600_000_000
 """The libraries reserve far more than they use, and some hang or abort if they cannot."""
 _M_ARENA_MAX = -8
@@ -41,14 +43,14 @@ def is_out_of_memory(error: BaseException | None) -> bool:
     return is_plain or is_native or is_out_of_memory(error.__cause__ or error.__context__)
 
 
-def require_memory(needed_bytes: int) -> None:
+def require_memory() -> None:
     """Beforehand, since Linux kills a process that takes too much, and says nothing."""
     if sys.platform != "linux":
         return
     import resource
 
     address_limit = resource.getrlimit(resource.RLIMIT_AS)[0]
-    if _free_bytes() < needed_bytes or 0 <= address_limit < _ADDRESS_SPACE_BYTES:
+    if _free_bytes() < _NEEDED_BYTES or 0 <= address_limit < _ADDRESS_SPACE_BYTES:
         raise MemoryError
 
 

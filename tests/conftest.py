@@ -3,6 +3,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from boards import SCAN_OPTIONS
 from hypothesis import settings
 from jars import LADDER, sittings
 from support import GASES, RATE_HZ, SHARED, edgegas, held_out, require, tool
@@ -136,6 +137,20 @@ def voc6_model(shared, tmp_path_factory):
     path = tmp_path_factory.mktemp("voc6") / "nose.onnx"
     edgegas("train", shared / "data" / "voc6", "-o", path, "--folds", 0).succeeded()
     return path
+
+
+@pytest.fixture(scope="session")
+def solvents(shared, tmp_path_factory):
+    """Real heater scans, without their last day."""
+    folder = tmp_path_factory.mktemp("solvents")
+    for day in (shared / "data" / "solvent-scans").glob("*/*/"):
+        if day.name == "2024-11-25":
+            continue
+        (folder / "data" / day.parent.name).mkdir(parents=True, exist_ok=True)
+        (folder / "data" / day.parent.name / day.name).symlink_to(day)
+    options = ["-o", folder / "m.onnx", *SCAN_OPTIONS, "--clean-label", "ambient", "--folds", 0]
+    edgegas("train", folder / "data", *options).succeeded()
+    return folder / "m.onnx"
 
 
 @pytest.fixture(scope="session")

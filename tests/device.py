@@ -14,6 +14,7 @@ from edgegas.simulation.board import VirtualBoard
 
 class Device:
     def __init__(self, model, *options, web="0", board=None, **process_options):
+        """`model` may be a project's folder."""
         self._arguments = (model, board or Path(model).with_name("port"), "--web", web, *options)
         self._process_options = process_options
         self._stack = ExitStack()
@@ -35,6 +36,7 @@ class Device:
         """Again on the same port, after `stop`."""
         model, board, _, web, *options = self._arguments
         web = re.sub("0$", str(self.port or 0), web)
+        model = model if Path(model).suffix else f"--project={model}"
         run = running(model, board, "--web", web, *options, **self._process_options)
         self.run = self._stack.enter_context(run)
         self.run.expect_note("The page is at")
@@ -69,7 +71,7 @@ class Device:
         connection.close()
         return response.status, answer
 
-    def call(self, name, **values):
+    def call(self, name, /, **values):
         status, answer = self.ask("POST", f"/api/{name}", json.dumps(values), X_Edgegas="page")
         return json.loads(answer) if status == 200 else answer.decode()
 

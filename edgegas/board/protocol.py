@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from edgegas.samples.channels import Channels
+from edgegas.samples.heater import Heater
 from edgegas.samples.writing import AMBIENT_MARK
 
 _FRAME = re.compile(r"(EG1? [ -)+-~]*)\*([0-9A-F]{4})$")
@@ -22,6 +23,8 @@ class Hello:
     names: tuple[str, ...] = ("reading",)
     ambient: tuple[str, ...] = ()
     adc_bits: int | None = None
+    rate_hz: float | None = None
+    heater: Heater | None = None
 
     @classmethod
     def parse(cls, words: Sequence[str]) -> "Hello":
@@ -36,7 +39,15 @@ class Hello:
             units = (given.get("unit", "unknown"),) * len(names)
         bits = given.get("adc_bits", "")
         adc_bits = int(bits) if re.fullmatch(r"[1-9]|[12]\d|3[0-2]", bits) else None
-        return cls(given.get("board", cls.board), units, names, listed("ambient"), adc_bits)
+        rate = given.get("rate_hz", "")
+        rate_hz = float(rate) if re.fullmatch(r"\d{1,6}(\.\d{1,9})?", rate) else None
+        heater = Heater.parse(given["heater"]) if "heater" in given else None
+        board = given.get("board", cls.board)
+        return cls(board, units, names, listed("ambient"), adc_bits, rate_hz, heater)
+
+    @property
+    def is_slow(self) -> bool:
+        return 0 < (self.rate_hz or 0) < 1
 
     @property
     def column_names(self) -> list[str]:
@@ -51,6 +62,8 @@ def hello_line(board: str, rate_hz: float, channels: Channels) -> bytes:
     words = [f"EG1 board={board} rate_hz={rate_hz:g} unit={units[0]}"]
     if first.adc_bits:
         words.append(f"adc_bits={first.adc_bits}")
+    if channels.heater:
+        words.append(f"heater={str(channels.heater).replace(' ', ',')}")
     if len(channels.gas) > 1:
         words.append(f"channels={_listed(channels.names)} units={_listed(units)}")
     if channels.ambient:

@@ -13,7 +13,7 @@ from edgegas.memory import OUT_OF_MEMORY, is_out_of_memory
 
 COMMANDS = {
     "demo": "see the whole story on a simulated board",
-    "ports": "list the boards that are plugged in",
+    "ports": "list the boards and sensors that are connected",
     "record": "record labelled exposures, with guidance",
     "inspect": "describe a recording or a model",
     "train": "train a model, and score it on held-out recordings",

@@ -7,9 +7,6 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from edgegas.board.link import Link
-from edgegas.board.pipe import STANDARD_INPUT, Pipe
-from edgegas.board.ports import DEFAULT_BAUD
 from edgegas.errors import UsageError
 from edgegas.live.outputs.web.address import Address
 from edgegas.reading.options import ReadOptions
@@ -98,19 +95,6 @@ def html_file(text: str) -> Path:
 
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
-
-
-def add_port(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--port", help="the board's serial port, or - for a pipe (default: the only board)"
-    )
-    parser.add_argument(
-        "--baud", type=whole, metavar="N", help="the sketch's baud rate (default 115200)"
-    )
-
-
-def link(args: Namespace) -> Link | Pipe:
-    return Pipe() if args.port == STANDARD_INPUT else Link(args.port, args.baud or DEFAULT_BAUD)
 
 
 def add_virtual_board(parser: ArgumentParser) -> None:

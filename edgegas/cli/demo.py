@@ -12,6 +12,7 @@ from edgegas.board.ports import DEFAULT_BAUD
 from edgegas.cli import arguments
 from edgegas.cli.demo_page import serve
 from edgegas.cli.output import show, show_score
+from edgegas.cli.run_options import USUAL_WEB
 from edgegas.events import Drift, Verdict
 from edgegas.extras import require_extra
 from edgegas.model.card import Choices
@@ -37,14 +38,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--web",
         type=arguments.address,
         nargs="?",
-        const="8080",
+        const=USUAL_WEB,
         metavar="[HOST:]PORT",
         help="do it yourself, on the web page (default 8080)",
+    )
+    parser.add_argument(
+        "--project", action="store_true", help="on the page, start with nothing, and record first"
     )
 
 
 def main(args: Namespace) -> None:
     require_extra("train", "`demo`")
+    if args.project:
+        args.web = args.web or arguments.address(USUAL_WEB)
     if args.web:
         require_extra("web", "`demo --web`")
     with tempfile.TemporaryDirectory() as scratch:
@@ -52,7 +58,7 @@ def main(args: Namespace) -> None:
         if args.keep:
             folder.mkdir(parents=True)
         if args.web:
-            serve(folder, args.web)
+            serve(folder, args.web, args.project)
         else:
             _story(folder)
     if args.keep:

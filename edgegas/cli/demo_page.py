@@ -19,23 +19,28 @@ _UNTAUGHT = ["toluene"]
 _PPM = [50, 70, 100, 140, 200] * 2
 
 
-def serve(folder: Path, address: Address) -> None:
+def serve(folder: Path, address: Address, is_from_nothing: bool) -> None:
     address.listen().close()  # a port that is taken should not be found out after training
-    show(f"Everything here is SIMULATED. Training on {', '.join(_TAUGHT)} first.")
-    recordings, model = folder / "recordings", folder / "nose.onnx"
-    write_calibration(recordings, _TAUGHT, _PPM)
-    if main(["train", str(recordings), "-o", str(model), "--folds", "0"]):
-        raise EdgegasError("The demo's model could not be trained.")
-
+    show("Everything here is SIMULATED.")
+    what = ["--project", str(folder / "nose")] if is_from_nothing else [str(_trained_in(folder))]
     os.environ["STATE_DIRECTORY"] = str(folder / "state")  # a real device's history is left alone
     with VirtualBoard() as board:
         bench_top = BenchTop(board, _TAUGHT, _UNTAUGHT)
-        options = run_options.from_words([str(model), "--port", board.port, "--web", str(address)])
-        loop = run.assemble(options, is_watched=False, simulator=bench_top)
+        options = run_options.from_words([*what, "--port", board.port, "--web", str(address)])
+        loop = run.assemble(run_options.resolved(options), is_watched=False, simulator=bench_top)
         (link,) = running_links(folder / "state")
         show(f"Open {link} in a browser. Ctrl-C ends the demo.")
         threading.Thread(target=_play, args=[bench_top], daemon=True).start()
         loop.run()
+
+
+def _trained_in(folder: Path) -> Path:
+    show(f"Training on {', '.join(_TAUGHT)} first.")
+    recordings, model = folder / "recordings", folder / "nose.onnx"
+    write_calibration(recordings, _TAUGHT, _PPM)
+    if main(["train", str(recordings), "-o", str(model), "--folds", "0"]):
+        raise EdgegasError("The demo's model could not be trained.")
+    return model
 
 
 def _play(bench_top: BenchTop) -> None:

@@ -8,8 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec import to_builtins
+
 from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError
+from edgegas.live.job_events import Progress as Step
 from edgegas.samples.channels import Channel
 from edgegas.terminal.words import printable
 
@@ -67,8 +70,11 @@ def show_score(score: "Score") -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str, int, int], None]]:
+def progress(as_json: bool) -> Iterator[Callable[[str, int, int], None]]:
     """A function that takes what is being done, and how many steps of how many are complete."""
+    if as_json:
+        yield lambda what, done, total: show_json(to_builtins(Step(what, done / total)))
+        return
     if not sys.stderr.isatty():
         yield lambda what, done, total: say(f"[{done + 1}/{total}] {what}")
         return

@@ -8,15 +8,22 @@ from datetime import date
 from pathlib import Path
 
 from edgegas.board.link import Outage
-from edgegas.cli import arguments
+from edgegas.cli import arguments, source
 from edgegas.cli.output import say, show, show_json
 from edgegas.errors import EdgegasError, UsageError
-from edgegas.reading.live import BoardReader
+from edgegas.reading.source import Source
 from edgegas.recording.cues import Cue, Guide
 from edgegas.recording.doses import require_own_table, wanted_amounts
 from edgegas.recording.jars import JarRecorder
 from edgegas.recording.recorder import Recorder
-from edgegas.recording.takes import Timing, remaining_stays, remaining_takes
+from edgegas.recording.takes import (
+    USUAL_EXPOSURES,
+    USUAL_STAY_S,
+    USUAL_STAYS,
+    Timing,
+    remaining_stays,
+    remaining_takes,
+)
 from edgegas.samples.labels import is_folder_name
 from edgegas.samples.trace import Trace
 from edgegas.terminal.chart import chart, sparklines
@@ -24,9 +31,6 @@ from edgegas.terminal.keys import on_keys
 from edgegas.terminal.words import printable
 
 Display = Callable[[Cue], None]
-_EXPOSURES = 10
-_STAYS = 2
-_STAY_S = 240.0
 _CHART_HEIGHT = 10
 
 
@@ -87,13 +91,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--steady",
         type=arguments.duration,
         nargs="?",
-        const=_STAY_S,
+        const=USUAL_STAY_S,
         metavar="4m",
         help="for smells that stay: how long to record in each",
     )
     add("--no-prompts", action="store_true", help="for scripts: never wait for Enter")
     arguments.add_json(parser)
-    arguments.add_port(parser)
+    source.add_arguments(parser)
     arguments.add_reading(parser)
 
 
@@ -102,7 +106,7 @@ def main(args: Namespace) -> None:
     if prompts and not sys.stdin.isatty():
         raise UsageError("There is no terminal to press Enter in; give --no-prompts.")
     recorder = _recorder(args, prompts)
-    reader = BoardReader(arguments.link(args), arguments.read_options(args))
+    reader = source.open_source(args)
     enter = threading.Event()
     arguments.stop_on_sigterm()
     try:
@@ -124,18 +128,18 @@ def _recorder(args: Namespace, prompts: bool) -> Guide:
     # By default, every amount is presented at least once in a sitting, or twice as puffs.
     strengths = max(map(len, amounts.values()), default=0)
     if args.steady:
-        day, repeats = date.today().isoformat(), args.repeats or max(_STAYS, strengths)
+        day, repeats = date.today().isoformat(), args.repeats or max(USUAL_STAYS, strengths)
         stays = remaining_stays(args.folder, day, args.labels, repeats, args.steady, amounts)
         return JarRecorder(args.folder, day, stays, prompts)
     timing = Timing(args.lead, args.exposure, args.recovery)
-    repeats = args.repeats or max(_EXPOSURES, 2 * strengths)
+    repeats = args.repeats or max(USUAL_EXPOSURES, 2 * strengths)
     takes = remaining_takes(args.folder, args.labels, repeats, timing, amounts)
     return Recorder(args.folder, takes, timing, prompts)
 
 
 def _guide(
     recorder: Guide,
-    reader: BoardReader,
+    reader: Source,
     enter: threading.Event,
     tell: Display,
     redraw: Display | None,
@@ -154,10 +158,8 @@ def _guide(
         enter.clear()
         for item in reader.poll():
             if isinstance(item, Outage):
-                if (
-                    not (reader.link.connections and reader.link.can_reconnect)
-                    and item.reason == "disconnected"
-                ):
+                will_heal = reader.has_connected and reader.can_reconnect
+                if item.reason == "disconnected" and not will_heal:
                     raise EdgegasError(item.explanation)
                 say(item.explanation)
                 cues += recorder.interrupt("the readings stopped")
@@ -207,11 +209,8 @@ def _live(recorder: Guide) -> Iterator[Display]:
                 else f"{max(recorder.seconds_left, 0):.0f} s left · "
             )
             status = f"{left}{_to_go(recorder)} · Ctrl-C pauses"
-            live.update(
-                Text.assemble(
-                    (curve, "cyan"), "\n", (printable(cue.text), "bold"), "\n", (status, "dim")
-                )
-            )
+            text = printable(cue.text) + (" Then press Enter." if cue.step == "ready" else "")
+            live.update(Text.assemble((curve, "cyan"), "\n", (text, "bold"), "\n", (status, "dim")))
 
         yield redraw
 

@@ -7,25 +7,28 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from edgegas.cli import Parser, arguments
+from edgegas.cli import Parser, arguments, source
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.extras import require_extra
 from edgegas.live.outputs.broker import Broker
+from edgegas.live.project.folder import ProjectFolder
 
 PASSWORD_VARIABLE = "EDGEGAS_MQTT_PASSWORD"
+USUAL_WEB = "8080"
 _NEEDS = {"update_every": "batches", "log_size": "log", "mqtt_ca": "mqtt", "history_size": "web"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, nargs="?", metavar="MODEL")
+    add("--project", type=Path, metavar="DIR", help="in place of a model: make one on the page")
     add(
         "--config",
         type=Path,
         metavar="FILE.toml",
         help="any of these options; the command line wins",
     )
-    arguments.add_port(parser)
+    source.add_arguments(parser)
     arguments.add_json(parser)
     add("--once", action="store_true", help="stop when the port closes, and fail if it is missing")
     add(
@@ -67,14 +70,18 @@ def names() -> list[str]:
 
 def resolved(args: Namespace) -> Namespace:
     """`args`, completed from the configuration file and checked."""
-    given = {name: value for name, value in vars(args).items() if value not in (None, False)}
+    given = {name: value for name, value in vars(args).items() if _is_given(value)}
     merged = Namespace(
         **{**vars(args), **(_configured(args.config) if args.config else {}), **given}
     )
-    if merged.model is None:
+    if (merged.model is None) == (merged.project is None):
         raise UsageError(
-            "Name the model: `edgegas run MODEL`, or `model = …` in the --config file."
+            "Name either the model, as in `edgegas run MODEL`, or a folder for --project. "
+            "A --config file may give either."
         )
+    if merged.project:
+        merged.model = merged.project / ProjectFolder.MODEL
+        merged.web = merged.web or arguments.address(USUAL_WEB)
     for option, needed in _NEEDS.items():
         if getattr(merged, option) and not getattr(merged, needed):
             raise UsageError(f"--{option.replace('_', '-')} needs --{needed}.")
@@ -82,11 +89,15 @@ def resolved(args: Namespace) -> Namespace:
     return merged
 
 
+def _is_given(value: object) -> bool:
+    return value is not None and value is not False
+
+
 def _require_usable(args: Namespace) -> None:
     """Everything that would stop `run` from starting, so that `service` finds it out too."""
-    arguments.read_options(args)
+    source.open_source(args)
     if args.web:
-        require_extra("web", "`run --web`")
+        require_extra("web", "The page")
     if args.batches:
         require_extra("train", "`run --batches`")
         if not args.batches.is_dir():

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from edgegas.atomic import require_writable, write_atomically
 from edgegas.board.pipe import STANDARD_INPUT
-from edgegas.cli import arguments, run_options
+from edgegas.cli import arguments, run_options, source
 from edgegas.cli.output import say
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.extras import has_extra
 from edgegas.live import systemd
 from edgegas.model.inference import Model
 from edgegas.model.versions import previous_path
+from edgegas.sensors.bus import bus_path
 
 _FIRST_ORDINARY_PORT = 1024
 """A lower one needs a privilege."""
@@ -31,8 +32,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> None:
     merged = run_options.resolved(args)
-    Model.load(merged.model)
-    if merged.batches:  # `run` itself must start even on a disk that has turned read-only
+    if not merged.project:
+        source.open_source(merged, Model.load(merged.model).card.expected)
+    if (
+        merged.batches and not merged.project
+    ):  # `run` itself must start even on a disk that has turned read-only
         require_writable(merged.model)
     if (
         merged.mqtt
@@ -52,11 +56,11 @@ def main(args: Namespace) -> None:
             f"A service's --web needs a port from {_FIRST_ORDINARY_PORT} up, such as 8080."
         )
     user = _account(args.user)
-    if merged.log:
-        _make_folder(merged.log, user)
-    writable = [merged.log] if merged.log else []
+    writable = [folder for folder in (merged.log, merged.project) if folder]
+    for folder in writable:
+        _make_folder(folder, user)
     can_change_model = has_extra("train") or previous_path(merged.model).exists()
-    if merged.batches or (merged.web and can_change_model):
+    if not merged.project and (merged.batches or (merged.web and can_change_model)):
         writable.append(merged.model.resolve().parent)
 
     # A service starts in /, so every path is made absolute.
@@ -65,7 +69,8 @@ def main(args: Namespace) -> None:
     model = [str(path)] if (path := given.pop("model")) else []
     command = [sys.executable, "-m", "edgegas", "run", *model, *arguments.as_words(given)]
     writable = [path.absolute() for path in writable]
-    unit = systemd.unit(command, user, writable, bool(merged.mqtt), merged.web)
+    bus = bus_path(choice.bus) if (choice := source.sensor_choice(merged)) else None
+    unit = systemd.unit(command, user, writable, bool(merged.mqtt), merged.web, bus)
     if args.output:
         write_atomically(args.output, unit.encode())
         say(

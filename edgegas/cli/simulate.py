@@ -10,9 +10,13 @@ from edgegas.cli import arguments
 from edgegas.cli.output import say, show
 from edgegas.samples.quantity import is_air
 from edgegas.simulation.board import VirtualBoard, lines
-from edgegas.simulation.sensor import GASES, PPM_AT_FULL_STRENGTH, SensorArray, channels_of
-
-_STRENGTHS = {"weak": 0.6, "medium": 1.0, "strong": 1.6}
+from edgegas.simulation.sensor import (
+    GASES,
+    PPM_AT_FULL_STRENGTH,
+    STRENGTHS,
+    SensorArray,
+    channels_of,
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,8 +33,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _strength(words: list[str]) -> float:
     for word in words:
-        if word in _STRENGTHS:
-            return _STRENGTHS[word]
+        if word in STRENGTHS:
+            return STRENGTHS[word]
         if ppm := re.fullmatch(r"(\d{1,6}\.?\d*)(ppm)?", word):
             return float(ppm[1]) / PPM_AT_FULL_STRENGTH
     return 1.0

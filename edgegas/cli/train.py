@@ -1,4 +1,4 @@
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 
 from edgegas.atomic import require_writable
@@ -15,7 +15,10 @@ from edgegas.cli.output import (
 )
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.extras import require_extra
+from edgegas.live.job_events import PROGRESS_OPTION
+from edgegas.memory import release_freed_memory, require_memory, share_one_heap
 from edgegas.model.card import Choices
+from edgegas.model.file import digest_on_disk
 from edgegas.model.versions import replace_model, require_replaceable
 
 
@@ -53,12 +56,16 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="for the score (default 4); 0 skips it",
     )
     add("--report", type=arguments.html_file, metavar="FILE.html", help="write a report")
+    add(PROGRESS_OPTION, action="store_true", help=SUPPRESS)
     arguments.add_json(parser)
     arguments.add_data_set(parser)
 
 
 def main(args: Namespace) -> None:
     require_extra("train", "`train`")
+    if is_on_a_device := args.progress_as_json:
+        require_memory()
+        share_one_heap()
     require_replaceable(args.output)
     if args.report:
         require_writable(args.report)
@@ -66,6 +73,7 @@ def main(args: Namespace) -> None:
             raise UsageError("--report needs a score, which --folds 0 skips.")
     from edgegas.training import train
     from edgegas.training.data import dataset
+    from edgegas.training.report.advice import advice
 
     options = arguments.read_options(args)
     data = dataset.load(args.data, options, arguments.labelling(args))
@@ -77,11 +85,13 @@ def main(args: Namespace) -> None:
             f"Ambient, and never used to pick a gas: {', '.join(c.name for c in channels.ambient)}."
         )
     choices = Choices(args.recipe, args.classifier or ("rf" if args.recipe == "paper" else "ridge"))
-    plan = train.Plan(choices, args.framing, args.window and train.Length(*args.window), args.folds)
-    with progress() as step:
+    window = args.window and train.Length(*args.window)
+    plan = train.Plan(choices, args.framing, window, args.folds, spares_memory=is_on_a_device)
+    with progress(args.progress_as_json) as step:
         trained = train.train(data, args.data.resolve().name, plan, options, step)
     say(*trained.notes)
     say(*replace_model(args.output, trained.data))
+    release_freed_memory()
     if args.report:
         if trained.score is None:
             raise EdgegasError(f"{args.output} was written, but with no score there is no report.")
@@ -98,10 +108,13 @@ def main(args: Namespace) -> None:
             "framing": signal.framing,
             "stages": signal.stages,
             "windows": windows,
+            "digest": digest_on_disk(args.output),
+            "notes": data.notes + trained.notes,
         }
         scores = {
             **trained.card.score,
             **(trained.score.details() if trained.score else {}),
+            "advice": advice(trained.score) if trained.score else [],
         }
         show_json({"event": "trained", "model": str(args.output), **about, **scores})
         return

@@ -1,5 +1,4 @@
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,14 +10,11 @@ from edgegas.cli.output import counted, progress, say, show, show_json, write_re
 from edgegas.errors import EdgegasError
 from edgegas.extras import require_extra
 from edgegas.live import saved
-from edgegas.live.update_events import PROGRESS_OPTION, Outcome, Progress
+from edgegas.live.job_events import PROGRESS_OPTION, Outcome
 from edgegas.memory import release_freed_memory, require_memory, share_one_heap
 from edgegas.model.file import ModelFile, digest_on_disk
 from edgegas.model.inference import Model
 from edgegas.model.versions import replace_model, require_replaceable
-
-_NEEDED_BYTES = 150_000_000
-"""Even the smallest update takes this, so with less there is no use in starting."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -56,7 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> None:
     require_extra("train", "`update`")
-    require_memory(_NEEDED_BYTES)
+    require_memory()
     share_one_heap()
     output, digest = args.output or args.model, digest_on_disk(args.model)
     model = Model.load(args.model)
@@ -79,7 +75,7 @@ def main(args: Namespace) -> None:
     )
     say(f"Updating from {counted(batch.counts.items())}.")
     try:
-        with nullcontext(_show_progress) if args.progress_as_json else progress() as step:
+        with progress(args.progress_as_json) as step:
             updated = update(
                 ModelFile.read(args.model), batch, name, how, args.force, step, zeroings
             )
@@ -118,7 +114,3 @@ def main(args: Namespace) -> None:
         show_json(to_builtins(outcome))
     else:
         show(message, *([] if args.output else [f"To undo this: edgegas restore {output}"]))
-
-
-def _show_progress(what: str, done: int, total: int) -> None:
-    show_json(to_builtins(Progress(what, done / total)))

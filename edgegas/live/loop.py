@@ -1,22 +1,23 @@
 """The live loop. Frames and commands come in; events and the status go out."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from edgegas.board.link import Outage
 from edgegas.errors import EdgegasError, TooSlowError
 from edgegas.events import Event, ModelSwapped, Rezero
 from edgegas.live import systemd
-from edgegas.live.commands import AskRezero, Command, Commands, Stop, UseModel
+from edgegas.live.commands import AskRezero, Command, Commands, Stop, TryModel, UseModel
 from edgegas.live.messages import Heartbeat, Note
 from edgegas.live.outbox import Outbox
 from edgegas.live.rate_gate import RateGate
 from edgegas.live.status import Status
 from edgegas.memory import release_freed_memory
 from edgegas.model.card import Card
+from edgegas.model.inference import Model
 from edgegas.monitor import Monitor
-from edgegas.reading.live import BoardReader
+from edgegas.reading.source import Source
 from edgegas.samples.frames import Block
 from edgegas.signal.timeline import RateCheck
 from edgegas.terminal.words import rezero_sentence
@@ -25,12 +26,12 @@ _HEARTBEAT_S = 0.5
 
 
 class Loop:
-    def __init__(self, reader: BoardReader, monitor: Monitor, once: bool = False) -> None:
+    def __init__(self, source: Source, once: bool = False) -> None:
         """With `once`, it ends when the port closes."""
-        self._reader = reader
-        self._monitor = monitor
+        self._source = source
+        self._monitor: Monitor | None = None
         self._once = once
-        self._status = Status(monitor.model.card, monitor.model.digest, monitor.memory)
+        self._status = Status()
         self._gate = RateGate()
         self._frames_taken = 0
         self._is_stopping = False
@@ -38,6 +39,13 @@ class Loop:
         self._has_dropped_a_model = True  # loading the first has left as much behind
         self.commands = Commands()
         self.outbox = Outbox(self._status)
+        self.on_first_model: Callable[[Model], None] = lambda model: self.begin(Monitor(model))
+
+    def begin(self, monitor: Monitor) -> None:
+        """Until this, frames only go to the outputs."""
+        self._monitor = monitor
+        self._source.expect(monitor.model.card.expected)
+        self._status = self.outbox.status = replace(self._refreshed(), readings=None)
 
     def run(self) -> None:
         systemd.notify("READY=1")
@@ -46,13 +54,13 @@ class Loop:
                 self._step()
         finally:
             systemd.notify("STOPPING=1")
-            self._publish(self._monitor.finish())
+            self._publish(self._monitor.finish() if self._monitor else [])
             self._send_heartbeat()
-            self._reader.close()
+            self._source.close()
             self.outbox.close()
 
     def _step(self) -> None:
-        for news in self._reader.poll():
+        for news in self._source.poll():
             if isinstance(news, Outage):
                 self._take_outage(news)
             else:
@@ -60,7 +68,7 @@ class Loop:
         while not self.commands.empty():
             self._obey(self.commands.get())
         # The monitor changes models when it is ready to, and the reader must follow.
-        if self._reader.expect(self._monitor.model.card.expected):
+        if self._monitor and self._source.expect(self._monitor.model.card.expected):
             self._publish(self._monitor.interrupt("restart"))
         if time.monotonic() - self._beaten_s >= _HEARTBEAT_S:
             systemd.notify("WATCHDOG=1")
@@ -81,12 +89,12 @@ class Loop:
             self._status, readings=tuple(block.values[-1].tolist()), ambient=ambient
         )
         self.outbox.send(block, self._status)
-        if not self._gate.admits(block, self._monitor.model.card.signal):
+        if not (self._monitor and self._gate.admits(block, self._monitor.model.card.signal)):
             return
         try:
             self._publish(self._monitor.feed_block(block))
         except TooSlowError as error:
-            problem = f"{self._reader.link.port}: {error}"
+            problem = f"{self._source.name}: {error}"
             if self._frames_taken < RateCheck.SAMPLES:  # it never worked, so the options are wrong
                 raise EdgegasError(problem) from error
             self._gate.shut()
@@ -95,30 +103,33 @@ class Loop:
         self._frames_taken += len(block.values)
 
     def _take_outage(self, outage: Outage) -> None:
-        if (self._once or not self._reader.link.can_reconnect) and outage.reason == "disconnected":
-            if not self._reader.link.connections:
+        if (self._once or not self._source.can_reconnect) and outage.reason == "disconnected":
+            if not self._source.has_connected:
                 raise EdgegasError(outage.explanation)
             self._is_stopping = True
         self._status = replace(self._status, readings=None, ambient={})
-        self._publish(self._monitor.interrupt(outage.reason))
+        self._publish(self._monitor.interrupt(outage.reason) if self._monitor else [])
         self.outbox.send(Note(outage.explanation, is_of_an_outage=True), self._status)
 
     def _obey(self, command: Command) -> None:
         match command:
             case Stop():
                 self._is_stopping = True
-            case AskRezero():
-                self._rezero(command)
+            case AskRezero() if self._monitor:
+                self._rezero(command, self._monitor)
+            case TryModel(card, answer) if answer.set_running_or_notify_cancel():
+                answer.set_result(self._problem_with(card))
             case UseModel(model):
                 if problem := self._problem_with(model.card):
                     self.outbox.note(f"The new model is not used, because {problem}.")
-                else:
+                elif self._monitor:
                     self._publish(self._monitor.swap(model))
+                else:
+                    self.on_first_model(model)
 
-    def _rezero(self, asked: AskRezero) -> None:
+    def _rezero(self, asked: AskRezero, monitor: Monitor) -> None:
         if asked.answer and not asked.answer.set_running_or_notify_cancel():
             return
-        monitor = self._monitor
         events = (
             monitor.undo_rezero() if asked.undo else monitor.rezero(asked.force, utc_s=time.time())
         )
@@ -131,12 +142,12 @@ class Loop:
 
     def _problem_with(self, new: Card) -> str | None:
         """A model that cannot use this board's samples must not displace one that can."""
-        old = self._monitor.model.card
-        rate_hz = self._reader.rate_hz or old.signal.rate_hz
+        old = self._status.model_card
+        rate_hz = self._source.rate_hz or (old.signal.rate_hz if old else None)
         if rate_hz and new.signal.is_too_slow(rate_hz):
             return f"it needs {new.signal.rate_hz:g} Hz, and the board gives {rate_hz:g}"
         try:
-            self._reader.require_readable_for(new.expected)
+            self._source.require_readable_for(new.expected)
         except EdgegasError as error:
             return str(error).removesuffix(".")
         return None
@@ -153,15 +164,17 @@ class Loop:
         self.outbox.send(Heartbeat(), self._status)
 
     def _refreshed(self) -> Status:
-        monitor = self._monitor
+        source, monitor = self._source, self._monitor
+        status = replace(
+            self._status, source=source.name, sensor=source.sensor, skipped=source.skipped
+        )
+        if monitor is None:
+            return status
         return replace(
-            self._status,
-            card=monitor.model.card,
+            status,
+            model_card=monitor.model.card,
             model_digest=monitor.model.digest,
             memory=monitor.memory,
-            source=self._reader.link.port or "",
-            sensor=self._reader.sensor,
             baseline=monitor.baseline,
             resting_s=monitor.resting_s,
-            skipped=self._reader.skipped,
         )

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from edgegas.live.job import Failure, Job
+from edgegas.live.job_events import Outcome
 from edgegas.live.messages import TellNote
 from edgegas.live.saved import Saved
-from edgegas.live.update_events import Outcome
-from edgegas.live.update_job import UpdateJob
 
 _QUIET_S = (3.0, 60.0)
 """A batch is whole when nothing in it has changed for one period of the schedule, within these."""
@@ -51,7 +51,7 @@ class Schedule:
         self._due_s = time.monotonic() + every_s - min(max(passed_s, 0), every_s)
         self._first_seen: dict[str, tuple[_Contents, float]] = {}
         self._failed: set[str] = set()
-        self._running: tuple[UpdateJob, str, str] | None = None
+        self._running: tuple[Job, str, str] | None = None
 
     def step(self) -> bool:
         """Does what is due, without waiting. Says whether there is news to save."""
@@ -64,7 +64,7 @@ class Schedule:
         for batch, contents in untried.items():
             if self._is_whole(batch, contents, now_s):
                 self._note(f"Updating the model from {batch}.")
-                job = UpdateJob(self._model, batch, self._options)
+                job = Job("update", self._options, [self._model, batch])
                 self._running = (job, batch.name, contents.digest)
                 break
         if untried:
@@ -101,7 +101,7 @@ class Schedule:
             )
         return False
 
-    def _collect(self, job: UpdateJob, name: str, digest: str) -> bool:
+    def _collect(self, job: Job, name: str, digest: str) -> bool:
         result = job.result
         if result is None:
             return False
@@ -109,7 +109,7 @@ class Schedule:
         if isinstance(result, Outcome):
             self._saved.tried_batches[name] = digest
             self._note(" ".join([result.message, *result.notes]))
-        else:  # a full disk, say: the batch itself may be fine
+        elif isinstance(result, Failure):  # a full disk, say: the batch itself may be fine
             self._failed.add(name)
             self._note(f"The update from {name} failed, and will be tried again. {result.message}")
         return isinstance(result, Outcome)

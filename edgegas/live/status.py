@@ -13,9 +13,10 @@ _IN_GAS = ("exposed", "recovering")
 
 @dataclass(frozen=True)
 class Status:
-    card: Card
-    model_digest: str
-    memory: Memory
+    model_card: Card | None = None
+    """None while a project has no model."""
+    model_digest: str = ""
+    memory: Memory = field(default_factory=Memory)
     source: str = ""
     """The port, once there is one."""
     sensor: int | None = None
@@ -32,6 +33,12 @@ class Status:
     """How long a smell that stays has been level, and most like clean air."""
     skipped: Mapping[str, int] = field(default_factory=dict)
     """How many lines were not used, by cause."""
+
+    @property
+    def card(self) -> Card:
+        """For the outputs that are added only once there is a model."""
+        assert self.model_card
+        return self.model_card
 
     @property
     def leaning(self) -> str | None:

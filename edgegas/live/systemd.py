@@ -12,12 +12,13 @@ from edgegas.live.outputs.web.address import Address
 STATE_FOLDER = Path("/var/lib/edgegas")
 """Where systemd puts the unit's `StateDirectory`."""
 
+_PORTS = ("char-ttyUSB", "char-ttyACM", "char-ttyAMA", "char-ttyS", "char-pts")
 _UNIT = """\
 [Unit]
 Description=edgegas gas identification
 # DeviceAllow knows only the drivers that are loaded when the service starts.
-Wants=modprobe@usbserial.service modprobe@cdc_acm.service
-After=modprobe@usbserial.service modprobe@cdc_acm.service network.target
+Wants={drivers}
+After={drivers} network.target
 StartLimitIntervalSec=0
 
 [Service]
@@ -29,7 +30,7 @@ WatchdogSec=60
 # An update that runs out of memory must not take the verdicts with it.
 OOMPolicy=continue
 {account}
-SupplementaryGroups=dialout
+SupplementaryGroups={group}
 StateDirectory=edgegas
 {writable}
 ProtectSystem=strict
@@ -37,11 +38,7 @@ ProtectHome=read-only
 NoNewPrivileges=yes
 CapabilityBoundingSet=
 DevicePolicy=closed
-DeviceAllow=char-ttyUSB rw
-DeviceAllow=char-ttyACM rw
-DeviceAllow=char-ttyAMA rw
-DeviceAllow=char-ttyS rw
-DeviceAllow=char-pts rw
+{devices}
 ProtectKernelTunables=yes
 ProtectKernelModules=yes
 ProtectKernelLogs=yes
@@ -67,10 +64,15 @@ def unit(
     writable: Sequence[Path],
     has_broker: bool,
     page: Address | None,
+    bus: Path | None,
 ) -> str:
-    """With no user, systemd makes up an unprivileged one."""
+    """With no user, systemd makes up an unprivileged one. With a bus, it allows no serial port."""
+    drivers = ("i2c_dev",) if bus else ("usbserial", "cdc_acm")
     program, *arguments = map(_quoted, command)
     return _UNIT.format(
+        drivers=" ".join(f"modprobe@{driver}.service" for driver in drivers),
+        group="i2c" if bus else "dialout",
+        devices="\n".join(f"DeviceAllow={device} rw" for device in ([bus] if bus else _PORTS)),
         command=" ".join([program, *(word.replace("$", "$$") for word in arguments)]),
         account=f"User={user}" if user else "DynamicUser=yes",
         writable="\n".join(

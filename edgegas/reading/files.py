@@ -23,6 +23,8 @@ from edgegas.reading.sniff import DELIMITERS, Guess, sniff
 from edgegas.reading.table import Samples
 from edgegas.reading.time_columns import EPOCH_S, time_columns
 from edgegas.samples.frames import Recording, longest_pause_s
+from edgegas.samples.heater import Heater
+from edgegas.samples.writing import HEATER_MARK
 
 SUFFIXES = {"", ".csv", ".tsv", ".txt", ".log", ".dat"}
 SUFFIXES |= {*documents.JSON, kit.RAW_DATA, kit.SPECIMEN, *documents.WORKBOOKS}
@@ -49,6 +51,7 @@ def read_recordings(source: str | Path, options: ReadOptions | None = None) -> l
     with reading(source):
         kit_file = kit.open_if_bosch(path)
         lines = kit_file.lines() if kit_file else _lines(path, options)
+        heater, lines = _heater_among(lines)
         head, guess = _find_data(lines, options)
         reader = LineReader(guess, head, options)
         samples = Samples.joined(
@@ -67,7 +70,17 @@ def read_recordings(source: str | Path, options: ReadOptions | None = None) -> l
         title = kit_file.label if isinstance(kit_file, kit.Specimen) else None
         notes = tuple(reader.notes)
         recordings = _by_sensor(str(source), samples, reader, profiles, options)
-        return [replace(recording, title=title, notes=notes) for recording in recordings]
+        if isinstance(kit_file, kit.KitFile):
+            recordings = [own.on(kit_file.heater_of(own.sensor, own.profile)) for own in recordings]
+        return [replace(own.on(heater), title=title, notes=notes) for own in recordings]
+
+
+def _heater_among(lines: Iterator[str]) -> tuple[Heater | None, Iterator[str]]:
+    """From the first line of a recording of ours, and the lines that are left."""
+    first = list(islice(lines, 1))
+    if first and first[0].lstrip('"').startswith(HEATER_MARK):
+        return Heater.parse(first[0]), lines
+    return None, chain(first, lines)
 
 
 def reading_column_names(source: Path, options: ReadOptions) -> dict[str, str]:

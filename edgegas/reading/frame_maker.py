@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
 from edgegas.reading import names
 from edgegas.reading.options import ReadOptions
@@ -35,18 +36,20 @@ class FrameMaker:
         sources = [given[place] for place in self._order]
         self._factors = [units.factor(c.unit, w.unit) for c, w in zip(sources, wanted, strict=True)]
         gas = [replace(w, unit=w.unit or c.unit) for c, w in zip(sources, wanted, strict=True)]
-        self.channels = Channels(tuple(gas), columns.ambient)
+        self.channels = replace(columns, gas=tuple(gas))
 
     def fold(self, samples: Samples, skipped: Counter[str]) -> Samples:
         """One entry for each frame. Stamps are seconds."""
         return self._folder.fold(samples, skipped) if self._folder else samples
 
-    def blocks(self, frames: Samples) -> list[Block]:
-        values = frames.values
+    def converted(self, values: Floats) -> Floats:
         for place, channel in enumerate(self._read):
             if self._circuit and self._needs_circuit(channel):
                 values[:, place] = self._circuit.ohms(values[:, place], channel)
-        values = values[:, self._order] * self._factors
+        return values[:, self._order] * self._factors
+
+    def blocks(self, frames: Samples) -> list[Block]:
+        values = self.converted(frames.values)
         has_times = len(frames) and np.isfinite(frames.stamps[0])
         ambient = frames.ambient if self.channels.ambient else None
         steps_s = frames.steps_s if self._folder and np.isfinite(frames.steps_s).all() else None

@@ -4,15 +4,18 @@ import json
 import mmap
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from edgegas.errors import EdgegasError
 from edgegas.reading.documents import require_small
+from edgegas.samples.heater import TICK_S, Heater
 
 RAW_DATA = ".bmerawdata"
 SPECIMEN = ".bmespecimen"
+CONFIGURATION = ".bmeconfig"
 LABEL_INFO = ".bmelabelinfo"
 TAG_COLUMN = "label_tag"
 PLACEHOLDER = re.compile(r"(?i)(button|tag|specimen) \d+(\+\d+)?")
@@ -30,6 +33,7 @@ class KitFile:
     rows_offset: int
     profiles: dict[int, str]
     """Each sensor's heater profile."""
+    heaters: dict[int, Heater]
 
     @classmethod
     def open(cls, path: Path) -> "KitFile":
@@ -45,7 +49,12 @@ class KitFile:
             }
         except _NOT_JSON as error:
             raise EdgegasError(f"it is not a {RAW_DATA} file, or ends before its rows.") from error
-        return cls(path, header, end, profiles)
+        return cls(path, header, end, profiles, _heaters(document))
+
+    def heater_of(self, sensor: int | None, profile: str | None) -> Heater | None:
+        """With no sensor, as after `--where`, that of the first on the profile."""
+        fitting = (n for n, own in self.profiles.items() if own == profile and sensor in (None, n))
+        return self.heaters.get(next(fitting, -1))
 
     def lines(self) -> Iterator[str]:
         """As CSV. A power cut leaves the JSON unclosed, and costs only the row that it tore."""
@@ -117,6 +126,34 @@ def open_if_bosch(path: Path) -> KitFile | Specimen | None:
     if path.suffix.lower() == RAW_DATA:
         return KitFile.open(path)
     return Specimen.open(path) if path.suffix.lower() == SPECIMEN else None
+
+
+def first_heater(path: Path) -> Heater:
+    """That of the first sensor of a board configuration, or of a recording."""
+    try:
+        if path.suffix.lower() == RAW_DATA:
+            return next(iter(KitFile.open(path).heaters.values()))
+        require_small(path.stat().st_size)
+        return next(iter(_heaters(json.loads(path.read_bytes())).values()))
+    except (*_NOT_JSON, StopIteration) as error:
+        raise EdgegasError("it gives no sensor a heater profile, in ticks of 140 ms.") from error
+
+
+def _heaters(document: dict[str, Any]) -> dict[int, Heater]:
+    """By sensor, for those that the configuration describes whole."""
+    heaters = {}
+    with suppress(*_NOT_JSON, OverflowError):
+        body = document["configBody"]
+        profiles = {each["id"]: each for each in body["heaterProfiles"]}
+        cycles = {each["id"]: each for each in body["dutyCycleProfiles"]}
+        for sensor in body["sensorConfigurations"]:
+            profile, cycle = profiles[sensor["heaterProfile"]], cycles[sensor["dutyCycleProfile"]]
+            celsius, ticks = zip(*profile["temperatureTimeVectors"], strict=True)
+            duty = int(cycle["numberScanningCycles"]), int(cycle["numberSleepingCycles"])
+            if profile["timeBase"] == round(1000 * TICK_S):
+                heater = Heater(tuple(map(int, celsius)), tuple(map(int, ticks)), *duty)
+                heaters[int(sensor["sensorIndex"])] = heater
+    return heaters
 
 
 def _column_name(column: dict[str, Any]) -> str:

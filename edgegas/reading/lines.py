@@ -117,7 +117,8 @@ class LineReader:
     def channels(self) -> Channels:
         """The table's own columns, before any scan is folded."""
         ambient = tuple(Channel(self._head.name(column)) for column in self.columns.ambient)
-        return Channels(tuple(map(self._gas_channel, self.columns.gas)), ambient)
+        heater = self.layout.hello.heater if isinstance(self.layout, layouts.Checked) else None
+        return Channels(tuple(map(self._gas_channel, self.columns.gas)), ambient, heater)
 
     @property
     def origin(self) -> Origin:

@@ -28,6 +28,8 @@ _TRIAL_S = 60
 
 
 class BoardReader:
+    """A `Source`."""
+
     def __init__(
         self, link: Link | Pipe, options: ReadOptions, expected: Expected | None = None
     ) -> None:
@@ -44,17 +46,27 @@ class BoardReader:
         self._has_worked = False  # over a whole earlier connection
 
     @property
+    def name(self) -> str:
+        return self.link.port or ""
+
+    @property
+    def has_connected(self) -> bool:
+        return self.link.connections > 0
+
+    @property
+    def can_reconnect(self) -> bool:
+        return self.link.can_reconnect
+
+    @property
     def rate_hz(self) -> float | None:
         return typical_rate(np.array(self._timeline.first_times_s))
 
     @property
     def sensor(self) -> int | None:
-        """Which sensor of a kit is being followed."""
         return self._decoder.sensor
 
     @property
     def notes(self) -> list[str]:
-        """What the board's lines hold that is not read."""
         return self._decoder.notes
 
     @property
@@ -62,7 +74,6 @@ class BoardReader:
         return self._earlier_skips + self._decoder.skipped
 
     def poll(self) -> list[Block | Outage]:
-        """Waits a moment, and returns what happened. Each outage is reported once."""
         news = self.link.poll()
         now_s = time.monotonic()
         if isinstance(news, Outage):
@@ -79,7 +90,6 @@ class BoardReader:
         return self._decode(news, now_s)
 
     def expect(self, expected: Expected) -> bool:
-        """Reads for another model from now on. Says whether the samples change."""
         if expected == self._options.expected:
             return False
         self._options = self._given_options.expecting(expected)
@@ -87,7 +97,6 @@ class BoardReader:
         return True
 
     def require_readable_for(self, expected: Expected) -> None:
-        """Raises if the board's lines do not hold what another model needs."""
         self._decoder.require_readable_with(self._given_options.expecting(expected))
 
     def close(self) -> None:
@@ -123,6 +132,8 @@ class BoardReader:
             period_s = max(period_s, expected.longest_pause_s / 2)
         elif self._decoder.has_steps and not expected:
             period_s = _LONGEST_SLEEP_S / _PATIENCE_PERIODS
+        elif self._decoder.hello.is_slow:
+            period_s = 1 / (self._decoder.hello.rate_hz or 1)
         if now_s - self._heard_s > max(_PATIENCE_S, _PATIENCE_PERIODS * period_s):
             return self._report(Outage("silent", f"{self.link.port}: the board sends nothing."))
         was_flowing = self._timeline.offset_s is not None

@@ -79,6 +79,8 @@ class Recogniser:
             guess = sniff(tidy(self._lines)[0], self._options)
         except EdgegasError:
             return None  # babble, which must not stop the stream
+        if guess and isinstance(guess.layout, layouts.Checked) and guess.layout.hello.is_slow:
+            return guess  # its checksum vouches for it, and the next lines are minutes away
         if guess is None or guess.rows < _AGREEING_LINES or guess.rounds < _ROUNDS:
             return None
         if not any(guess.layout.names) and len(guess.layout.names) == len(self._known_header):

@@ -82,6 +82,8 @@ class StreamDecoder:
         self._origin_s: float | None = None  # the time of the first frame
         self.sensor: int | None = None
         self.rows_read = 0
+        self.hello = protocol.Hello()
+        """The latest, which may come long before the first reading."""
 
     @property
     def skipped(self) -> Counter[str]:
@@ -98,6 +100,9 @@ class StreamDecoder:
 
     def feed(self, data: bytes, now_s: float) -> list[Block]:
         lines = self.lines.cut(data)
+        for words in map(protocol.fields, () if self._reader else lines):
+            if words and words[0] == "EG1":
+                self.hello = protocol.Hello.parse(words[1:])
         if not self._reader and (recognised := self._recogniser.add(lines, now_s)):
             self._reader, lines = recognised
             self.header = self._reader.layout.names

@@ -1,9 +1,11 @@
 """A take as it is being written, so that nothing is lost if the recorder stops."""
 
+import os
 import time
 from pathlib import Path
 
 from edgegas.arrays import Floats
+from edgegas.atomic import rename
 from edgegas.errors import EdgegasError
 from edgegas.samples.channels import Channels
 from edgegas.samples.writing import csv_header, csv_rows
@@ -34,7 +36,10 @@ class Draft:
 
     def keep(self, folder: Path) -> Path:
         """Under the first number that is free."""
+        os.fsync(self._file.fileno())  # so that a power cut cannot leave an empty take
         self._file.close()
         folder.mkdir(parents=True, exist_ok=True)
         paths = (folder / f"{n:03}.csv" for n in range(1, 10**6))
-        return self._path.rename(next(path for path in paths if not path.exists()))
+        path = next(path for path in paths if not path.exists())
+        rename(self._path, path)
+        return path

@@ -32,13 +32,14 @@ class JarRecorder:
     @property
     def seconds_left(self) -> float | None:
         shares = {"wait": _AIRING, "present": _MOVING_IN + 1}
-        if self.step not in shares or self._step_began_s is None:
+        if self.step not in shares:
             return None
-        return self._step_began_s + shares[self.step] * self.takes[0].exposure_s - self._now_s
+        passed_s = 0 if self._step_began_s is None else self._now_s - self._step_began_s
+        return shares[self.step] * self.takes[0].exposure_s - passed_s
 
     def begin(self) -> list[Cue]:
         if self.takes:
-            return self._enter("wait", "Leave the sensor in clean air.")
+            return self._enter("wait", "Take the sensor out, and leave it in clean air.")
         return self._enter(
             "done",
             "Today's sitting is recorded. Run the same command on another day, and then: "
@@ -90,9 +91,9 @@ class JarRecorder:
 
     def _get_ready(self) -> list[Cue]:
         take = self.takes[0]
-        text = f"Have the {take.sample} ready, and press Enter."
+        text = f"Have the {take.sample} ready."
         if is_air(take.label):
-            text = "Clean air is next, in an empty jar or in the open. Press Enter."
+            text = "Clean air is next, in an empty jar or in the open."
         cues = self._enter("ready", text)
         return cues if self._prompts else self.go()
 

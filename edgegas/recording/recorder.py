@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-from edgegas.errors import EdgegasError
+from edgegas.errors import EdgegasError, TooSlowError
 from edgegas.recording.cues import Cue, Step, training_command
 from edgegas.recording.doses import note_amount
 from edgegas.recording.draft import Draft, prepare
@@ -86,16 +86,14 @@ class Recorder:
 
     def _get_ready(self) -> list[Cue]:
         take = self.takes[0]
-        cues = self._enter(
-            "ready", f"Have a {take.strength} sample of {take.label} ready, and press Enter."
-        )
+        cues = self._enter("ready", f"Have a {take.strength} sample of {take.label} ready.")
         return cues if self._prompts else self.go()
 
     def _allow_for_the_rate(self) -> None:
         """A slow board needs a longer lead-in, and one that is too slow cannot record a take."""
         period_s = 1 / (typical_rate(self.trace.since()[0]) or math.inf)
         if period_s > self._timing.take_s / FEWEST_SAMPLES:
-            raise EdgegasError(
+            raise TooSlowError(
                 f"The board gives one frame every {period_s:g} s, which is too few for a take; "
                 "give a longer --exposure, or --steady for smells that stay."
             )

@@ -9,6 +9,10 @@ from edgegas.samples.quantity import Quantity
 
 Amounts = Mapping[str, Sequence[Quantity]]
 
+USUAL_EXPOSURES = 10
+USUAL_STAYS = 2
+"""Of each label, in a day."""
+USUAL_STAY_S = 240.0
 _STRENGTHS = ("medium", "strong", "weak")
 _DURATIONS = (1.0, 0.7, 1.0, 1.3)
 """Of the usual exposure. Four of these against three strengths give every pairing."""
@@ -64,12 +68,16 @@ def remaining_stays(
     ]
 
 
+def takes_in(folder: Path) -> list[Path]:
+    return list(folder.glob("[!.]*.csv"))
+
+
 def _nth(amounts: Sequence[Quantity], n: int) -> Quantity | None:
     return amounts[n % len(amounts)] if amounts else None
 
 
 def _rounds(folders: dict[str, Path], repeats: int) -> list[tuple[int, str]]:
-    done = {label: len(list(folder.glob("[!.]*.csv"))) for label, folder in folders.items()}
+    done = {label: len(takes_in(folder)) for label, folder in folders.items()}
     labels = list(folders)
     return [
         (n, label)

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from edgegas.samples.heater import Heater
+
 MOST_GAS_CHANNELS = 64
 _STEP = re.compile(r"(?:.* )?step (\d+)(?: \(\w+\))?")
 
@@ -26,6 +28,8 @@ class Channels:
     gas: tuple[Channel, ...]
     ambient: tuple[Channel, ...] = ()
     """They are recorded and shown. They give the day away, so they never pick a gas."""
+    heater: Heater | None = None
+    """Of a BME68x's scans, where the source says."""
 
     @classmethod
     def single(cls, unit: str | None = None) -> "Channels":

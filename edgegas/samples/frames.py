@@ -11,6 +11,7 @@ import numpy as np
 from edgegas.arrays import Floats
 from edgegas.samples import units
 from edgegas.samples.channels import Channel, Channels
+from edgegas.samples.heater import Heater
 from edgegas.samples.origin import Origin
 
 _PAUSE = 1.8
@@ -127,13 +128,20 @@ class Recording:
             started=started,
         )
 
+    def on(self, heater: Heater | None) -> "Recording":
+        """With the heater that its file gives, if any."""
+        if heater is None:
+            return self
+        channels = replace(self.channels, heater=heater)
+        return replace(self, blocks=tuple(replace(b, channels=channels) for b in self.blocks))
+
     def rearranged(self, order: Sequence[int], gas: tuple[Channel, ...]) -> "Recording":
         """Its gas channels at these places, as `gas` names them and in their units."""
         old = self.channels
         factors = [
             units.factor(old.gas[c].unit, new.unit) for c, new in zip(order, gas, strict=True)
         ]
-        channels = Channels(gas, old.ambient)
+        channels = replace(old, gas=gas)
         blocks = [
             replace(block, values=block.values[:, order] * factors, channels=channels)
             for block in self.blocks

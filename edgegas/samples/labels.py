@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 
+MOST_LABELS = 100
 _UNSAFE = re.compile(r'^[.~\s]|^_(?=_MACOSX)|[/\\:*?"<>|\x00-\x1f]|[.\s]$')
 """On some system, or because training takes such a folder for a hidden one."""
 _RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?|(amounts|recordings)\..*")

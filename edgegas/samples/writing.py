@@ -10,6 +10,7 @@ from edgegas.samples.quantity import Quantity
 
 TIME_COLUMN = "time_s"
 AMBIENT_MARK = "ambient "
+HEATER_MARK = "# heater "
 AMOUNTS_HEADER = "recording,amount,unit\n"
 _RUN_BY_A_SPREADSHEET = "=+-@"
 
@@ -21,7 +22,8 @@ def csv_header(channels: Channels) -> str:
     names += [
         AMBIENT_MARK + channel.name.removeprefix(AMBIENT_MARK) for channel in channels.ambient
     ]
-    return _line([TIME_COLUMN, *names])
+    heater = f"{HEATER_MARK}{channels.heater}\n" if channels.heater else ""
+    return heater + _line([TIME_COLUMN, *names])
 
 
 def csv_rows(times_s: Floats, values: Floats) -> str:

@@ -3,14 +3,16 @@
 import random
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from edgegas.errors import EdgegasError
+from edgegas.recording.takes import Take
 from edgegas.simulation.board import VirtualBoard, lines
-from edgegas.simulation.sensor import PPM_AT_FULL_STRENGTH, Sensor, channels_of
+from edgegas.simulation.sensor import PPM_AT_FULL_STRENGTH, STRENGTHS, Sensor, channels_of
 
 _SPEED = 10
 _SKIPPING_SPEED = 400
@@ -38,16 +40,21 @@ class Puff:
 class BenchTop:
     def __init__(self, board: VirtualBoard, taught: list[str], untaught: list[str]) -> None:
         self._board = board
-        self._taught = taught
+        self.taught = taught
         self._untaught = untaught
         self._sensor = Sensor(seed=random.randrange(2**32), daily_swing=0.01)
         self._wanted_age = 0.0
         self._waiting: deque[str] = deque()
         self._presented: deque[Puff] = deque(maxlen=_REMEMBERED)
         self._samples = 0
+        self._cued: Callable[[], Take | None] = lambda: None
+
+    def follow(self, presented: Callable[[], Take | None]) -> None:
+        """It then does what a recording's cues say, as the person would."""
+        self._cued = presented
 
     def present(self, gas: str) -> None:
-        if gas not in (*self._taught, *self._untaught) or len(self._waiting) >= _MOST_WAITING:
+        if gas not in (*self.taught, *self._untaught) or len(self._waiting) >= _MOST_WAITING:
             raise EdgegasError("The simulated sensor cannot be given that now.")
         self._waiting.append(gas)
 
@@ -56,7 +63,7 @@ class BenchTop:
 
     def view(self) -> dict[str, Any]:
         return {
-            "taught": self._taught,
+            "taught": self.taught,
             "untaught": self._untaught,
             "waiting": list(self._waiting),
             "presented": list(self._presented),
@@ -71,6 +78,10 @@ class BenchTop:
         while True:
             if self._sensor.age < self._wanted_age:
                 self._age()
+            elif take := self._cued():
+                gas = take.label.casefold()
+                self._breathe(_STEP_S, _SPEED, gas, STRENGTHS.get(take.strength, 1))
+                rested_s = 0
             elif self._waiting:
                 self._breathe(max(_RECOVERY_S - rested_s, 0), _SKIPPING_SPEED)
                 self._puff(self._waiting.popleft())

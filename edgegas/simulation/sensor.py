@@ -38,6 +38,7 @@ GASES = {
 }
 PPM_AT_FULL_STRENGTH = 100
 """What the simulator calls a strength of 1."""
+STRENGTHS = {"weak": 0.6, "medium": 1.0, "strong": 1.6}
 _CLEAN_OHMS, _LOAD_OHMS, _ADC_STEPS = 80_000, 10_000, 4096
 _CHAMBER_S = 1.0
 _DAY_S = 86_400

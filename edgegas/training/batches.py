@@ -8,8 +8,6 @@ from edgegas.model.card import Batch, lesson
 from edgegas.training.data.framing import Framing
 from edgegas.training.data.labelled import Labelled
 
-MOST_LABELS = 100
-
 Progress = Callable[[str, int, int], None]
 """Takes what is being done, and how many steps of how many are complete."""
 

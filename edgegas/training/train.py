@@ -9,11 +9,11 @@ from edgegas.errors import EdgegasError, UsageError
 from edgegas.features.msdl import paper_reservoir
 from edgegas.model.card import Card, Choices
 from edgegas.reading.options import ReadOptions
+from edgegas.samples.labels import MOST_LABELS
 from edgegas.samples.origin import Expected
 from edgegas.samples.quantity import AMOUNTS_FILE
 from edgegas.signal.settings import LONGEST_WINDOW, FramingName, SignalSettings
 from edgegas.training.batches import (
-    MOST_LABELS,
     Progress,
     amount_units,
     describe_batch,
@@ -53,6 +53,7 @@ class Plan:
     framing: FramingName | None = None
     window: Length | None = None
     folds: int = 4
+    spares_memory: bool = False
 
 
 @dataclass(frozen=True)
@@ -98,9 +99,8 @@ class _Trainer:
             steadies=recipe.steadies,
             amount_units=amount_units(items),
         )
-        return build(
-            examples, card, choose_window=not is_given, is_kept=is_kept
-        ), cut.without_window
+        built = build(examples, card, not is_given, self.plan.spares_memory, is_kept=is_kept)
+        return built, cut.without_window
 
     def _signal(self, items: Sequence[Labelled], expected: Expected) -> SignalSettings:
         recordings = [item.recording for item in items]

@@ -1,61 +1,89 @@
-import subprocess
-import threading
-from contextlib import closing
-from pathlib import Path
+"""The sketches, compiled and run on an emulated Uno."""
+
+import shutil
 
 import numpy as np
 import pytest
-from support import ROOT, require, sh, tool
+from boards import as_read, compiled, real_scans, simulated
+from chips import Bme68x
+from support import ROOT
 
-from edgegas.board.link import Link
-from edgegas.reading.live import BoardReader
-from edgegas.reading.options import ReadOptions
-from edgegas.samples.frames import Block
-from edgegas.simulation.board import VirtualBoard
+from edgegas.samples.heater import Heater
 
+SKETCHES = ROOT / "firmware_bridge"
 ONE_PIN = '{{A0, "mq3"}};'
 THREE_PINS = '{{A0, "mq3"}, {A1, "mq135"}, {A2, "tgs2602"}};'
+
+pytestmark = pytest.mark.platforms
+
+
+def built(folder, name, *changes, flags=""):
+    sketch = shutil.copytree(SKETCHES / name, folder / name) / f"{name}.ino"
+    for old, new in changes:
+        assert old in sketch.read_text()
+        sketch.write_text(sketch.read_text().replace(old, new))
+    return compiled(sketch, folder / "build", flags=flags)
+
+
+def real_volts(shared, width):
+    table = np.loadtxt(shared / "data/voc6-array/acetone/03.csv", delimiter=",", skiprows=1)
+    return np.resize(table[:, -width:], (210, width))
+
+
+def values(blocks):
+    return np.vstack([block.values for block in blocks])
 
 
 @pytest.mark.parametrize(
     ("pins", "names"), [(ONE_PIN, ("reading",)), (THREE_PINS, ("mq3", "mq135", "tgs2602"))]
 )
 def test_the_compiled_sketch_delivers_what_its_adc_is_fed(shared, tmp_path, pins, names):
-    source = (ROOT / "firmware_bridge" / "edgegas_sensor" / "edgegas_sensor.ino").read_text()
-    sketch = tmp_path / "edgegas_sensor" / "edgegas_sensor.ino"
-    sketch.parent.mkdir()
-    sketch.write_text(source.replace(ONE_PIN, pins))
-    build = tmp_path / "build"
-    build.mkdir()
-    sh(
-        *(tool("arduino-builder"), "-compile", "-hardware", "/usr/share/arduino/hardware"),
-        *("-hardware", "/usr/share/arduino-builder"),
-        *("-tools", "/usr/bin", "-fqbn", "arduino:avr:uno", "-build-path", build),
-        *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),
-        sketch,
-    )
-    require(Path("/usr/include/simavr/sim_avr.h").exists(), "simavr's headers")
-    sh(tool("cc"), ROOT / "tests/c/simulated_uno.c", "-lsimavr", "-lelf", "-o", tmp_path / "uno")
-    table = np.loadtxt(shared / "data/voc6-array/acetone/03.csv", delimiter=",", skiprows=1)
-    volts = table[:150, -len(names) :]
-    np.savetxt(tmp_path / "millivolts", 1000 * volts, fmt="%.0f")
-
-    def run_sketch(board):
-        with board, (tmp_path / "millivolts").open() as fed:
-            board.wait_for_reader()
-            command = [tmp_path / "uno", build / "edgegas_sensor.ino.elf", str(len(names))]
-            with subprocess.Popen(command, stdin=fed, stdout=subprocess.PIPE) as uno:
-                while data := uno.stdout.read1():
-                    board.write(data)
-            board.drain()
-
-    board, items = VirtualBoard(), []
-    threading.Thread(target=run_sketch, args=[board], daemon=True).start()
-    with closing(BoardReader(Link(board.port, 115_200), ReadOptions())) as reader:
-        while not items or isinstance(items[-1], Block):
-            items += reader.poll()
-    counts = np.vstack([block.values for block in items[:-1]])[: len(volts)]
-    np.testing.assert_allclose(counts, volts / 5 * 1023, atol=1.1)
-    channels = [(c.name, c.unit, c.adc_bits) for c in items[0].channels.gas]
+    volts = real_volts(shared, len(names))
+    printed, _ = simulated(built(tmp_path, "edgegas_sensor", (ONE_PIN, pins)), volts)
+    blocks, reader = as_read(printed)
+    np.testing.assert_allclose(values(blocks)[: len(volts)], volts / 5 * 1023, atol=1.1)
+    channels = [(c.name, c.unit, c.adc_bits) for c in blocks[0].channels.gas]
     assert channels == [(name, "adc", 10) for name in names]
     assert (reader.rate_hz, +reader.skipped) == (10, {})
+
+
+def test_an_esp32_sends_its_calibrated_millivolts(shared, tmp_path):
+    """There is no ESP32 core here, so an Uno stands in, with that one function."""
+    stand_in = (
+        "#include <Arduino.h>\n#define analogReadMilliVolts(pin) (analogRead(pin) * 5000L / 1023)"
+    )
+    change = ('#include "eg_lines.h"', f'{stand_in}\n#include "eg_lines.h"')
+    volts = real_volts(shared, 1)[:40]
+    printed, _ = simulated(built(tmp_path, "edgegas_sensor", change, flags="-DESP32"), volts)
+    blocks, _ = as_read(printed)
+    np.testing.assert_allclose(values(blocks)[: len(volts)], 1000 * volts, atol=7)
+    assert blocks[0].channels.gas[0].unit == "mV"
+
+
+def test_a_cycled_heater_is_driven_and_each_cycle_is_a_scan(shared, tmp_path):
+    """With steps of 1 s in place of 15."""
+    changes = [("HEATER_PIN = -1", "HEATER_PIN = 9"), ("STEP_S = 15", "STEP_S = 1")]
+    volts = real_volts(shared, 1)
+    printed, pins = simulated(built(tmp_path, "edgegas_sensor", *changes), volts)
+    heating = [(round(time_s), duty) for pin, time_s, duty in pins if pin == "heater" and duty]
+    assert heating == [(0, 255), (4, 20), (10, 255), (14, 20), (20, 255)]
+    blocks, _ = as_read(printed)
+    assert blocks[0].channels.is_scan
+    np.testing.assert_allclose(values(blocks).ravel(), volts[9:200:10, 0] / 5 * 1023, atol=1.1)
+
+
+@pytest.mark.parametrize(("variant", "address"), [(1, 0x76), (2, 0x77)])
+def test_the_bme68x_sketch_delivers_scans_with_their_heater(shared, tmp_path, variant, address):
+    scans = real_scans(shared, "ambient")[:2]
+    chips = {address: Bme68x(variant, scans.tolist())}
+    printed, _ = simulated(built(tmp_path, "edgegas_bme68x"), chips=chips, seconds=22.5)
+    blocks, reader = as_read(printed)
+    np.testing.assert_allclose(values(blocks), scans, rtol=1e-3)
+    assert blocks[0].channels.heater == Heater.standard("HP-354")
+    assert [channel.step for channel in blocks[0].channels.gas] == list(range(10))
+    assert blocks[0].ambient.shape[1] == 3
+    assert not +reader.skipped
+
+
+def test_both_sketches_print_with_the_same_code():
+    assert len({path.read_bytes() for path in SKETCHES.glob("*/eg_lines.h")}) == 1

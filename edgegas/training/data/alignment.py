@@ -49,7 +49,7 @@ def aligned(items: list[Labelled], notes: list[str], were_chosen: bool) -> list[
 
 def _on_one_profile(items: list[Labelled], notes: list[str]) -> list[Labelled]:
     """Step 3 of one heater profile says nothing about step 3 of another."""
-    profiles = Counter(item.recording.profile for item in items if item.recording.profile)
+    profiles = Counter(filter(None, map(_profile, items)))
     if len(profiles) < 2:
         return items
     usual = profiles.most_common(1)[0][0]
@@ -59,7 +59,12 @@ def _on_one_profile(items: list[Labelled], notes: list[str]) -> list[Labelled]:
         for profile, count in profiles.items()
         if profile != usual
     ]
-    return [item for item in items if item.recording.profile in (usual, None)]
+    return [item for item in items if _profile(item) in (usual, None)]
+
+
+def _profile(item: Labelled) -> str | None:
+    heater = item.recording.channels.heater
+    return item.recording.profile or (heater.profile if heater else None)
 
 
 def _with_one_timing(items: list[Labelled], notes: list[str]) -> list[Labelled]:

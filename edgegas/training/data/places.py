@@ -35,7 +35,7 @@ def files_in(folder: Path, notes: list[str]) -> list[Path]:
     tables = (table_in(folder, "amounts"), table_in(folder, "recordings"))
     recordings = []
     for file in _walk(folder, set()):
-        if file in tables or file.suffix.lower() == kit.LABEL_INFO:
+        if file in tables or file.suffix.lower() == kit.LABEL_INFO or ".onnx" in file.suffixes:
             continue
         if table := TABLE.fullmatch(file.name):
             what = table[1].lower()

@@ -37,7 +37,7 @@ def advice(score: Score) -> list[str]:
     if score.not_scored:
         tips.append(f"Record more {_listed(score.not_scored)}, so that it can be scored.")
     return [*tips, *_shortages(score)] or [
-        "Nothing stands out. Record a batch in a week, and score it with `edgegas evaluate`."
+        "Nothing stands out. Record some more in a week, and see whether the score holds."
     ]
 
 

@@ -15,7 +15,8 @@ from edgegas.model.inference import Model
 from edgegas.model.judge import judge_all
 from edgegas.model.store import Example, Store
 from edgegas.model.zeroing import Zeroing
-from edgegas.training.batches import MOST_LABELS, Progress, amount_units, describe_batch
+from edgegas.samples.labels import MOST_LABELS
+from edgegas.training.batches import Progress, amount_units, describe_batch
 from edgegas.training.build import Built, build
 from edgegas.training.data.dataset import DataSet
 from edgegas.training.data.examples import window_of

@@ -3,7 +3,7 @@ server's own thread.
 """
 
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import IO, Annotated, Any, Protocol
 
@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from edgegas.errors import EdgegasError
 from edgegas.events import Rezero
-from edgegas.live.commands import AskRezero, Commands
+from edgegas.live.commands import AskRezero, Commands, answer_to
 from edgegas.live.history.batch import NextBatch
 from edgegas.live.history.clip import Clip
 from edgegas.live.history.teacher import Teacher, Typed
@@ -19,12 +19,13 @@ from edgegas.live.outputs.web.now import Now
 from edgegas.live.outputs.web.updater import Updater
 from edgegas.live.outputs.web.words import clip_headline, sentence
 from edgegas.model.card import Card
+from edgegas.recording.takes import Take
 from edgegas.terminal.words import rezero_sentence
 
 _CLIPS_ON_A_PAGE = 20
 _BATCHES_SHOWN = 50
-_LOOP_PATIENCE_S = 10
-"""The live loop takes commands at least once a second."""
+Offered = dict[str, tuple[type, Callable[..., object]]]
+"""By name: what its JSON must hold, and what it does."""
 
 _Number = Annotated[int, Meta(ge=0, le=2**62)]
 _Ago = Annotated[float, Meta(ge=-60, le=1e9)]
@@ -32,6 +33,10 @@ _Ago = Annotated[float, Meta(ge=-60, le=1e9)]
 
 class Simulator(Protocol):
     """The demo's board."""
+
+    taught: list[str]
+
+    def follow(self, presented: Callable[[], Take | None]) -> None: ...
 
     def present(self, gas: str) -> None: ...
 
@@ -95,7 +100,7 @@ class Api:
         self._commands = commands
         self._simulator = simulator
         self._batches_when_aged = 0
-        self.calls: dict[str, tuple[type, Callable[[Any], object]]] = {
+        self.calls: Offered = {
             "history": (Page, self._history),
             "model": (Nothing, lambda _: self._model()),
             "label": (
@@ -115,8 +120,7 @@ class Api:
             "rezero": (Forcible, lambda it: self._rezero(force=it.force)),
             "undo-rezero": (Nothing, lambda _: self._rezero(undo=True)),
         }
-        """By name: what its JSON must hold, and what it does."""
-        self.downloads: dict[str, tuple[type, Callable[[Any, IO[bytes]], object]]] = {
+        self.downloads: Offered = {
             "recording": (Which, self._write_recording),
             "batch": (Nothing, lambda _, file: teacher.whole_batch(self._card).write_zip(file)),
         }
@@ -124,10 +128,9 @@ class Api:
             self.calls["present"] = (Gas, lambda it: simulator.present(it.gas))
             self.calls["age"] = (Nothing, lambda _: self._age(simulator))
 
-    def view(self, after_serial: int) -> dict[str, Any]:
+    def view(self) -> dict[str, Any]:
         """What is sent to each browser as it changes. It never waits for the history."""
         return {
-            **self._now.view(after_serial),
             # When either of these changes, a browser asks for the history and the model again.
             "revision": f"{self._archive.revision} {self._now.status.model_digest}",
             "begun": self._teacher.begun,
@@ -151,9 +154,7 @@ class Api:
         """Waits for the live loop, so that the page says only what was done."""
         waiting: Future[Rezero] = Future()
         self._commands.put(AskRezero(force, undo, waiting))
-        if wait([waiting], _LOOP_PATIENCE_S).not_done and waiting.cancel():
-            raise EdgegasError("The device did not answer, and nothing was changed; try again.")
-        answer = waiting.result()
+        answer = answer_to(waiting)
         return {"done": answer.done, "reason": answer.reason, "text": rezero_sentence(answer)}
 
     @property

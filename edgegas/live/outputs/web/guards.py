@@ -10,7 +10,14 @@ from aiohttp.typedefs import Handler, Middleware
 from edgegas.live.outputs.web.address import is_loopback
 
 LARGEST_REQUEST_BYTES = 4096
-"""The largest request holds a label and an amount."""
+"""The largest request holds a project's labels."""
+LARGEST_UPLOAD_BYTES = 50_000_000
+"""Five times a large model, and little enough for a small Pi to hold while it is checked."""
+FOR_A_REPORT = {
+    "Content-Security-Policy": (
+        "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+    )
+}
 _OWN_HEADER = "X-Edgegas"
 """A form cannot set it, and another site's script would need a consent that is never given."""
 _HEADERS = {
@@ -37,8 +44,13 @@ def guard(secret: str | None) -> Middleware:
             raise web.HTTPForbidden(text="Open this page as localhost, or give --web an address.")
         if not getattr(request.match_info.handler, "is_public", False):
             _require_own_page(request, secret)
-        if (request.content_length or 0) > LARGEST_REQUEST_BYTES:
-            raise web.HTTPRequestEntityTooLarge(LARGEST_REQUEST_BYTES, request.content_length or 0)
+        size = request.content_length or 0
+        if getattr(request.match_info.handler, "is_large", False):
+            if size > LARGEST_UPLOAD_BYTES:
+                too_large = f"That file is over the limit of {LARGEST_UPLOAD_BYTES // 10**6} MB."
+                raise web.HTTPRequestEntityTooLarge(LARGEST_UPLOAD_BYTES, size, text=too_large)
+        elif size > LARGEST_REQUEST_BYTES:
+            raise web.HTTPRequestEntityTooLarge(LARGEST_REQUEST_BYTES, size)
         return await handler(request)
 
     return check
@@ -49,8 +61,20 @@ def public(handler: Callable[[web.Request], Awaitable[web.StreamResponse]]) -> H
     return handler
 
 
+def large(handler: Callable[[web.Request], Awaitable[web.StreamResponse]]) -> Handler:
+    handler.is_large = True  # type: ignore[attr-defined]
+    return handler
+
+
+def require_ticket(given: str, ticket: str) -> None:
+    if not hmac.compare_digest(given.encode(errors="replace"), ticket.encode()):
+        raise web.HTTPNotFound(text="This link has lapsed; open the report from the page again.")
+
+
 async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
-    response.headers.update(_HEADERS)
+    for name, value in _HEADERS.items():
+        if name not in FOR_A_REPORT or name not in response.headers:
+            response.headers[name] = value
 
 
 def _require_own_page(request: web.Request, secret: str | None) -> None:

@@ -42,7 +42,9 @@ class Now:
             self._waiting.append(content)  # they are plotted together, which costs far less
             return
         with self._lock:
-            self.status, self._view = message.status, None
+            if message.status.model_card or not self.status.model_card:  # or it is from before
+                self.status = message.status
+            self._view = None
             if isinstance(content, Note):
                 self._notes.appendleft((message.utc.timestamp(), content))
             if self.status.readings:
@@ -65,38 +67,46 @@ class Now:
 
     @property
     def _span_s(self) -> float:
+        if self.status.model_card is None:
+            return max(_SHORTEST_SPAN_S, _FEWEST_SHOWN / (self._plot.rate_hz or math.inf))
         signal = self.status.card.signal
         window_s = signal.window_s if signal.rate_hz else 0
         return max(2 * window_s, _SHORTEST_SPAN_S, _FEWEST_SHOWN / (signal.rate_hz or math.inf))
 
     def _made_view(self) -> dict[str, Any]:
-        status, card = self.status, self.status.card
-        verdict, channels = status.verdict, card.expected.channels.gas
-        zeroing = status.zeroing
-        shares = verdict.probabilities if verdict and len(card.labels) > 1 else {}
-        likeliest = sorted(shares, key=lambda label: -shares[label])[:_MOST_BARS]
+        status, card = self.status, self.status.model_card
+        channels = card.expected.channels if card else self._plot.channels
         return {
             "utc_s": time.time(),
             "headline": headline(status),
-            "probabilities": [[label, shares[label]] for label in likeliest],
-            "is_final": bool(verdict and verdict.final),
-            "gas": verdict.gas if verdict and verdict.final else None,
             "channels": [
                 {"name": without_brackets(c.name) or c.name, "unit": symbol(c.unit)}
-                for c in channels
+                for c in (channels.gas if channels else ())
             ],
             "readings": status.readings,
-            "baseline": status.baseline or self._clean_readings(),
             "ambient": status.ambient,
             "span_s": self._span_s,
-            "longest_pause_s": card.signal.longest_pause_s,
-            "drift": status.drift and status.drift.to_dict(),
-            "drift_needs": FEWEST_VERDICTS,
             "source": status.source,
             "rate_hz": self._plot.rate_hz if status.readings else None,
             "lost": status.skipped.get("lost", 0),
             "corrupt": status.skipped.get("corrupt", 0),
-            "notes": [{"utc_s": utc_s, "text": note.text} for utc_s, note in self._notes],
+            "notes": [{"utc_s": utc_s, **vars(note)} for utc_s, note in self._notes],
+            **(self._of_the_model() if card else {}),
+        }
+
+    def _of_the_model(self) -> dict[str, Any]:
+        status, card = self.status, self.status.card
+        verdict, zeroing = status.verdict, status.zeroing
+        shares = verdict.probabilities if verdict and len(card.labels) > 1 else {}
+        likeliest = sorted(shares, key=lambda label: -shares[label])[:_MOST_BARS]
+        return {
+            "probabilities": [[label, shares[label]] for label in likeliest],
+            "is_final": bool(verdict and verdict.final),
+            "gas": verdict.gas if verdict and verdict.final else None,
+            "baseline": status.baseline or self._clean_readings(),
+            "longest_pause_s": card.signal.longest_pause_s,
+            "drift": status.drift and status.drift.to_dict(),
+            "drift_needs": FEWEST_VERDICTS,
             "can_rezero": card.clean_levels is not None and status.readings is not None,
             "zeroing": zeroing and {"utc_s": zeroing.utc_s, "size": zeroing.size(card)},
         }

@@ -24,7 +24,7 @@ class Plot:
         self.serial = 0
         """Of the newest point."""
         self._points: deque[Point] = deque(maxlen=_POINTS + 1)
-        self._channels: Channels | None = None
+        self.channels: Channels | None = None
         self._last_slot: list[tuple[Floats, Floats]] = []
         self._recent_times_s: Floats = np.zeros(0)
 
@@ -36,10 +36,10 @@ class Plot:
         return [point for point in self._points if point[0] > serial]
 
     def add(self, blocks: Sequence[Block], span_s: float) -> None:
-        if blocks[-1].channels != self._channels:
-            self._channels, self._last_slot = blocks[-1].channels, []
+        if blocks[-1].channels != self.channels:
+            self.channels, self._last_slot = blocks[-1].channels, []
             self._points.clear()
-        fitting = [block for block in blocks if block.channels == self._channels]
+        fitting = [block for block in blocks if block.channels == self.channels]
         parts = [(block.times_s, block.values) for block in fitting if block.times_s is not None]
         new_times_s = [times_s for times_s, _ in parts]
         self._recent_times_s = np.hstack([self._recent_times_s, *new_times_s])[-_RATE_SAMPLES:]

@@ -5,6 +5,7 @@ import logging
 import socket
 import tempfile
 import threading
+from collections import ChainMap
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -18,7 +19,9 @@ from aiohttp.typedefs import Handler
 from edgegas.errors import EdgegasError
 from edgegas.live.messages import Message
 from edgegas.live.outputs.web import guards
-from edgegas.live.outputs.web.api import Api
+from edgegas.live.outputs.web.api import Api, Offered
+from edgegas.live.outputs.web.now import Now
+from edgegas.live.outputs.web.project_api import ProjectApi
 from edgegas.live.outputs.web.words import sentence
 
 _STATIC = Path(__file__).with_name("static")
@@ -32,6 +35,8 @@ _MOST_CONNECTIONS = 64
 """Beyond this the oldest is closed, so that idle ones cannot use up the files that a port needs."""
 _STUCK_S = 20.0
 """A browser that sends or takes nothing for this long is dropped."""
+_UPLOAD_S = 300.0
+"""Enough for the largest model on a poor wireless link."""
 _IN_MEMORY = 20_000_000
 """Bytes of a download, so that a batch can be rescued from a disk that has failed."""
 _LEAST_PAUSE_S = 0.1
@@ -42,9 +47,15 @@ class Server:
     wants: tuple[type, ...] = ()
 
     def __init__(
-        self, api: Api, listener: socket.socket, secret: str | None, scratch: Path
+        self,
+        now: Now,
+        project: ProjectApi | None,
+        listener: socket.socket,
+        secret: str | None,
+        scratch: Path,
     ) -> None:
-        self._api = api
+        self._now = now
+        self._parts: tuple[Api | ProjectApi, ...] = (project,) if project else ()
         self._scratch = scratch
         self._loop = asyncio.new_event_loop()
         self._watchers: set[asyncio.Event] = set()
@@ -57,11 +68,16 @@ class Server:
         app.on_response_prepare.append(guards.add_headers)
         app.router.add_get("/api/now", self._stream)
         app.router.add_post("/api/download/{name}", self._download)
+        if project:
+            self._add_routes_of(project, app)
         app.router.add_post("/api/{name}", self._call)
         for file in _STATIC.iterdir():
             app.router.add_get("/" + file.name.removesuffix("index.html"), _static(file))
         self._loop.run_until_complete(self._serve(app, listener))
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
+
+    def add(self, part: Api) -> None:
+        self._parts += (part,)
 
     def announce(self) -> None:
         """Sends every browser a new view. Any thread may call it."""
@@ -72,7 +88,25 @@ class Server:
         """It wants nothing. It is an output so that it is closed with the others."""
 
     def close(self) -> None:
-        self._api.close()
+        for part in self._parts:
+            part.close()
+
+    def _add_routes_of(self, project: ProjectApi, app: web.Application) -> None:
+        @guards.large
+        async def upload(request: web.Request) -> web.Response:
+            async with asyncio.timeout(_UPLOAD_S):
+                data = await request.clone(client_max_size=guards.LARGEST_UPLOAD_BYTES).read()
+            await self._loop.run_in_executor(self._worker, project.upload, data)
+            return web.json_response(None)
+
+        @guards.public
+        async def report(request: web.Request) -> web.Response:
+            guards.require_ticket(request.match_info["ticket"], project.ticket)
+            page = await self._loop.run_in_executor(self._worker, project.report)
+            return web.Response(body=page, content_type="text/html", headers=guards.FOR_A_REPORT)
+
+        app.router.add_post("/api/upload/model", upload)
+        app.router.add_get("/report/{ticket}", report)
 
     async def _serve(self, app: web.Application, listener: socket.socket) -> None:
         silent = logging.Logger("web")  # its complaints would quote a bad request, secret and all
@@ -104,7 +138,9 @@ class Server:
                 while True:
                     await changed.wait()
                     changed.clear()
-                    view = self._api.view(serial)
+                    view = self._now.view(serial)
+                    for part in self._parts:
+                        view |= part.view()
                     serial = view["serial"]
                     async with asyncio.timeout(_STUCK_S):
                         await response.write(msgspec.json.encode(view) + b"\n")
@@ -116,13 +152,13 @@ class Server:
         return response
 
     async def _call(self, request: web.Request) -> web.Response:
-        call, arguments = await _asked(request, self._api.calls)
+        call, arguments = await _asked(request, [part.calls for part in self._parts])
         answer = await self._loop.run_in_executor(self._worker, call, arguments)
         self._wake_watchers()
         return web.Response(body=msgspec.json.encode(answer), content_type="application/json")
 
     async def _download(self, request: web.Request) -> web.Response:
-        write, arguments = await _asked(request, self._api.downloads)
+        write, arguments = await _asked(request, [part.downloads for part in self._parts])
         file = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(self._scratch))  # noqa: SIM115 (the response closes it)
         await self._loop.run_in_executor(self._worker, write, arguments, file)
         is_in_memory = file.tell() <= _IN_MEMORY
@@ -131,9 +167,8 @@ class Server:
         return web.Response(body=body, content_type="application/octet-stream")
 
 
-async def _asked(
-    request: web.Request, offered: dict[str, tuple[type, Callable[..., object]]]
-) -> tuple[Callable[..., object], Any]:
+async def _asked(request: web.Request, offers: list[Offered]) -> tuple[Callable[..., object], Any]:
+    offered = ChainMap(*offers)
     if request.match_info["name"] not in offered:
         raise web.HTTPNotFound
     kind, call = offered[request.match_info["name"]]

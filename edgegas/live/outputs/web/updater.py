@@ -6,6 +6,7 @@ The live loop notices the changed file, as it would any other.
 import shutil
 import subprocess
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,10 +17,10 @@ from edgegas.atomic import require_writable, write_atomically
 from edgegas.errors import EdgegasError
 from edgegas.extras import has_extra
 from edgegas.live.history.batch import NextBatch
+from edgegas.live.job import EDGEGAS, Failure, Job
+from edgegas.live.job_events import Outcome
 from edgegas.live.messages import TellNote
 from edgegas.live.outputs.web.words import sentence
-from edgegas.live.update_events import Outcome
-from edgegas.live.update_job import EDGEGAS, Failure, UpdateJob
 from edgegas.model.file import digest_on_disk
 from edgegas.model.versions import is_older_than_previous, previous_path
 
@@ -46,7 +47,8 @@ class Updater:
         self._scratch = scratch
         self._marker = scratch / "running"  # it holds the digest of the model that is being updated
         self._can_train = has_extra("train")
-        self._job: UpdateJob | None = None
+        self.is_training: Callable[[], bool] = lambda: False
+        self._job: Job | None = None
         self._lock = threading.Lock()  # the view is made on another thread than the calls
         self._batch = scratch
         self._numbers: dict[str, int] = {}
@@ -82,7 +84,7 @@ class Updater:
         self._numbers = batch.write(self._batch)
         write_atomically(self._marker, (digest_on_disk(self._model) or "").encode())
         self.forget()
-        self._job = UpdateJob(self._model, self._batch, ["--force"] * force, self._clear_up)
+        self._job = Job("update", ["--force"] * force, [self._model, self._batch], self._clear_up)
 
     def restore(self) -> None:
         """In a process of its own, since it loads several models."""
@@ -110,7 +112,7 @@ class Updater:
     def _standing_result(self) -> Result | None:
         """Someone else may have replaced the file since."""
         with self._lock:
-            if (job := self._job) and job.result:
+            if (job := self._job) and isinstance(job.result, Outcome | Failure):
                 self._end_with(self._for_the_page(job.result))
         if self._result and digest_on_disk(self._model) != self._digest:
             self._result = None
@@ -120,12 +122,14 @@ class Updater:
         self._digest = digest_on_disk(self._model)
         self._result, self._job = result, None
 
-    def _clear_up(self) -> None:
+    def _clear_up(self, _: object) -> None:
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _require_free(self) -> None:
         if self.is_running:
             raise EdgegasError("An update is running; wait until it has finished.")
+        if self.is_training():
+            raise EdgegasError("Training is under way; wait until it has finished.")
         require_writable(self._model)
 
     def _for_the_page(self, told: Outcome | Failure) -> Result:

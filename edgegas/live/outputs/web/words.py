@@ -30,6 +30,8 @@ def headline(status: Status) -> Headline:
     """Only a final verdict puts a gas's name in the title."""
     state, verdict = status.state, status.verdict
     why = sentence(explain(state.reason)) if state.reason else ""
+    if status.model_card is None and status.readings:
+        return Headline("waiting", "No model yet", "")
     match state.state:
         case "disconnected":
             return Headline("fault", "No board", "Nothing is being measured. Check its cable.")

@@ -4,23 +4,43 @@ import { call, watch } from "./device.js";
 import { byId, setDeviceTime, setText, toast } from "./dom.js";
 import { loadHistory, setPresented } from "./history.js";
 import { setLastClip, showNow, showUnknown } from "./now.js";
+import { showPlots } from "./plot.js";
+import { showProject } from "./project.js";
 import { offer, showInAddress } from "./secret.js";
 import { showBegun, showTallies } from "./teach.js";
 import { showModel, showUpdater } from "./update.js";
 
-const PAGES = ["now", "history", "update"];
+const PAGES = ["now", "history", "update", "project"];
 const LINKS = { connecting: "Connecting…", live: "Connected", lost: "Not connected", locked: "Locked" };
 
+// Those that this device has. A project with no model has only its own.
+let pages = PAGES.slice(0, -1);
+let isKnown = false;
 let revision = null;
 let updater = null;
 
 function showPage() {
-  const wanted = PAGES.find((page) => location.hash.split("&")[0] === `#${page}`) ?? PAGES[0];
-  showInAddress(wanted);
+  const asked = PAGES.find((page) => location.hash.split("&")[0] === `#${page}`);
+  const wanted = pages.includes(asked) ? asked : pages[0];
+  showInAddress(isKnown ? wanted : (asked ?? wanted));
+  // The readings are wanted while recording too.
+  const before = byId(wanted === "project" ? "takes-card" : "headline");
+  if (wanted === "project") before.before(byId("readings"));
+  else before.after(byId("readings"));
   for (const page of PAGES) {
     byId(page).hidden = page !== wanted || document.body.dataset.link === "locked";
-    document.querySelector(`nav [href="#${page}"]`).ariaCurrent = page === wanted ? "page" : null;
+    const tab = document.querySelector(`nav [href="#${page}"]`);
+    tab.ariaCurrent = page === wanted ? "page" : null;
+    tab.hidden = !pages.includes(page) || pages.length === 1;
   }
+}
+
+function showPages(available) {
+  if (!available.length || (isKnown && String(available) === String(pages))) return;
+  // The first model must not take the person away from its score.
+  if (isKnown && pages.length === 1) history.replaceState(history.state, "", "#project");
+  [pages, isKnown] = [available, true];
+  showPage();
 }
 
 function onLink(link) {
@@ -36,8 +56,13 @@ function onLink(link) {
 
 function onView(view, isFirst) {
   setDeviceTime(view.utc_s);
+  showPlots(view, isFirst);
+  const hasModel = Boolean(view.updater && view.probabilities);
+  showPages(PAGES.filter((page) => (page === "project" ? view.project : hasModel)));
+  if (view.project) showProject(view, hasModel, isFirst);
+  if (!hasModel) return;
   setPresented(view.simulator?.presented ?? []);
-  showNow(view, isFirst);
+  showNow(view);
   showBegun(view.begun);
   setText("trouble", view.trouble);
   updater = view.updater;

@@ -10,8 +10,8 @@ const UNAUTHORISED = 401;
 
 const headers = (key) => ({ "X-Edgegas": key || "page" });
 
-async function post(path, values) {
-  const request = { method: "POST", headers: headers(workingSecret()), body: JSON.stringify(values) };
+async function post(path, body) {
+  const request = { method: "POST", headers: headers(workingSecret()), body };
   const response = await fetch(`api/${path}`, request).catch(() => {
     throw new Error("The device cannot be reached.");
   });
@@ -19,11 +19,13 @@ async function post(path, values) {
   return response;
 }
 
-export const call = async (name, values = {}) => (await post(name, values)).json();
+export const call = async (name, values = {}) => (await post(name, JSON.stringify(values))).json();
+
+export const upload = (name, file) => post(`upload/${name}`, file);
 
 export async function download(name, values, fileName) {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(await (await post(`download/${name}`, values)).blob());
+  link.href = URL.createObjectURL(await (await post(`download/${name}`, JSON.stringify(values))).blob());
   link.download = fileName;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);

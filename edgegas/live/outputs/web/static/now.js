@@ -1,8 +1,7 @@
 // The Now page.
 
 import { call } from "./device.js";
-import { byId, confirmed, element, figures, fill, meter, moment, percent, setShare, setText, telling, toast } from "./dom.js";
-import { showPlots } from "./plot.js";
+import { byId, confirmed, element, fill, meter, moment, percent, setShare, setText, telling, toast } from "./dom.js";
 
 let lastClip = null;
 
@@ -10,14 +9,11 @@ export function setLastClip(clip) {
   lastClip = clip;
 }
 
-export function showNow(view, isFirst) {
+export function showNow(view) {
   showHeadline(view.headline);
   showShares(view);
   const isQuiet = view.headline.tone === "clean" && lastClip;
   setText("last", isQuiet ? lastWords(lastClip) : "");
-  showPlots(view, isFirst);
-  const ambient = Object.entries(view.ambient).filter(([, value]) => value !== null);
-  setText("ambient", ambient.map(([name, value]) => `${name} ${figures(value)}`).join(" · "));
   showDrift(view);
   showBoard(view);
   if (view.simulator) showSimulator(view.simulator);

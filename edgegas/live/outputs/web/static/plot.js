@@ -45,6 +45,8 @@ export function showPlots(view, isFirst) {
   const endS = points.at(-1)?.timeS;
   points = points.filter((p) => p.timeS >= endS - view.span_s && p.values.length === view.channels.length);
 
+  const ambient = Object.entries(view.ambient).filter(([, value]) => value !== null);
+  setText("ambient", ambient.map(([name, value]) => `${name} ${figures(value)}`).join(" · "));
   setText("span", `over the last ${duration(view.span_s)}`);
   fill(byId("plots"), view.channels, (channel) => {
     const caption = element("figcaption", {}, element("span"), element("span", { className: "quiet" }));

@@ -1,4 +1,4 @@
-"""What `edgegas update --json` prints, and a `run` that started it reads."""
+"""What `edgegas update` and `train` print with `--json`, and a `run` that started it reads."""
 
 from msgspec import Struct
 
@@ -26,3 +26,18 @@ class Outcome(Struct, tag="update", tag_field="event", frozen=True):
     wrong_before: float | None = None
     wrong_after: float | None = None
     notes: tuple[str, ...] = ()
+
+
+class Trained(Struct, tag="trained", tag_field="event", frozen=True):
+    """The part of it that the page shows."""
+
+    digest: str
+    headline: str
+    count: int
+    unit: str
+    method: str
+    better_than_chance: bool
+    by_label: dict[str, dict[str, float]]
+    warnings: tuple[str, ...]
+    advice: tuple[str, ...]
+    notes: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""`edgegas update` in a process of its own, at low priority, so that verdicts never wait for it."""
+"""`update` or `train` in a process of its own, at low priority, so that verdicts never wait."""
 
 import os
 import signal
@@ -12,14 +12,14 @@ from pathlib import Path
 
 import msgspec
 
-from edgegas.live.update_events import PROGRESS_OPTION, Outcome, Progress
+from edgegas.live.job_events import PROGRESS_OPTION, Outcome, Progress, Trained
 
 EDGEGAS = (sys.executable, "-P", "-m", "edgegas")
 
-_EVENTS = msgspec.json.Decoder(Progress | Outcome)
+_EVENTS = msgspec.json.Decoder(Progress | Outcome | Trained)
 _LOWEST_PRIORITY = 19
 _FIRST_TO_BE_KILLED = "1000"
-"""If memory runs out, Linux then ends the update and not the `run` that started it."""
+"""If memory runs out, Linux then ends the job and not the `run` that started it."""
 
 
 @dataclass(frozen=True)
@@ -29,33 +29,27 @@ class Failure:
     message: str
 
 
-class UpdateJob:
+Result = Outcome | Trained | Failure
+
+
+class Job:
     def __init__(
         self,
-        model: Path,
-        batch: Path,
-        options: Sequence[str] = (),
-        on_end: Callable[[], None] = lambda: None,
+        command: str,
+        options: Sequence[str],
+        paths: Sequence[Path],
+        on_end: Callable[[Result], None] = lambda _: None,
     ) -> None:
         """`on_end` is not called if the job is cancelled."""
         self.step = Progress("Starting", 0)
         self._on_end = on_end
-        self.result: Outcome | Failure | None = None
+        self.result: Result | None = None
         """None while it is running."""
         self._process: subprocess.Popen[str] | None = None
         self._follower = threading.Thread(target=self._follow, daemon=True)
         try:
             self._process = subprocess.Popen(
-                [
-                    *EDGEGAS,
-                    "update",
-                    "--json",
-                    PROGRESS_OPTION,
-                    *options,
-                    "--",
-                    str(model),
-                    str(batch),
-                ],
+                [*EDGEGAS, command, "--json", PROGRESS_OPTION, *options, "--", *map(str, paths)],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -64,39 +58,39 @@ class UpdateJob:
             )
         except OSError as error:
             self.result = Failure(f"It could not be started: {error.strerror}.")
-            on_end()
+            on_end(self.result)
             return
         _give_way(self._process.pid)
         self._follower.start()
 
     def cancel(self) -> None:
         if self._process:
-            self._on_end = lambda: None
+            self._on_end = lambda _: None
             self._process.kill()  # its writes are atomic, so this is safe
             self._follower.join()
 
     def _follow(self) -> None:
         assert self._process
         assert self._process.stdout
-        result: Outcome | Failure = Failure("It ended without a word.")
+        result: Result = Failure("It ended without a word.")
         with self._process:
             for line in map(str.strip, self._process.stdout):
                 told = _decoded(line)
                 if isinstance(told, Progress):
                     self.step = told
-                elif not isinstance(result, Outcome):
+                elif isinstance(result, Failure):
                     result = told
         is_killed = -self._process.returncode == getattr(signal, "SIGKILL", None)
         if is_killed and isinstance(result, Failure):
             result = Failure("The system ended it, probably for want of memory.")
-        self._on_end()
+        self._on_end(result)
         self.result = result
 
 
-def _decoded(line: str) -> Progress | Outcome | Failure:
+def _decoded(line: str) -> Progress | Result:
     """Any other line is a note or, if it is the last, a complaint."""
     try:
-        told: Progress | Outcome = _EVENTS.decode(line)
+        told: Progress | Result = _EVENTS.decode(line)
     except ValueError:
         return Failure(line.removeprefix("edgegas: "))
     return told

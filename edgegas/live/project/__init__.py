@@ -1,0 +1,1 @@
+"""`run --project`: from an empty folder to a model, on the page."""

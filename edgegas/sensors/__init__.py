@@ -1,0 +1,1 @@
+"""Sensors that are wired straight to a Pi, on its I²C bus."""

@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-KERNEL := $(wildcard csrc/* firmware_bridge/edgegas_bme68x/*) pyproject.toml setup.py
+KERNEL := $(wildcard csrc/* firmware_bridge/*/*) pyproject.toml setup.py
 
 .PHONY: demo test test-platforms lint clean
 

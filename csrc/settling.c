@@ -12,13 +12,17 @@ void eg_settling_add(eg_settling *settling, const eg_real *levels) {
     if (settling->count < settling->capacity) settling->count++;
 }
 
-/* Of `length` frames, of which the first came `ago` frames ago. */
-static eg_real median_of(const eg_settling *settling, size_t channel, size_t ago, size_t length) {
+eg_real *eg_settling_series(const eg_settling *settling, size_t channel, size_t ago,
+                            size_t length) {
     for (size_t i = 0; i < length; i++) {
         const size_t frame = (settling->next + settling->capacity - ago + i) % settling->capacity;
         settling->scratch[i] = settling->frames[frame * settling->channels + channel];
     }
-    return eg_median(settling->scratch, length);
+    return settling->scratch;
+}
+
+static eg_real median_of(const eg_settling *settling, size_t channel, size_t ago, size_t length) {
+    return eg_median(eg_settling_series(settling, channel, ago, length), length);
 }
 
 eg_motion eg_settling_motion(const eg_settling *settling) {

@@ -144,6 +144,10 @@ typedef struct {
 } eg_settling;
 
 void eg_settling_add(eg_settling *settling, const eg_real *levels);
+
+/* Copies one channel's levels to the scratch: `length` of them, from `ago` frames ago. */
+eg_real *eg_settling_series(const eg_settling *settling, size_t channel, size_t ago, size_t length);
+
 eg_motion eg_settling_motion(const eg_settling *settling);
 /* As the former, at the end of a window, which is when a warm-up can end. */
 eg_motion eg_settling_end_window(eg_settling *settling);

@@ -9,7 +9,7 @@ from edgegas._kernel import ffi, lib
 __all__ = ["Fields", "ffi", "fields_of", "in_ms", "lib", "new", "reason_name"]
 
 Fields = Mapping[str, Any]
-"""A struct's values. That of a pointer is a sequence, or None."""
+"""A struct's values. That of a pointer is a sequence, a text or None."""
 LONGEST_MS = 2**31
 
 
@@ -43,6 +43,9 @@ def _converted(kind: Any, value: Any, arrays: list[Any]) -> Any:
         return value or 0
     if value is None:
         return ffi.NULL
+    if isinstance(value, str):
+        arrays.append(ffi.new("char[]", value.encode()))
+        return arrays[-1]
     items = [_converted(kind.item, each, arrays) for each in value]
     arrays.append(ffi.new(ffi.getctype(kind.item, "[]"), items))
     return arrays[-1]

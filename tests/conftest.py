@@ -154,6 +154,13 @@ def solvents(shared, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def jars_export(jars, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export") / "nose"
+    edgegas("export", jars, "-o", folder, "--folds", 0).succeeded()
+    return folder
+
+
+@pytest.fixture(scope="session")
 def voc6_folds(shared, tmp_path_factory):
     """For each fold, a model that was trained without it, and its files."""
     folds = []

@@ -27,6 +27,21 @@ def sittings(folder, days, seed=0, shift=0.0, labels=None, levels=LEVELS):
     return folder
 
 
+def dosed(ppm, seed):
+    return steady(np.log(ppm / 5) * np.array(LEVELS["coffee"]), 200, seed)
+
+
+def dosed_sittings(folder, doses_ppm):
+    rows = ["recording,amount (ppm)"]
+    for day in range(3):
+        write(folder / f"air/day-{day}/a.csv", steady(LEVELS["air"], 200, day))
+        for ppm in doses_ppm:
+            write(folder / f"coffee/day-{day}/{ppm}.csv", dosed(ppm, day + ppm))
+            rows.append(f"coffee/day-{day}/{ppm}.csv,{ppm}")
+    (folder / "amounts.csv").write_text("\n".join(rows))
+    return folder
+
+
 def as_lines(frames, first=0):
     """As a board would print them."""
     rows = (f"{first + n},{a:.3f},{b:.3f},{c:.3f}\n" for n, (a, b, c) in enumerate(frames))

@@ -27,6 +27,17 @@ SHARED = Path(os.environ.get("EDGEGAS_SHARED", ROOT.parent / "shared")).resolve(
 EDGEGAS = [sys.executable, "-m", "edgegas"]
 GASES = ["acetone", "ethanol", "methane"]
 RATE_HZ = 5
+STRICT = [
+    "-std=c99",
+    "-Wall",
+    "-Wextra",
+    "-Wpedantic",
+    "-Wshadow",
+    "-Wconversion",
+    "-Wvla",
+    "-Werror",
+]
+SANITISED = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
 def require(present, what):

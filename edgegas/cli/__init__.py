@@ -23,6 +23,7 @@ COMMANDS = {
     "link": "show the link that opens this device's web page",
     "update": "add a labelled batch to a model, against drift",
     "restore": "bring back the model from before the last update",
+    "export": "write a model as C, for a microcontroller",
     "service": "write a systemd unit for `run`",
     "replay": "play recordings as a board on a pseudo-terminal",
     "simulate": "be a simulated board, and smell what is typed",

@@ -54,6 +54,10 @@ def size(text: str) -> float:
     return _scaled(text, {"": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9}, "100MB")
 
 
+def board_memory(text: str) -> float:
+    return _scaled(text, {"": 1, "k": 1e3, "kb": 1e3, "m": 1e6, "mb": 1e6}, "32kB")
+
+
 def resistance(text: str) -> float:
     return _scaled(text, {"": 1, "k": 1e3, "m": 1e6}, "10k or 4700")
 
@@ -95,6 +99,17 @@ def html_file(text: str) -> Path:
 
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+
+
+def add_folds(parser: ArgumentParser, default: int) -> None:
+    parser.add_argument(
+        "--folds",
+        type=int,
+        choices=[0, *range(2, 21)],
+        default=default,
+        metavar="N",
+        help=f"for the score (default {default}); 0 skips it",
+    )
 
 
 def add_virtual_board(parser: ArgumentParser) -> None:

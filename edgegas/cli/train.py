@@ -47,14 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         choices=["exposure", "continuous"],
         help="default: exposure, if the recordings show onsets",
     )
-    add(
-        "--folds",
-        type=int,
-        choices=[0, *range(2, 21)],
-        default=4,
-        metavar="N",
-        help="for the score (default 4); 0 skips it",
-    )
+    arguments.add_folds(parser, default=4)
     add("--report", type=arguments.html_file, metavar="FILE.html", help="write a report")
     add(PROGRESS_OPTION, action="store_true", help=SUPPRESS)
     arguments.add_json(parser)

@@ -66,11 +66,15 @@ class Model:
 
     def infer(self, responses: Floats, references: Floats, stage: int) -> tuple[Floats, Floats]:
         """Probabilities and novelty, for responses that are at least as long as the stage."""
-        windows = self._windows(responses, references, stage)
-        inputs = graph_inputs(windows, self.card.stages[stage], self.card.reservoir)
-        probabilities, novelty, *_ = self._run(stage, **inputs)
+        probabilities, novelty = self.infer_on(self._windows(responses, references, stage), stage)
         if known := self.card.known_levels:
             novelty = np.where(known.hold(responses, references), novelty, np.inf)
+        return probabilities, novelty
+
+    def infer_on(self, windows: Windows, stage: int) -> tuple[Floats, Floats]:
+        """The graph's own probabilities and novelty."""
+        inputs = graph_inputs(windows, self.card.stages[stage], self.card.reservoir)
+        probabilities, novelty, *_ = self._run(stage, **inputs)
         return probabilities, novelty
 
     def estimate(self, responses: Floats, references: Floats, stage: int) -> Floats:

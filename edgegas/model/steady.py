@@ -123,7 +123,7 @@ class SteadySmell:
 def smell_fields(card: Card) -> Fields:
     signal, rules, clean = card.signal, card.signal.rules, card.clean_levels
     fields = {
-        "judge": judge_fields(card, 0),
+        "judge": judge_fields(card, -1),
         "steadies": card.steadies,
         "window_ms": in_ms(signal.window_s),
         "zeroing_windows": math.ceil(rules.zeroing_s / signal.window_s),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from edgegas.arrays import Floats
+from edgegas.errors import EdgegasError
 
 
 @dataclass(frozen=True)
@@ -26,3 +27,11 @@ class Example:
 
 
 Store = tuple[Example, ...]
+
+
+def require_windows(store: Store) -> None:
+    if not store:
+        raise EdgegasError(
+            "it was made by `export`, and holds no windows to learn from; "
+            "use the model that it was exported from."
+        )

@@ -1,11 +1,11 @@
 """How a BME68x's heater is driven: a profile of steps, and a duty cycle."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 from edgegas.errors import EdgegasError
-from edgegas.native import lib
+from edgegas.native import Fields, lib
 
 TICK_S: float = lib.EG_TICK_MS / 1000
 USUAL_PROFILE = "HP-354"
@@ -71,6 +71,11 @@ class Heater:
             raise EdgegasError(f"a heater step lasts for 1 to {_MOST_IN_A_BYTE} ticks of 140 ms.")
         if not (0 < self.scans <= _MOST_IN_A_BYTE and 0 <= self.sleeps <= _MOST_IN_A_BYTE):
             raise EdgegasError(f"a duty cycle has up to {_MOST_IN_A_BYTE} scans, and sleeps.")
+
+    @property
+    def fields(self) -> Fields:
+        """Of an `eg_heater`."""
+        return {"steps": len(self.ticks), **asdict(self)}
 
     @property
     def scan_s(self) -> float:

@@ -9,7 +9,7 @@ from edgegas.errors import EdgegasError
 from edgegas.samples import units
 from edgegas.samples.channels import Channel, Channels
 
-_USUAL_ADC_BITS = 10
+USUAL_ADC_BITS = 10
 """An Arduino Uno's."""
 
 
@@ -47,7 +47,7 @@ class Circuit:
         if units.dimension(channel.unit) == "V":
             volts = values * units.factor(channel.unit, "V")
         else:
-            volts = self._volts(values, channel.adc_bits or self.adc_bits or _USUAL_ADC_BITS)
+            volts = self._volts(values, channel.adc_bits or self.adc_bits or USUAL_ADC_BITS)
         with np.errstate(divide="ignore"):
             ohms = self.load_ohms * (self.supply_volts / volts - 1)
         return np.where(volts <= 0, 0, np.maximum(ohms, 0))

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Generator, Iterator
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -46,7 +45,7 @@ class Bme68x:
         """For ever, and None while it waits. Times are those of the monotonic clock."""
         handle = ffi.new_handle(bus)
         driver, was_reset = driver_on(handle, self._address), False
-        driver.heater = {"steps": len(self._heater.ticks), **asdict(self._heater)}
+        driver.heater = self._heater.fields
         try:
             while True:
                 now_ms = int(1000 * time.monotonic())

@@ -22,7 +22,7 @@ class ContinuousFramer:
         sizes, width = settling_fields(settings), len(settings.channels)
         arrays = {"frames": [0] * sizes["capacity"] * width, "scratch": [0] * sizes["capacity"]}
         self._settling = new("eg_settling", {**sizes, **arrays})
-        self._spike_limits = [settings.rules.steady_spike * sizes["limit"]] * width
+        self._spike_limits = [spike_limit(settings)] * width
         self._length = settings.window
         self.clean_air = list(clean_air)
         self._frames: list[Frame] = []
@@ -83,6 +83,10 @@ def settling_fields(settings: SignalSettings) -> Fields:
         "capacity": max(minute + 1, settings.window),
         "limit": settings.settled_move or math.inf,
     }
+
+
+def spike_limit(settings: SignalSettings) -> float:
+    return settings.rules.steady_spike * (settings.settled_move or math.inf)
 
 
 def window_of(time_s: float, levels: Floats) -> Window:

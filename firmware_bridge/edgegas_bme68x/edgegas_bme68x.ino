@@ -25,9 +25,7 @@ void loop() {
   if (news == EG_BME68X_SCAN) send_scan(lines, sensor);
   if (millis() - greeted_ms >= HELLO_EVERY_MS) {
     greeted_ms = millis();
-    if (news == EG_BME68X_ABSENT) Serial.println(F("No BME68x answers; check its wires."));
-    else if (news == EG_BME68X_WRONG_CHIP) Serial.println(F("That chip is no BME68x."));
-    else send_hello(lines, HEATER);
+    if (!send_problem(news)) send_hello(lines, HEATER);
   }
   delay(POLL_MS);
 }

@@ -57,7 +57,7 @@ static uint8_t heater_code(const uint8_t *c, uint16_t celsius) {
 static uint8_t duration_code(uint32_t units) {
     uint8_t power = 0;
     for (; units > 0x3F; units /= 4) power++;
-    return power > 3 ? 0xFF : (uint8_t)(power << 6 | (uint8_t)units);
+    return (uint8_t)(power > 3 ? 0xFF : power << 6 | (uint8_t)units);
 }
 
 static float ohms_of(const eg_bme68x *sensor, const uint8_t *gas) {

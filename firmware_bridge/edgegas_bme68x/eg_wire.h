@@ -32,6 +32,13 @@ inline void begin_on_wire(eg_bme68x &sensor, const eg_heater &heater) {
   sensor.heater = heater;
 }
 
+// Says whether there is one.
+inline bool send_problem(eg_bme68x_news news) {
+  if (news == EG_BME68X_ABSENT) Serial.println(F("No BME68x answers; check its wires."));
+  if (news == EG_BME68X_WRONG_CHIP) Serial.println(F("That chip is no BME68x."));
+  return news >= EG_BME68X_ABSENT;
+}
+
 inline void send_hello(Lines &lines, const eg_heater &heater) {
   lines.print(F("EG1 board=bme68x unit=ohm rate_hz="));
   lines.print(1000.0 / eg_scan_ms(&heater) / (1 + heater.sleeps), 5);

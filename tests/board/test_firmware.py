@@ -18,11 +18,11 @@ pytestmark = pytest.mark.platforms
 
 
 def built(folder, name, *changes, flags=""):
-    sketch = shutil.copytree(SKETCHES / name, folder / name) / f"{name}.ino"
+    sketch = shutil.copytree(SKETCHES / name, folder / name)
     for old, new in changes:
-        assert old in sketch.read_text()
-        sketch.write_text(sketch.read_text().replace(old, new))
-    return compiled(sketch, folder / "build", flags=flags)
+        (path,) = (path for path in sketch.iterdir() if old in path.read_text())
+        path.write_text(path.read_text().replace(old, new))
+    return compiled(sketch / f"{name}.ino", folder / "build", flags=flags)
 
 
 def real_volts(shared, width):

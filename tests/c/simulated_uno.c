@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { CONVERSIONS = 50 };
+enum { CONVERSIONS = 50, SECONDS_WITH_NO_PINS = 5 };
 static int port, pins, bus;
 static avr_t *avr;
 
@@ -101,7 +101,9 @@ int main(int argc, char **argv) {
     }
     const int is_mega = argv[2][6] == '2'; /* its pin 8 is on port H */
     avr_irq_register_notify(avr_io_getirq(avr, AVR_IOCTL_IOPORT_GETIRQ(is_mega ? 'H' : 'B'), is_mega ? 5 : 0), on_switch, NULL);
-    for (unsigned step = 0; avr_run(avr) != cpu_Crashed; step++)
+    for (unsigned step = 0; avr_run(avr) != cpu_Crashed; step++) {
         if (step % 4096 == 0) watch_heater();
+        if (!pins && avr->cycle > SECONDS_WITH_NO_PINS * avr->frequency) return 0;
+    }
     return 1;
 }

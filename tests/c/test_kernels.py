@@ -5,21 +5,10 @@ import subprocess
 
 import numpy as np
 import pytest
-from support import ROOT, sh, tool
+from support import ROOT, SANITISED, STRICT, sh, tool
 
 from edgegas.features.binding import VARIANTS
 
-STRICT = [
-    "-std=c99",
-    "-Wall",
-    "-Wextra",
-    "-Wpedantic",
-    "-Wshadow",
-    "-Wconversion",
-    "-Wvla",
-    "-Werror",
-]
-SANITISED = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 KERNELS = [f"-I{ROOT / 'csrc'}", *sorted((ROOT / "csrc").glob("*.c")), "-lm"]
 TESTS = ROOT / "tests" / "c" / "test_kernels.c"
 

@@ -4,21 +4,26 @@ import numpy as np
 
 from edgegas.training.export.graph import Graph
 from edgegas.training.fit.density import DEGREES_OF_FREEDOM, StudentT
-from edgegas.training.fit.final import FittedStage
 from edgegas.training.fit.novelty import Likelihood, Limits, Neighbours
 
 _FAR = 1e30
 """Added to the squared distance of a window of another gas."""
 
 
-def novelty_graph(g: Graph, stage: FittedStage, points: str, probabilities: str) -> str:
-    """The highest of the tests, for the label that would be named."""
+def novelty_graph(
+    g: Graph,
+    likelihood: Likelihood | None,
+    probabilities: str,
+    neighbours: Neighbours | None = None,
+    points: str = "",
+) -> str:
+    """The highest of the tests, for the label that would be named. `points` are the embedding."""
     named = g("ArgMax", probabilities, axis=1, name="named")
     tests = []
-    if stage.neighbours:
-        tests.append(_nearest(g.within("neighbours"), stage.neighbours, points, named))
-    if stage.likelihood:
-        by_label = _unlikely(g.within("density"), stage.likelihood)
+    if neighbours:
+        tests.append(_nearest(g.within("neighbours"), neighbours, points, named))
+    if likelihood:
+        by_label = _unlikely(g.within("density"), likelihood)
         tests.append(g("GatherElements", by_label, named, axis=1, name="of_the_named"))
     return g("Squeeze", g("Max", *tests), [1], name="highest")
 

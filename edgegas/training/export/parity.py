@@ -36,7 +36,7 @@ class Probe:
     expected: tuple[Floats, Floats]
 
     def check(self, model: Model, stage: int, regressions: Mapping[str, Regression]) -> None:
-        _require_same(model.infer(self.responses, self.references, stage), self.expected)
+        require_same(model.infer(self.responses, self.references, stage), self.expected)
         for gas, regression in regressions.items():
             expected = regression(
                 sizes(Windows(self.responses, self.references, model.card.signal))
@@ -55,7 +55,7 @@ def check_stage(branch: Branch, stage: FittedStage, features: Table, statistics:
         some = slice(first, first + _ROWS_AT_ONCE)
         given = {"features": features[some, :], "statistics": statistics[some]}
         inputs = {name: given[name] for name in branch.widths} | {"stage": np.array(0, np.int64)}
-        _require_same(session.run(["probabilities", "novelty"], inputs), stage.infer(**given))
+        require_same(session.run(["probabilities", "novelty"], inputs), stage.infer(**given))
 
 
 def probe_of(
@@ -69,7 +69,7 @@ def probe_of(
     return Probe(responses, references, stage.infer(**inputs))
 
 
-def _require_same(actual: tuple[Floats, Floats], expected: tuple[Floats, Floats]) -> None:
+def require_same(actual: tuple[Floats, Floats], expected: tuple[Floats, Floats]) -> None:
     (probabilities, novelty), (true_probabilities, true_novelty) = actual, expected
     error = np.abs(probabilities - true_probabilities).max()
     if not error <= _TOLERANCE:

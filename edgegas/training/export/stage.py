@@ -44,7 +44,9 @@ def stage_branch(stage: FittedStage, name: str) -> Branch:
         logs = g("Log", g("Add", probabilities, FLOOR))
         probabilities = g("Softmax", g("Mul", logs, stage.fusion.sharpness), name="calibrated")
 
-    novelty = novelty_graph(g.within("novelty"), stage, points, probabilities)
+    novelty = novelty_graph(
+        g.within("novelty"), stage.likelihood, probabilities, stage.neighbours, points
+    )
     widths = {"features": len(stage.scaler.mean)}
     if stage.likelihood:
         widths["statistics"] = stage.likelihood.density.labels.width

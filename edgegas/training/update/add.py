@@ -7,13 +7,13 @@ from itertools import count
 
 import numpy as np
 
-from edgegas.errors import EdgegasError
+from edgegas.errors import EdgegasError, naming
 from edgegas.memory import release_freed_memory
 from edgegas.model.card import Batch, Card, Choices
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
 from edgegas.model.judge import judge_all
-from edgegas.model.store import Example, Store
+from edgegas.model.store import Example, Store, require_windows
 from edgegas.model.zeroing import Zeroing
 from edgegas.samples.labels import MOST_LABELS
 from edgegas.training.batches import Progress, amount_units, describe_batch
@@ -53,6 +53,8 @@ def update(
     """`batch` is loaded for the model in `file`, and `zeroings` are in force for that model."""
     model = Model(file, with_store=True)
     old, store = model.card, model.store
+    with naming(file.name):
+        require_windows(store)
     steps, total = count(), len(old.stages) + 2
     progress("Checking the batch", next(steps), total)
     items, notes = new_items(batch, old, name)

@@ -1,0 +1,113 @@
+"""The Pi's model, as the one for a microcontroller learns from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+from edgegas.arrays import Floats
+from edgegas.features.views import VIEWS, Windows
+from edgegas.model.card import Card
+from edgegas.model.file import ModelFile
+from edgegas.model.inference import Model
+from edgegas.model.store import Example
+from edgegas.training.amounts.regression import Regression
+from edgegas.training.build import build
+from edgegas.training.fit.density import Density, StudentT
+from edgegas.training.fit.novelty import Likelihood, Limits
+
+_FEWEST_LESSONS = 6000
+_LESSONS_OF_A_LABEL = 300
+_NEARBY = 0.4
+"""Of a label's own spread. Half of the lessons lie this near to a window that was recorded."""
+_LESSONS_AT_ONCE = 100
+"""Each may have thousands of features."""
+
+
+@dataclass(frozen=True)
+class Teacher:
+    model: Model
+    examples: Sequence[Example]
+    likelihood: Likelihood
+    regressions: dict[str, Regression]
+
+    @classmethod
+    def of(cls, file: ModelFile) -> Self:
+        """A model of an earlier format has no densities, so it is fitted again."""
+        card, store = file.contents(with_store=True)
+        has_densities = card.stages[-1].density_view is not None
+        return cls._read(file, store) if has_densities else cls.fitted(store, card)
+
+    @classmethod
+    def fitted(cls, examples: Sequence[Example], card: Card) -> Self:
+        data = build(examples, card, is_kept=False).to_bytes()
+        return cls._read(ModelFile(data, "the model"), examples)
+
+    @classmethod
+    def _read(cls, file: ModelFile, examples: Sequence[Example]) -> Self:
+        model = Model(file)
+        tensors = onnx.load_from_string(file.graph).graph.initializer
+        constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in tensors}
+        likelihood = _likelihood(constants, f"first_{model.card.signal.window}_samples")
+        return cls(model, examples, likelihood, _regressions(constants, model.card))
+
+    def statistics_of(self, examples: Sequence[Example]) -> Floats:
+        return VIEWS[self.model.card.stages[-1].density_view or "levels"](self.windows_of(examples))
+
+    def lessons(self) -> tuple[Floats, Floats]:
+        """Statistics such as another day may bring, and the probabilities that it gives them."""
+        labels, densities = self.model.card.labels, self.likelihood.density.labels
+        count = max(_LESSONS_OF_A_LABEL, _FEWEST_LESSONS // len(labels))
+        spreads = np.linalg.inv(densities.whiteners)
+        random = np.random.default_rng(0)
+        statistics, probabilities = [], []
+        for label, mean, spread in zip(labels, densities.means, spreads, strict=True):
+            own = [example for example in self.examples if example.label == label]
+            for _ in range(count // _LESSONS_AT_ONCE):
+                drawn = [own[n] for n in random.integers(len(own), size=_LESSONS_AT_ONCE)]
+                noise = random.normal(size=(len(drawn), len(mean))) @ spread
+                points = self.statistics_of(drawn) + _NEARBY * noise
+                points[::2] = mean + noise[::2]
+                statistics.append(points)
+                probabilities.append(self._answers(drawn, points))
+        return np.vstack(statistics), np.vstack(probabilities)
+
+    def _answers(self, examples: Sequence[Example], statistics: Floats) -> Floats:
+        """For windows that move as these do, and have these statistics."""
+        windows = self.windows_of(examples)
+        windows.moments = statistics.reshape(len(examples), -1, windows.series.shape[1])
+        windows.references = windows.moments[:, 0] - windows.series.mean(axis=2)
+        return self.model.infer_on(windows, len(self.model.card.stages) - 1)[0]
+
+    def windows_of(self, examples: Sequence[Example]) -> Windows:
+        responses = np.array([example.response for example in examples], np.float64)
+        references = np.array([example.reference for example in examples])
+        return Windows(responses, references, self.model.card.signal)
+
+
+def _likelihood(constants: dict[str, Floats], stage: str) -> Likelihood:
+    """By the names that training/export/novelty.py gives."""
+
+    def constant(name: str) -> Floats:
+        return constants[f"{stage}/novelty/density/{name}"]
+
+    def students(name: str) -> StudentT:
+        return StudentT(constant(f"{name}/means")[:, 0], constant(f"{name}/whiteners"))
+
+    def limits(usual: str, reach: str) -> Limits:
+        return Limits(constant(usual), constant(usual) + constant(reach))
+
+    density = Density(students("labels"), students("strangers"))
+    return Likelihood(density, limits("usual", "reach"), limits("usual_2", "reach_2"))
+
+
+def _regressions(constants: dict[str, Floats], card: Card) -> dict[str, Regression]:
+    """By the names that training/export/regression.py gives."""
+    tables = [f"amounts/{field.name}" for field in fields(Regression)]
+    return {
+        gas: Regression(*(constants[table][-1, card.labels.index(gas)] for table in tables))
+        for gas in card.stages[-1].calibrations
+    }

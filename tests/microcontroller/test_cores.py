@@ -1,0 +1,68 @@
+"""Exports of real recordings, under the sanitisers and on emulated microcontrollers."""
+
+import pytest
+from cores import HERE, agreement, cost, program, recordings_in, replayed, run
+from jars import dosed_sittings
+from support import edgegas
+
+from edgegas.model.inference import Model
+
+pytestmark = pytest.mark.platforms
+
+
+def linked(folder, paths, depth):
+    for path in paths:
+        link = folder.joinpath(*path.parts[-depth:])
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(path)
+    return folder
+
+
+def trained(data, folder, *options):
+    edgegas("train", data, "-o", folder / "m.onnx", "--folds", 0, *options).succeeded()
+    return folder / "m.onnx"
+
+
+def solvent_scans(request, data, folder):
+    later = linked(folder / "test", data.glob("solvent-scans/*/2024-11-25"), 2)
+    return request.getfixturevalue("solvents"), later
+
+
+def home(request, data, folder):
+    days = sorted(data.glob("home/*/*/"))
+    early = linked(folder / "data", [day for day in days if day.name <= "2015-08-12"], 2)
+    later = linked(folder / "test", [day for day in days if day.name > "2015-08-12"], 2)
+    return trained(early, folder, "--clean-label", "background"), later
+
+
+def smellnet(request, data, folder):
+    options = ["--window", 100, "--column", "NO2,C2H5OH,VOC,CO,Alcohol,LPG"]
+    return trained(data / "smellnet/train", folder, *options), data / "smellnet/test"
+
+
+def amounts(request, data, folder):
+    """Simulated, as no real set has amounts of a smell that stays."""
+    early = dosed_sittings(folder / "data", (20, 50, 120, 300))
+    model = trained(early, folder, "--clean-label", "air", "--window", 10)
+    assert Model.load(model).card.calibrations
+    return model, dosed_sittings(folder / "test", (10, 35, 200, 700))
+
+
+@pytest.mark.parametrize("source", [solvent_scans, home, smellnet, amounts])
+def test_every_core_gives_what_predict_gives_within_the_size_that_was_printed(
+    request, shared, tmp_path, source
+):
+    full, later = source(request, shared / "data", tmp_path)
+    export = tmp_path / "c"
+    (printed,) = edgegas("export", full, "-o", export, "--folds", 0, "--json").objects
+    model = Model.load(export / "model.onnx")
+    recordings = recordings_in(later, model)
+    for core in (HERE, "Cortex-M4F", "Cortex-M0+"):
+        share, windows = agreement(model, recordings, replayed(export, recordings, core))
+        assert share >= 0.995
+        assert windows > 50
+    self_check = program(export, export / "examples/self_check.c", "Cortex-M0+")
+    assert "passed" in run(self_check, "Cortex-M0+")
+    flash, ram, _ = cost(export, recordings[:1], "Cortex-M4F")
+    assert 0.9 * printed["flash_bytes"] < flash <= printed["flash_bytes"]
+    assert 0.9 * printed["ram_bytes"] < ram <= printed["ram_bytes"]

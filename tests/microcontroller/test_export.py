@@ -1,0 +1,197 @@
+"""`export` and its C, on this machine and on simulated smells."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from cores import HERE, program, run
+from jars import LEVELS, dosed, dosed_sittings, sittings, steady, write
+from support import ROOT, edgegas, sh, tool
+
+from edgegas import Monitor
+from edgegas.microcontroller import check
+from edgegas.microcontroller.small import SmallModel
+from edgegas.microcontroller.teacher import Teacher
+from edgegas.model.file import ModelFile
+from edgegas.model.inference import Model
+from edgegas.training.export.parity import ExportError
+
+AIR, COFFEE, TEA = (np.array(LEVELS[label]) for label in ("air", "coffee", "tea"))
+HOSTILE = ['a"b\\c', "??/ */ %s {{ 7 }}", "Кофе 🍵", "unknown"]
+
+
+def with_fault(frames, channel, reading):
+    frames[100:200, channel] = reading
+    return frames
+
+
+def ramp(start, end, count):
+    return steady(np.linspace(start, end, count), count)
+
+
+STREAMS = {
+    "coffee": lambda: np.vstack([steady(AIR, 200), steady(COFFEE, 200), steady(TEA, 200)]),
+    "unfamiliar": lambda: np.vstack([steady(AIR, 200), steady([0, 0.2, 1.5], 200)]),
+    "settling": lambda: np.vstack([ramp(AIR + 2, AIR, 200), steady(AIR, 200)]),
+    "slow_rise": lambda: np.vstack([steady(AIR, 4000), ramp(AIR, COFFEE, 9000)]),
+    "gap": lambda: with_fault(steady(COFFEE, 400), 1, np.nan),
+    "railed": lambda: with_fault(steady(COFFEE, 400), 2, 0),
+    "stuck": lambda: with_fault(steady(COFFEE, 400), 0, 740),
+    "drift": lambda: steady(COFFEE, 6000, shift=0.1),
+}
+
+
+def replay_of(export):
+    """Built just as the manual says."""
+    sources = [*export.glob("*.c"), export / "examples/replay.c"]
+    sh(tool("cc"), "-std=c99", f"-I{export}", *sources, "-lm", "-o", export.parent / "replay")
+    return export.parent / "replay"
+
+
+@pytest.fixture(scope="module")
+def replay(jars_export):
+    return replay_of(jars_export)
+
+
+def assert_same_events(replay, model, log):
+    given = list(map(json.loads, sh(replay, input=log.read_text()).splitlines()))
+    wanted = edgegas("predict", model, log, "--json").objects
+    assert len(given) == len(wanted)
+    for ours, theirs in zip(given, wanted, strict=True):
+        assert ours.keys() == theirs.keys()
+        for key, value in (theirs | {"source": "-"}).items():
+            if key == "amount" and value:
+                assert ours[key].pop("unit") == value.pop("unit")
+                assert ours[key] == pytest.approx(value, rel=0.011)
+            else:
+                assert ours[key] == pytest.approx(value, abs=0.011 if key == "drift" else 1e-3)
+    return given
+
+
+@pytest.mark.parametrize("story", STREAMS)
+def test_the_c_prints_the_events_that_predict_does(jars_export, replay, tmp_path, story):
+    log = write(tmp_path / "log.csv", STREAMS[story]())
+    events = assert_same_events(replay, jars_export / "model.onnx", log)
+    assert any(story in event.values() for event in events)
+
+
+def test_uneven_times_and_a_hole_are_taken_as_on_the_pi(jars_export, replay, tmp_path):
+    times_s = np.cumsum(np.random.default_rng(0).choice([0.5, 0.75, 1.25], 600))
+    times_s[300:] += 30
+    table = np.c_[times_s, steady(COFFEE, 600)]
+    np.savetxt(tmp_path / "log.csv", table, "%.6g", ",", header="time_s,a,b,c", comments="")
+    events = assert_same_events(replay, jars_export / "model.onnx", tmp_path / "log.csv")
+    assert {"gap", "coffee"} <= {event.get("gas") or event.get("reason") for event in events}
+
+
+def test_amounts_and_their_intervals_are_the_pis(tmp_path):
+    dosed_sittings(tmp_path / "data", (20, 50, 120, 300))
+    options = ["--clean-label", "air", "--window", 10, "--folds", 0]
+    edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", *options).succeeded()
+    edgegas("export", tmp_path / "m.onnx", "-o", tmp_path / "c", "--folds", 0).succeeded()
+    frames = np.vstack([dosed(ppm, 99) for ppm in (80, 700)])
+    log = write(tmp_path / "log.csv", frames)
+    events = assert_same_events(replay_of(tmp_path / "c"), tmp_path / "c/model.onnx", log)
+    first = next(event["amount"] for event in events if event.get("amount"))
+    assert first["low"] < 80 < first["high"]
+    assert [event for event in events if "amount" in event][-1]["amount"] is None
+
+
+def test_two_devices_rezero_save_and_load_by_themselves(jars_export):
+    assert run(program(jars_export, ROOT / "tests/c/test_nose.c", HERE), HERE) == "passed\n"
+
+
+def test_the_self_check_fails_when_a_table_is_damaged(jars_export, tmp_path):
+    export = shutil.copytree(jars_export, tmp_path / "c")
+    assert "passed" in run(program(export, export / "examples/self_check.c", HERE), HERE)
+    tables = export / "edgegas_model.c"
+    tables.write_text(tables.read_text().replace(".scale = ", ".scale = 0.1f * ", 1))
+    with pytest.raises(AssertionError, match="FAILED"):
+        run(program(export, export / "examples/self_check.c", HERE), HERE)
+
+
+def test_an_export_fails_if_its_tables_are_not_the_graphs(jars):
+    teacher = Teacher.of(ModelFile.read(jars))
+    small = SmallModel.of(teacher, 8)
+    small.fields["network"]["label_biases"][0] += 3
+    with pytest.raises(ExportError):
+        check.require_parity(small, teacher)
+
+
+def test_it_prints_both_scores_and_keeps_to_a_budget(jars, tmp_path):
+    export = ["export", jars, "-o", tmp_path / "c"]
+    (usual,) = edgegas(*export, "--json").objects
+    assert usual["held_out"]["small"]["right"] > 0.8
+    assert usual["held_out"]["small"] == pytest.approx(usual["held_out"]["full"], abs=0.03)
+    budget = usual["flash_bytes"] - 500
+    (tight,) = edgegas(*export, "--flash", budget, "--folds", 0, "--json").objects
+    assert budget - 50 < tight["flash_bytes"] <= budget
+    assert tight["units"] < usual["units"]
+    edgegas(*export, "--flash", "8kB").failed("kB of flash", "--flash")
+    edgegas(*export, "--ram", "1k").failed("kB of RAM", "--window")
+    printed = edgegas(*export, "--folds", 2).succeeded().out
+    assert all(words in printed for words in ("the Pi's model", "the small model", "flash", "RAM"))
+
+
+def test_what_cannot_be_exported_is_refused_with_a_cure(trained, continuous, jars, tmp_path):
+    out = tmp_path / "out"
+    edgegas("export", trained, "-o", out).failed("puffs", "--framing continuous")
+    edgegas("export", continuous, "-o", out, "--target", "arduino").failed("no times", "--rate")
+    assert not out.exists()
+    (tmp_path / "README.md").write_text("mine")
+    edgegas("export", jars, "-o", tmp_path).failed("other files", status=2)
+    assert (tmp_path / "README.md").read_text() == "mine"
+
+
+def test_the_small_model_runs_on_a_pi_and_says_that_it_cannot_learn(jars_export, tmp_path):
+    small = jars_export / "model.onnx"
+    events = Monitor(Model.load(small)).feed(steady(TEA, 200), np.arange(200))
+    assert "tea" in {getattr(event, "gas", None) for event in events}
+    edgegas("inspect", small).succeeded()
+    batch = sittings(tmp_path / "batch", 1, seed=50)
+    edgegas("update", small, batch, "-o", tmp_path / "m.onnx").failed("exported from")
+    edgegas("export", small, "-o", tmp_path / "again").failed("exported from")
+
+
+@pytest.mark.parametrize("name", ["format-1/continuous", "format-2/steady", "format-2/scans"])
+def test_models_of_earlier_releases_can_be_exported(tmp_path, name):
+    edgegas("export", ROOT / f"tests/{name}.onnx", "-o", tmp_path / "c", "--folds", 0).succeeded()
+    check_path = tmp_path / "c/examples/self_check.c"
+    assert "passed" in run(program(tmp_path / "c", check_path, HERE), HERE)
+
+
+def test_labels_stay_text_and_no_name_of_a_file_is_given_away(tmp_path):
+    levels = dict(zip(HOSTILE, [AIR, COFFEE, TEA, [1, 1, 1]], strict=True))
+    rows = ["time_s,a */ x,b??/,c,label"]
+    for day in range(3):
+        for number, (label, level) in enumerate(levels.items()):
+            quoted = '"' + label.replace('"', '""') + '"'
+            frames = steady(level, 100, 10 * day + number)
+            rows += [f"{len(rows) + n},{a},{b},{c},{quoted}" for n, (a, b, c) in enumerate(frames)]
+    (tmp_path / "secret-cellar.csv").write_text("\n".join(rows), "utf-8")
+    options = ["--label-column", "label", "--framing", "continuous", "--window", 5, "--folds", 0]
+    edgegas(
+        "train", tmp_path / "secret-cellar.csv", "-o", tmp_path / "m.onnx", *options
+    ).succeeded()
+    for target in ("c", "arduino", "esphome"):
+        words = ["-o", tmp_path / target, "--target", target, "--folds", 0]
+        edgegas("export", tmp_path / "m.onnx", *words).succeeded()
+        files = [path for path in (tmp_path / target).rglob("*") if path.is_file()]
+        assert not any(b"cellar" in path.read_bytes() for path in files)
+    assert not any("??" in path.read_text() for path in (tmp_path / "esphome").glob("*.yaml"))
+    assert '"unknown (label)"' in next(tmp_path.glob("esphome/*/*/edgegas.cpp")).read_text()
+    frames = np.vstack([steady(level, 150) for level in levels.values()])
+    frames[-20:, 1] = np.nan
+    log = write(tmp_path / "log.csv", frames, "a */ x,b??/,c")
+    events = assert_same_events(replay_of(tmp_path / "c"), tmp_path / "c/model.onnx", log)
+    assert {event.get("gas") for event in events} == {None, *HOSTILE}
+    assert events[-1]["channel"] == "b??/"
+
+
+def test_a_later_export_keeps_the_yaml_that_was_filled_in(jars, tmp_path):
+    export = ["export", jars, "-o", tmp_path / "e", "--target", "esphome", "--folds", 0]
+    edgegas(*export).succeeded()
+    (tmp_path / "e/secrets.yaml").write_text("mine")
+    edgegas(*export).succeeded()
+    assert (tmp_path / "e/secrets.yaml").read_text() == "mine"

@@ -19,7 +19,7 @@ _FEWEST_UNITS = 8
 _UNITS = 32
 _UNITS_OF_A_LABEL = 2
 _MOST_UNITS = 128
-"""A network has the former two added up, to at most this. It only has to mimic a smooth classifier."""
+"""A network has the former two added up, to at most this. Its teacher is smooth, so few do."""
 
 
 class Size(NamedTuple):

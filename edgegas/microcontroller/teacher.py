@@ -22,7 +22,9 @@ from edgegas.training.fit.novelty import Likelihood, Limits
 _FEWEST_LESSONS = 6000
 _LESSONS_OF_A_LABEL = 300
 _NEARBY = 0.4
-"""Of a label's own spread. Half of the lessons lie this near to a window that was recorded."""
+_AFAR = 3
+"""Of a label's own spread. A third of the lessons lie near a window that was recorded, a third
+spread as the label does, and a third as far as an unfamiliar day may."""
 _LESSONS_AT_ONCE = 100
 """Each may have thousands of features."""
 
@@ -70,7 +72,8 @@ class Teacher:
                 drawn = [own[n] for n in random.integers(len(own), size=_LESSONS_AT_ONCE)]
                 noise = random.normal(size=(len(drawn), len(mean))) @ spread
                 points = self.statistics_of(drawn) + _NEARBY * noise
-                points[::2] = mean + noise[::2]
+                points[::3] = mean + noise[::3]
+                points[1::3] = mean + _AFAR * noise[1::3]
                 statistics.append(points)
                 probabilities.append(self._answers(drawn, points))
         return np.vstack(statistics), np.vstack(probabilities)

@@ -1,6 +1,7 @@
 """Exports of real recordings, under the sanitisers and on emulated microcontrollers."""
 
 import pytest
+from boards import SCAN_OPTIONS
 from cores import HERE, agreement, cost, program, recordings_in, replayed, run
 from jars import dosed_sittings
 from support import edgegas
@@ -66,3 +67,16 @@ def test_every_core_gives_what_predict_gives_within_the_size_that_was_printed(
     flash, ram, _ = cost(export, recordings[:1], "Cortex-M4F")
     assert 0.9 * printed["flash_bytes"] < flash <= printed["flash_bytes"]
     assert 0.9 * printed["ram_bytes"] < ram <= printed["ram_bytes"]
+
+
+def test_it_leans_as_the_pis_model_does_on_a_day_that_is_unfamiliar(shared, tmp_path):
+    days = set(shared.glob("data/solvent-scans/*/*/"))
+    odd = {day for day in days if day.name == "2024-11-24"}
+    full = trained(linked(tmp_path / "data", days - odd, 2), tmp_path, *SCAN_OPTIONS)
+    edgegas("export", full, "-o", tmp_path / "c", "--folds", 0).succeeded()
+    later = linked(tmp_path / "test", odd, 2)
+    scores = [
+        edgegas("evaluate", m, later, "--json").objects[0]
+        for m in (full, tmp_path / "c/model.onnx")
+    ]
+    assert scores[1]["balanced_accuracy"] == pytest.approx(scores[0]["balanced_accuracy"], abs=0.03)

@@ -85,5 +85,7 @@ def test_from_a_blank_pi(trained, tmp_path):
     script = script.replace("edgegas service", "edgegas service --user nobody")
     environment = {**os.environ, "HOME": str(home)}
     assert "ethanol" in sh("bash", "-ec", script, cwd=clone, env=environment)
-    assert f"{home}/venv/bin/" in (home / "edgegas.service").read_text()
+    unit = (home / "edgegas.service").read_text()
+    assert f"{home}/venv/bin/" in unit
+    assert "/dev/i2c-1" in unit
     assert (home / "edgegas" / "firmware_bridge" / "70-edgegas.rules").exists()

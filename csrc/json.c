@@ -37,7 +37,7 @@ static void put_fixed(const writer *out, uint32_t units, int decimals) {
     put(out, first);
 }
 
-static uint32_t rounded(eg_real value) { return (uint32_t)(2 * value + 1) / 2; }
+static uint32_t rounded(eg_real value) { return value > 0 ? (uint32_t)(2 * value + 1) / 2 : 0; }
 
 /* To three figures. */
 static void put_amount(const writer *out, eg_real value) {

@@ -3,19 +3,25 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edgegas.atomic import write_atomically
-from edgegas.cli import arguments
+from edgegas.cli import arguments, source
 from edgegas.cli.output import progress, say, show, show_json
-from edgegas.errors import EdgegasError, UsageError, naming
+from edgegas.errors import EdgegasError, naming
 from edgegas.extras import require_extra
+from edgegas.microcontroller.folder import ExportFolder
+from edgegas.microcontroller.wiring import wiring_of
+from edgegas.model.card import Card
 from edgegas.model.file import ModelFile
-from edgegas.model.store import require_windows
+from edgegas.model.store import Store, require_windows
 
 if TYPE_CHECKING:
     from edgegas.microcontroller.scores import Scores
 
-_MARK = "edgegas_model.h"
-"""Every export has this file."""
+
+_ON_AN_AVR = "An AVR keeps the tables in RAM too, and needs about {:.1f} kB of it; a Mega has 8."
+_UNKNOWN_HEATER = (
+    "The recordings do not give their heater profile, and their pace is not that of HP-354. "
+    "For a BME68x on our driver, export again with --heater-profile and --duty-cycle."
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     for memory, usual in (("flash", "256kB"), ("ram", "64kB")):
         about = f"the most that it may take (default {usual})"
         add(f"--{memory}", type=arguments.board_memory, default=usual, metavar="SIZE", help=about)
+    source.add_heater(parser)
     arguments.add_folds(parser, default=3)
     arguments.add_json(parser)
 
@@ -33,9 +40,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> None:
     require_extra("train", "`export`")
     file = ModelFile.read(args.model)
+    card, store = file.contents(with_store=True)
     with naming(args.model):
-        _require_exportable(file, args.target)
-    _require_own_folder(args.output, args.model)
+        _require_exportable(card, store, args.target)
+        wiring = wiring_of(card, source.heater_choice(args))
+    folder = ExportFolder(args.output, args.target)
     from edgegas.microcontroller import budget, check, scores, targets
     from edgegas.microcontroller.small import SmallModel
     from edgegas.microcontroller.teacher import Teacher
@@ -47,7 +56,7 @@ def main(args: Namespace) -> None:
         units = budget.units_within(budget.Size(args.flash, args.ram), teacher)
         small = SmallModel.of(teacher, units)
         check.require_parity(small, teacher)
-        files = targets.files_of(small, check.check_fields(small), args.target)
+        files = targets.files_of(small, check.check_fields(small), wiring, args.target)
 
         def on_fold() -> None:
             step("Scoring on held-out windows", next(steps), args.folds + 1)
@@ -56,11 +65,10 @@ def main(args: Namespace) -> None:
             scores.held_out_scores(teacher, units, args.folds, on_fold) if args.folds else None
         )
 
-    for name, data in files.items():
-        path = args.output / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not (path.exists() and targets.YOURS.fullmatch(name)):
-            write_atomically(path, data)
+    if kept := folder.write(files):
+        say(f"Kept as you changed them, so see that they suit this model: {', '.join(kept)}.")
+    if card.expected.channels.is_scan and not (wiring.is_bme68x or wiring.is_cycled):
+        say(_UNKNOWN_HEATER)
     size = budget.size_of(small.fields)
     if args.json:
         facts = {"output": str(args.output), "target": args.target, "units": units}
@@ -74,12 +82,12 @@ def main(args: Namespace) -> None:
     show(
         f"It takes about {size.flash / 1000:.1f} kB of flash and {size.ram / 1000:.1f} kB of RAM "
         "on a Cortex-M4F, by estimate.",
+        *([_ON_AN_AVR.format(size.avr_ram / 1000)] if args.target == "arduino" else []),
         f"Wrote {args.output}. Its README.md says what to do next.",
     )
 
 
-def _require_exportable(file: ModelFile, target: str) -> None:
-    card, store = file.contents(with_store=True)
+def _require_exportable(card: Card, store: Store, target: str) -> None:
     if card.signal.has_onsets:
         raise EdgegasError(
             "it is a model of puffs, whose tracker and features are too large for a "
@@ -93,17 +101,6 @@ def _require_exportable(file: ModelFile, target: str) -> None:
         raise EdgegasError(
             "its recordings had no times, so a board cannot know how often to read; "
             "train it again with --rate."
-        )
-
-
-def _require_own_folder(folder: Path, model: Path) -> None:
-    """An export has a README.md and a model.onnx, which must not replace a person's own."""
-    if model.resolve() == (folder / "model.onnx").resolve():
-        raise UsageError(f"{folder}: the export would replace the model; choose another folder.")
-    places = (folder / place / _MARK for place in ("", "src", "components/edgegas"))
-    if folder.exists() and any(folder.iterdir()) and not any(map(Path.exists, places)):
-        raise UsageError(
-            f"{folder}: it holds other files; give a new folder, or an earlier export."
         )
 
 

@@ -1,6 +1,6 @@
 """The options that say where live readings come from: a board's port, or a sensor on the bus."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from edgegas.reading.source import Source
 from edgegas.samples.heater import PROFILES, Heater
 from edgegas.samples.origin import Expected
 from edgegas.sensors.bus import USUAL_BUS
-from edgegas.sensors.choice import SensorChoice, read_profile
+from edgegas.sensors.choice import HeaterChoice, SensorChoice, read_profile
 from edgegas.sensors.reader import SensorReader
 
 _SENSORS_FOR: dict[str, tuple[str | None, ...]] = {
@@ -45,12 +45,18 @@ def profile(text: str) -> str | Path:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("the board or the sensor").add_argument
+    group = parser.add_argument_group("the board or the sensor")
+    add = group.add_argument
     add("--port", help="the board's serial port, or - for a pipe (default: the only board)")
     add("--baud", type=arguments.whole, metavar="N", help="the sketch's baud rate (default 115200)")
     add("--sensor", choices=["bme68x", "ads1115"], help="one on the I²C bus, in place of a board")
     add("--bus", type=int, metavar="N", help="its bus, /dev/i2c-N (default 1)")
     add("--address", type=address, metavar="0x77", help="its address (default: the usual ones)")
+    add_heater(group)
+
+
+def add_heater(options: _ActionsContainer) -> None:
+    add = options.add_argument
     add(
         "--heater-profile",
         type=profile,
@@ -70,10 +76,15 @@ def sensor_choice(args: Namespace, remembered: Heater | None = None) -> SensorCh
         return None
     require_extra("i2c", "--sensor")
     bus = USUAL_BUS if args.bus is None else args.bus
-    choice = SensorChoice(args.sensor, bus, args.address, remembered, args.duty_cycle)
-    if isinstance(given := args.heater_profile, Path):
-        return replace(choice, profile=read_profile(given))
-    return replace(choice, profile=Heater.standard(given)) if given else choice
+    heater = heater_choice(args)
+    heater = replace(heater, profile=heater.profile or remembered)
+    return SensorChoice(args.sensor, bus, args.address, heater)
+
+
+def heater_choice(args: Namespace) -> HeaterChoice:
+    given = args.heater_profile
+    profile = read_profile(given) if isinstance(given, Path) else Heater.standard(given or "")
+    return HeaterChoice(profile, args.duty_cycle)
 
 
 def source_key(args: Namespace) -> str | None:

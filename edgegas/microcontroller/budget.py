@@ -28,6 +28,11 @@ class Size(NamedTuple):
     flash: float
     ram: float
 
+    @property
+    def avr_ram(self) -> float:
+        """It keeps the tables there too."""
+        return self.ram + self.flash - _CODE_BYTES
+
 
 def size_of(fields: Fields) -> Size:
     """Takes those of an `eg_model`."""

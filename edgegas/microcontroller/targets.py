@@ -15,12 +15,10 @@ from edgegas.live.outputs.home_assistant import NO_GAS, UNIDENTIFIED, option_for
 from edgegas.microcontroller import c_text
 from edgegas.microcontroller.budget import size_of
 from edgegas.microcontroller.small import SmallModel
-from edgegas.microcontroller.wiring import wiring_of
+from edgegas.microcontroller.wiring import Wiring
 from edgegas.native import Fields, ffi, lib, new
 
 Target = Literal["c", "arduino", "esphome"]
-YOURS = re.compile(r".*\.yaml")
-"""People fill these in, so a later export leaves them alone."""
 _SOURCES: dict[Target, str] = {"c": "", "arduino": "src/", "esphome": "components/edgegas/"}
 _FOR_ARDUINO = {"eg_analog.h", "eg_lines.h", "eg_wire.h"}
 _ESPHOME_BOARDS = {
@@ -31,12 +29,12 @@ _ESPHOME_BOARDS = {
 _KEY_BYTES = 32
 
 
-def files_of(small: SmallModel, check: Fields, target: Target) -> dict[str, bytes]:
+def files_of(small: SmallModel, check: Fields, wiring: Wiring, target: Target) -> dict[str, bytes]:
     """By path within the output folder."""
     carried = json.loads(zlib.decompress(ffi.buffer(lib.exported_sources)))
     texts = {"LICENSE": carried.pop("LICENSE")}
     texts |= {_SOURCES[target] + name: text for name, text in _sources(carried, target)}
-    texts |= _rendered(target, _facts(small, check) | {"target": target})
+    texts |= _rendered(target, _facts(small, check) | {"wiring": wiring, "target": target})
     return {"model.onnx": small.data} | {path: text.encode() for path, text in texts.items()}
 
 
@@ -58,7 +56,6 @@ def _facts(small: SmallModel, check: Fields) -> dict[str, Any]:
         "memory": lib.eg_nose_memory(model),
         "saved_bytes": [lib.eg_saved_bytes(model, real_bytes) for real_bytes in (4, 8)],
         "size": size_of(small.fields),
-        "wiring": wiring_of(small.card),
         "no_gas": NO_GAS,
         "unidentified": UNIDENTIFIED,
         "amount_unit": amount_units.pop() if len(amount_units) == 1 else "",

@@ -5,11 +5,16 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote
 
+import numpy as np
+
+from edgegas.errors import UsageError
 from edgegas.model.card import Card
 from edgegas.samples import units
-from edgegas.samples.heater import PROFILES, USUAL_PROFILE, Heater
+from edgegas.samples.heater import TICK_S, Heater
 from edgegas.samples.origin import USUAL_ADC_BITS, Circuit
-from edgegas.sensors.choice import remembered_heater
+from edgegas.sensors.choice import HeaterChoice, remembered_heater
+from edgegas.signal.health import ScanCheck
+from edgegas.signal.settings import SignalSettings
 
 _CYCLE_STEPS, _CYCLE_S = 10, 150
 _RATES_HZ = (1, 2, 4, 5, 10, 20, 25, 50, 100)
@@ -28,6 +33,7 @@ class Wiring:
     is_cycled: bool
     """It is an analog sensor with a cycled heater."""
     is_analog: bool
+    """Its channels can be pins, and it is known how volts become their readings."""
     sensors: list[str]
     """A name for each analog pin, as a hello spells it."""
     rate_hz: int
@@ -44,17 +50,18 @@ class Wiring:
         return float(self.circuit.adc_volts / 2**USUAL_ADC_BITS)
 
 
-def wiring_of(card: Card) -> Wiring:
+def wiring_of(card: Card, choice: HeaterChoice) -> Wiring:
     expected, signal = card.expected, card.signal
     first, count = expected.channels.gas[0], len(signal.channels)
-    heater = remembered_heater(expected)
-    scan_s = signal.scans.shortest_s if signal.scans and not heater else 0
+    heater, is_remembered = choice.for_model(expected), bool(remembered_heater(expected))
+    scan_s = signal.scans.shortest_s if signal.scans and not is_remembered else 0
     is_cycled = count % _CYCLE_STEPS == 0 and math.isclose(scan_s, _CYCLE_S, rel_tol=0.01)
-    heater = heater or Heater.parse(PROFILES[USUAL_PROFILE])
-    is_bme68x = expected.channels.is_scan and not is_cycled and count == len(heater.ticks)
+    is_bme68x = expected.channels.is_scan and _suits(heater, signal)
+    if choice != HeaterChoice() and not is_bme68x:
+        raise UsageError(f"{heater} has not the steps or the pace of its recordings.")
 
-    is_analog = is_cycled or (not expected.channels.is_scan and count <= _MOST_PINS)
-    names = expected.channels.names[:: _CYCLE_STEPS if is_cycled else 1] if is_analog else ["mq3"]
+    has_pins = is_cycled or (not expected.channels.is_scan and count <= _MOST_PINS)
+    names = expected.channels.names[:: _CYCLE_STEPS if is_cycled else 1] if has_pins else ["mq3"]
 
     wanted_hz = _USUAL_RATE_HZ if expected.channels.is_scan else signal.samples_per_s
     rate_hz = next((rate for rate in _RATES_HZ if rate >= round(wanted_hz)), _RATES_HZ[-1])
@@ -70,7 +77,7 @@ def wiring_of(card: Card) -> Wiring:
         heater,
         is_bme68x,
         is_cycled,
-        is_analog,
+        is_analog=has_pins and _is_scale_known(card),
         sensors=[quote(_STEP.sub("", name), safe="") for name in names],
         rate_hz=rate_hz,
         kept_every=max(int(rate_hz / wanted_hz + 0.01), 1),
@@ -78,3 +85,24 @@ def wiring_of(card: Card) -> Wiring:
         per_ohm=per_ohm,
         per_volt=per_volt,
     )
+
+
+def _suits(heater: Heater, signal: SignalSettings) -> bool:
+    """Whether the model would take its scans, for longer than it has patience."""
+    if len(heater.ticks) != len(signal.channels):
+        return False
+    if signal.scans is None:
+        return True
+    cycle = [1] * (heater.scans - 1) + [1 + heater.sleeps]
+    times_s = heater.scan_s * np.cumsum(cycle * (signal.scans.patience + 2))
+    steps_s = np.tile(TICK_S * np.array(heater.ticks[1:]), (len(times_s), 1))
+    return not any(ScanCheck(signal.scans).faults(times_s, steps_s))
+
+
+def _is_scale_known(card: Card) -> bool:
+    first, *others = card.expected.channels.gas
+    if any((other.unit, other.adc_bits) != (first.unit, first.adc_bits) for other in others):
+        return False
+    if first.unit == "adc":
+        return bool(first.adc_bits)
+    return units.dimension(first.unit) == "V" or card.expected.circuit is not None

@@ -1,6 +1,6 @@
 """Which sensor to read, and how: as the options say, or else as the model remembers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -22,24 +22,12 @@ _COLUMNS = {"celsius": ("temperature", "temp"), "ms": ("duration", "milliseconds
 
 
 @dataclass(frozen=True)
-class SensorChoice:
-    kind: Literal["bme68x", "ads1115"]
-    bus: int = USUAL_BUS
-    address: int | None = None
+class HeaterChoice:
     profile: Heater | None = None
     duty_cycle: str | None = None
 
-    def __str__(self) -> str:
-        return f"{self.kind} on {bus_path(self.bus)}"
-
-    def sensor_for(self, options: ReadOptions) -> Sensor:
-        expected = options.expected
-        if self.kind == "bme68x":
-            return Bme68x(self._heater(remembered_heater(expected or Expected())), self.address)
-        rate_hz = options.rate_hz or (expected and expected.rate_hz) or _USUAL_RATE_HZ
-        return Ads1115(_inputs(options), rate_hz, self.address)
-
-    def _heater(self, remembered: Heater | None) -> Heater:
+    def for_model(self, expected: Expected) -> Heater:
+        remembered = remembered_heater(expected)
         heater = self.profile or remembered or Heater.parse(PROFILES[USUAL_PROFILE])
         if remembered and heater.profile == remembered.profile:
             heater = remembered  # with its duty cycle
@@ -49,6 +37,24 @@ class SensorChoice:
         if remembered and heater.profile != remembered.profile:
             raise UsageError(f"it must be on {remembered.profile}; leave out --heater-profile.")
         return heater
+
+
+@dataclass(frozen=True)
+class SensorChoice:
+    kind: Literal["bme68x", "ads1115"]
+    bus: int = USUAL_BUS
+    address: int | None = None
+    heater: HeaterChoice = field(default_factory=HeaterChoice)
+
+    def __str__(self) -> str:
+        return f"{self.kind} on {bus_path(self.bus)}"
+
+    def sensor_for(self, options: ReadOptions) -> Sensor:
+        expected = options.expected
+        if self.kind == "bme68x":
+            return Bme68x(self.heater.for_model(expected or Expected()), self.address)
+        rate_hz = options.rate_hz or (expected and expected.rate_hz) or _USUAL_RATE_HZ
+        return Ads1115(_inputs(options), rate_hz, self.address)
 
 
 def remembered_heater(expected: Expected) -> Heater | None:

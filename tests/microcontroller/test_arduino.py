@@ -9,6 +9,11 @@ from chips import Bme68x
 from jars import LEVELS, steady
 from support import edgegas
 
+KNOWN_TO_BE_COUNTS = [
+    ("FITS_THE_MODEL = false", "FITS_THE_MODEL = true"),
+    ("PRINT_READINGS = true", "PRINT_READINGS = false"),
+]
+
 pytestmark = pytest.mark.platforms
 
 
@@ -57,7 +62,9 @@ def test_the_bme688_example_names_a_solvent_and_switches_its_pin(shared, solvent
 def test_the_analog_example_names_a_smell_on_three_pins(jars, tmp_path):
     library = exported(jars, tmp_path)
     volts = steady(LEVELS["coffee"], 45) / 1024 * 5
-    printed, pins = simulated(built(library, "AnalogPins"), volts, board="mega")
+    printed, pins = simulated(
+        built(library, "AnalogPins", *KNOWN_TO_BE_COUNTS), volts, board="mega"
+    )
     assert "coffee" in {event.get("gas") for event in events_in(printed)}
     assert ("switch", 1) in {(pin, level) for pin, _, level in pins}
     built(library, "Bme688")

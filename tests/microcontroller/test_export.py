@@ -140,7 +140,7 @@ def test_what_cannot_be_exported_is_refused_with_a_cure(trained, continuous, jar
     edgegas("export", continuous, "-o", out, "--target", "arduino").failed("no times", "--rate")
     assert not out.exists()
     (tmp_path / "README.md").write_text("mine")
-    edgegas("export", jars, "-o", tmp_path).failed("other files", status=2)
+    edgegas("export", jars, "-o", tmp_path).failed("other things", status=2)
     assert (tmp_path / "README.md").read_text() == "mine"
 
 
@@ -189,9 +189,45 @@ def test_labels_stay_text_and_no_name_of_a_file_is_given_away(tmp_path):
     assert events[-1]["channel"] == "b??/"
 
 
-def test_a_later_export_keeps_the_yaml_that_was_filled_in(jars, tmp_path):
-    export = ["export", jars, "-o", tmp_path / "e", "--target", "esphome", "--folds", 0]
-    edgegas(*export).succeeded()
+def test_a_later_export_replaces_only_what_an_earlier_one_wrote(jars, ladder, tmp_path):
+    words = ["-o", tmp_path / "e", "--folds", 0, "--target", "esphome"]
+    edgegas("export", jars, *words).succeeded()
     (tmp_path / "e/secrets.yaml").write_text("mine")
-    edgegas(*export).succeeded()
+    for _ in range(2):
+        assert "secrets.yaml" in edgegas("export", ladder, *words).succeeded().err
     assert (tmp_path / "e/secrets.yaml").read_text() == "mine"
+    assert '"weak"' in (tmp_path / "e/components/edgegas/edgegas_model.c").read_text()
+    edgegas("export", jars, *words[:-2]).failed("--target esphome", status=2)
+    shutil.copy(jars, tmp_path / "e/model.onnx")
+    edgegas("export", ladder, *words).failed("model.onnx", "changed", status=2)
+    assert (tmp_path / "e/model.onnx").read_bytes() == jars.read_bytes()
+
+
+def test_replay_finds_channels_by_name_or_says_why_not(jars_export, replay, tmp_path):
+    frames = steady(TEA, 200)
+    log = write(tmp_path / "log.csv", np.c_[frames[:, [1, 0]], frames], "b,a,x,y,c")
+    events = assert_same_events(replay, jars_export / "model.onnx", log)
+    assert {event.get("gas") for event in events} == {None, "tea"}
+    for text, cause in {
+        "time_s,b,x,c\n0,1,2,3": "lacks",
+        "time_ms,a,b,c\n0,1,2,3": "in ms",
+        "0,1,2": "too few",
+        '"0","1","2","3"': "No line",
+    }.items():
+        with pytest.raises(AssertionError, match=cause):
+            sh(replay, input=text)
+
+
+def test_the_driver_is_offered_only_with_a_heater_that_has_the_recordings_pace(tmp_path):
+    header = "time_s," + ",".join(f"step {n} (ohm)" for n in range(10))
+    for number, (label, levels) in enumerate(LEVELS.items()):
+        frames = np.tile(steady(levels, 60, number), 4)[:, :10]
+        table = np.c_[27.44 * np.arange(60), frames]
+        np.savetxt(tmp_path / f"{label}.csv", table, "%g", ",", header=header, comments="")
+    edgegas("train", tmp_path, "-o", tmp_path / ".m.onnx", "--folds", 0).succeeded()
+    export = ["export", tmp_path / ".m.onnx", "-o", tmp_path / "e", "--target=esphome", "--folds=0"]
+    assert "--heater-profile" in edgegas(*export).succeeded().err
+    assert "bme68x" not in (tmp_path / "e/esp32.yaml").read_text()
+    edgegas(*export, "--heater-profile", "HP-354").failed("pace", status=2)
+    edgegas(*export, "--heater-profile", "HP-322").succeeded()
+    assert "bme68x" in (tmp_path / "e/esp32.yaml").read_text()

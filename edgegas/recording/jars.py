@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from edgegas.errors import EdgegasError
 from edgegas.recording.cues import Cue, Step, training_command
 from edgegas.recording.doses import note_amount
 from edgegas.recording.draft import Draft, prepare
+from edgegas.recording.quality import MOST_RETAKES, is_railed
 from edgegas.recording.takes import Take
 from edgegas.samples.frames import Block
 from edgegas.samples.quantity import is_air
@@ -14,6 +16,7 @@ _MOVING_IN = 1 / 4
 """Of a stay. The sensor gets this long to take on a smell before it is recorded."""
 _AIRING = 1 / 2
 """Of a stay, between two jars."""
+_RAILED = "the readings were at the end of their range, from a loose wire or too strong a smell"
 
 
 class JarRecorder:
@@ -28,6 +31,7 @@ class JarRecorder:
         self._now_s = 0.0
         self._step_began_s: float | None = None
         self._draft: Draft | None = None
+        self._retakes = 0
 
     @property
     def seconds_left(self) -> float | None:
@@ -99,6 +103,13 @@ class JarRecorder:
 
     def _finish(self) -> list[Cue]:
         assert self._draft
+        _, frames = self.trace.since(self._now_s - self.takes[0].exposure_s)
+        if is_railed(frames, self.trace.channels):
+            self._retakes += 1
+            if self._retakes >= MOST_RETAKES and not self._prompts:
+                raise EdgegasError(f"{MOST_RETAKES} takes failed in a row: {_RAILED}.")
+            return self.interrupt(_RAILED)
+        self._retakes = 0
         path = self._draft.keep(self._folder / self.takes[0].label / self._day)
         note_amount(self._folder, path, self.takes[0].amount)
         self._draft = None

@@ -8,6 +8,8 @@ from edgegas.samples.channels import Channels
 from edgegas.signal.ticks import is_steady
 
 FEWEST_SAMPLES = 10
+MOST_RETAKES = 3
+"""In a row, where nobody is there to mend the cause."""
 _STEADY = 0.0075
 """Of the reading, over the lead-in."""
 _WEAK = 0.03
@@ -32,6 +34,15 @@ def flaw_of_take(lead_in: Floats, response: Floats, channels: Channels) -> str |
         for before, after, channel in zip(lead_in.T, response.T, channels.gas, strict=False)
     ]
     return None if None in flaws else max(flaws, key=lambda flaw: "clipped" in (flaw or ""))
+
+
+def is_railed(frames: Floats, channels: Channels) -> bool:
+    """For a smell that stays: whether no channel had a reading, for much of the time."""
+    gas = frames[:, : len(channels.gas)]
+    can_be_zero = [channel.unit not in ("adc", "ohm") for channel in channels.gas]
+    is_full = np.vectorize(lib.eg_is_full_scale, [bool])(gas)
+    is_reading = np.isfinite(gas) & ~is_full & ((gas != 0) | can_be_zero)
+    return bool(np.mean(~is_reading.any(axis=1)) > _CLIPPED_SHARE)
 
 
 def _flaw(lead_in: Floats, response: Floats, may_be_pinned: bool) -> str | None:

@@ -8,13 +8,11 @@ from edgegas.errors import EdgegasError, TooSlowError
 from edgegas.recording.cues import Cue, Step, training_command
 from edgegas.recording.doses import note_amount
 from edgegas.recording.draft import Draft, prepare
-from edgegas.recording.quality import FEWEST_SAMPLES, are_steady, flaw_of_take
+from edgegas.recording.quality import FEWEST_SAMPLES, MOST_RETAKES, are_steady, flaw_of_take
 from edgegas.recording.takes import Take, Timing
 from edgegas.samples.frames import Block, typical_rate
 from edgegas.samples.trace import Trace
 
-_MOST_RETAKES = 3
-"""In a row, when there is no person to give up."""
 _LEAD_SAMPLES = 8
 
 
@@ -121,8 +119,8 @@ class Recorder:
         if flaw := flaw_of_take(frames[is_before], frames[~is_before], self.trace.channels):
             cues = self._retake(f"Once more, please: {flaw}.")
             self._retakes += 1
-            if self._retakes >= _MOST_RETAKES and not self._prompts:
-                raise EdgegasError(f"{take.label} failed {_MOST_RETAKES} takes in a row: {flaw}.")
+            if self._retakes >= MOST_RETAKES and not self._prompts:
+                raise EdgegasError(f"{take.label} failed {MOST_RETAKES} takes in a row: {flaw}.")
             return cues
         path = self._draft.keep(self._folder / take.label)
         note_amount(self._folder, path, take.amount)

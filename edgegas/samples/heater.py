@@ -68,7 +68,9 @@ class Heater:
         if not all(0 < celsius <= _MOST_CELSIUS for celsius in self.celsius):
             raise EdgegasError(f"a heater step is between 1 and {_MOST_CELSIUS} °C.")
         if not all(0 < ticks <= _MOST_IN_A_BYTE for ticks in self.ticks):
-            raise EdgegasError(f"a heater step lasts for 1 to {_MOST_IN_A_BYTE} ticks of 140 ms.")
+            raise EdgegasError(
+                f"a heater step lasts for 1 to {_MOST_IN_A_BYTE} ticks: 140 ms to 35.7 s."
+            )
         if not (0 < self.scans <= _MOST_IN_A_BYTE and 0 <= self.sleeps <= _MOST_IN_A_BYTE):
             raise EdgegasError(f"a duty cycle has up to {_MOST_IN_A_BYTE} scans, and sleeps.")
 

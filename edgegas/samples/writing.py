@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 from edgegas.arrays import Floats
 from edgegas.samples import units
@@ -13,11 +14,14 @@ AMBIENT_MARK = "ambient "
 HEATER_MARK = "# heater "
 AMOUNTS_HEADER = "recording,amount,unit\n"
 _RUN_BY_A_SPREADSHEET = "=+-@"
+_ADC_INPUT = re.compile(r"A\d\b")
+"""A model must remember which input its sensor is on."""
 
 
 def csv_header(channels: Channels) -> str:
     names = [_title(channel) for channel in channels.gas]
-    if len(names) == 1:  # it names no sensor, so that any model of one sensor reads it
+    # A lone channel names no sensor, so that any model of one sensor reads it.
+    if len(names) == 1 and not _ADC_INPUT.match(names[0]):
         names = ["_".join(filter(None, ["gas", channels.gas[0].unit]))]
     names += [
         AMBIENT_MARK + channel.name.removeprefix(AMBIENT_MARK) for channel in channels.ambient

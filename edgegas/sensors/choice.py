@@ -1,5 +1,6 @@
 """Which sensor to read, and how: as the options say, or else as the model remembers."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,7 @@ from edgegas.reading import kit
 from edgegas.reading.files import reading
 from edgegas.reading.options import ALL_COLUMNS, ReadOptions
 from edgegas.reading.side_table import read_side_table
+from edgegas.samples import units
 from edgegas.samples.heater import PROFILES, TICK_S, USUAL_PROFILE, Heater
 from edgegas.samples.origin import Expected
 from edgegas.samples.units import without_brackets
@@ -18,7 +20,10 @@ from edgegas.sensors.bus import USUAL_BUS, bus_path
 
 Sensor = Bme68x | Ads1115
 _USUAL_RATE_HZ = 10
-_COLUMNS = {"celsius": ("temperature", "temp"), "ms": ("duration", "milliseconds")}
+_COLUMNS = {"celsius": ("temperature", "temp"), "ms": ("duration", "milliseconds", "ticks")}
+_CELSIUS = re.compile(r"(deg )?(c|celsius|degc)?")
+_NUMBER = re.compile(r"\d{1,6}(\.\d*|,\d\d?)?")
+"""A comma before three digits could mark either thousands or decimals."""
 
 
 @dataclass(frozen=True)
@@ -67,16 +72,27 @@ def read_profile(path: Path) -> Heater:
     if path.suffix.lower() in (kit.CONFIGURATION, kit.RAW_DATA):
         with reading(path):
             return kit.first_heater(path)
-    rows = read_side_table(path, _COLUMNS).rows
+    table = read_side_table(path, _COLUMNS)
     with naming(path):
-        try:
-            celsius, lengths_ms = ([float(row[name]) for _, row in rows] for name in _COLUMNS)
-            ticks = tuple(round(ms / 1000 / TICK_S) for ms in lengths_ms)
-            heater = Heater(tuple(map(round, celsius)), ticks)
-        except (ValueError, OverflowError) as error:
-            raise EdgegasError("its celsius and ms must be plain numbers.") from error
+        if not _CELSIUS.fullmatch(" ".join(units.words(table.titles["celsius"])[1:])):
+            raise EdgegasError(f"{table.titles['celsius']!r} must be in °C.")
+        title = table.titles["ms"]
+        unit = units.time_unit(title)
+        if not unit and units.words(title)[-1:] != ["ticks"]:
+            raise EdgegasError(f"{title!r} needs its unit: ms, s or ticks, as in 'duration (ms)'.")
+        in_ticks = units.SECONDS_IN[unit] / TICK_S if unit else 1
+        celsius = tuple(_whole(row["celsius"], 1, line) for line, row in table.rows)
+        heater = Heater(
+            celsius, tuple(_whole(row["ms"], in_ticks, line) for line, row in table.rows)
+        )
         heater.require_possible()
     return heater
+
+
+def _whole(cell: str, factor: float, line: int) -> int:
+    if not (number := _NUMBER.fullmatch(cell)):
+        raise EdgegasError(f"line {line} has {cell!r}, where a plain number should be.")
+    return round(factor * float(number[0].replace(",", ".")))
 
 
 def _inputs(options: ReadOptions) -> tuple[str, ...]:

@@ -15,6 +15,10 @@ from jars import LEVELS, sittings, steady
 from playwright.sync_api import expect
 from support import EDGEGAS, Process, edgegas, eventually
 
+from edgegas.errors import EdgegasError
+from edgegas.live.project.folder import Plan, ProjectFolder
+from edgegas.samples.channels import Channel, Channels
+from edgegas.samples.heater import Heater
 from edgegas.simulation.sensor import STRENGTHS, Sensor
 
 OWN = {"X_Edgegas": "page"}
@@ -194,7 +198,7 @@ def test_a_laptop_trains_on_the_download_and_its_model_goes_live(recorded, train
 
     archive = recorded.ask("POST", "/api/download/recordings", "{}", **OWN)[1]
     zipfile.ZipFile(io.BytesIO(archive)).extractall(tmp_path / "laptop")
-    command = recorded.call("project")["command"].split()[1:]
+    command = recorded.call("project")["command"][1:]
     with Process(*EDGEGAS, *command, "--folds=0", cwd=tmp_path / "laptop") as laptop:
         assert laptop.wait() == 0
     model = (tmp_path / "laptop" / "model.onnx").read_bytes()
@@ -208,6 +212,35 @@ def test_a_laptop_trains_on_the_download_and_its_model_goes_live(recorded, train
     recorded.run.expect(gas="tea")
     assert "is not used, because" in upload(trained.read_bytes())[1]
     assert (tmp_path / "jars" / "model.onnx").read_bytes() == model
+
+
+def test_a_failed_training_is_shown_beside_any_remark_and_its_take_can_be_found(
+    page, recorded, tmp_path
+):
+    shutil.copy(tmp_path / "jars/air/day-0/a.csv", tmp_path / "jars/coffee/day-0/a.csv")
+    page.goto(recorded.url)
+    press(page, "Train")
+    expect(page.locator("#training-failure")).to_contain_text("coffee/day-0/a.csv")
+    expect(page.locator("#takes li")).to_have_count(9)
+    expect(page.locator("#takes")).to_contain_text("coffee/day-0/a.csv")
+    picture(page, "9-failed")
+
+
+def test_a_project_keeps_to_one_sensor_and_outlasts_a_damaged_plan(tmp_path):
+    def with_heater(name):
+        return Channels(tuple(map(Channel, "abc")), heater=Heater.standard(name))
+
+    folder = ProjectFolder(sittings(tmp_path, 1))
+    folder.create()
+    folder.set_plan(Plan(True, ("coffee", "tea"), 60))
+    folder.set_sensor(with_heater("HP-354"))
+    folder.set_plan(Plan(True, ("coffee",), 60))
+    with pytest.raises(EdgegasError, match="320x5"):
+        ProjectFolder(tmp_path).set_sensor(with_heater("HP-411"))
+    with pytest.raises(EdgegasError, match="have a, b, c, and the sensor now gives a;"):
+        ProjectFolder(tmp_path).set_sensor(Channels((Channel("a"),)))
+    (folder.own / "project.json").write_text("")
+    assert ProjectFolder(tmp_path).plan is None
 
 
 def test_every_new_request_is_guarded(tmp_path):

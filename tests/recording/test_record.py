@@ -6,8 +6,10 @@ from support import EDGEGAS, GASES, RATE_HZ, Process, Terminal, edgegas, eventua
 
 from edgegas import EdgegasError
 from edgegas.recording.draft import SET_ASIDE
+from edgegas.recording.jars import JarRecorder
 from edgegas.recording.recorder import Recorder
-from edgegas.recording.takes import Timing, remaining_takes
+from edgegas.recording.takes import Timing, remaining_stays, remaining_takes
+from edgegas.samples.channels import Channels
 from edgegas.samples.frames import Block
 from edgegas.simulation.sensor import Sensor
 
@@ -92,3 +94,14 @@ def test_the_order_is_shuffled_and_strengths_and_durations_vary(tmp_path):
     assert len(rounds) > 1
     assert all(sorted(order) == GASES for order in rounds)
     assert len({(take.strength, take.exposure_s) for take in takes}) == 9
+
+
+@pytest.mark.parametrize(("unit", "reading", "is_kept"), [("adc", 1023, False), ("ppb", 0, True)])
+def test_a_stay_at_the_rail_is_asked_for_again(tmp_path, unit, reading, is_kept):
+    takes = remaining_stays(tmp_path, "today", ["tea"], 1, 20, {})
+    recorder, steps = JarRecorder(tmp_path, "today", takes, prompts=False), []
+    recorder.begin()
+    for second in range(45):
+        block = Block(np.full((1, 1), float(reading)), np.array([second]), Channels.single(unit))
+        steps += [cue.step for cue in recorder.feed(block)] if recorder.takes else []
+    assert ("saved" in steps, "retake" in steps) == (is_kept, not is_kept)

@@ -10,11 +10,13 @@ from boards import OnTheBus, real_scans
 from support import EDGEGAS, edgegas, eventually
 
 from edgegas.cli import arguments, run_options, source
+from edgegas.errors import EdgegasError
 from edgegas.model.inference import Model
 from edgegas.reading.files import read_file
 from edgegas.reading.options import ReadOptions
 from edgegas.samples.heater import Heater
 from edgegas.samples.origin import Expected
+from edgegas.samples.writing import csv_header, csv_rows
 from edgegas.sensors.choice import SensorChoice, read_profile
 
 QUICK = "celsius,ms\n320,140\n100,140\n200,280\n"
@@ -142,7 +144,7 @@ def test_a_kits_heater_and_duty_cycle_are_what_run_sets(shared, tmp_path):
     [
         ("celsius,ms\n450,140", "400 °C"),
         ("celsius,ms\n300,20", "ticks"),
-        ("celsius,ms\nhot,1", "numbers"),
+        ("celsius,ms\nhot,1", "line 2"),
     ],
 )
 def test_a_profile_that_the_chip_cannot_run_is_refused(tmp_path, text, problem):
@@ -156,3 +158,41 @@ def test_a_service_may_use_that_bus_and_no_other_device(solvents):
     allowed = [line for line in unit.splitlines() if line.startswith(("DeviceAllow", "Supplem"))]
     assert allowed == ["SupplementaryGroups=i2c", "DeviceAllow=/dev/i2c-0 rw"]
     assert '"--sensor=bme68x" "--bus=0"' in unit
+
+
+def test_a_model_of_one_input_remembers_which(tmp_path):
+    channels = SensorChoice("ads1115").sensor_for(ReadOptions(("A2",))).channels
+    for seed, (label, volts) in enumerate({"air": 1, "tea": 2}.items()):
+        values = np.random.default_rng(seed).normal(volts, 0.01, (600, 1))
+        rows = csv_rows(np.arange(600) / 10, values)
+        (tmp_path / f"{label}.csv").write_text(csv_header(channels) + rows)
+    edgegas("train", tmp_path, "-o", tmp_path / ".m.onnx", "--folds", 0).succeeded()
+    options = ReadOptions().expecting(Model.load(tmp_path / ".m.onnx").card.expected)
+    assert SensorChoice("ads1115").sensor_for(options).channels.names == ("A2",)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "celsius,ms\n320,700\n100,28000",
+        "Temperature (°C);Duration (s)\n320,0;0,7\n100;28",
+        "temp,duration (ticks)\n320,5\n100,200",
+    ],
+)
+def test_a_profile_is_read_in_the_units_of_its_header(tmp_path, text):
+    (tmp_path / "p.csv").write_text(text, "utf-8")
+    assert read_profile(tmp_path / "p.csv").profile == "320x5 100x200"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Temperature (°F),ms\n392,700", "°C"),
+        ("celsius,duration\n320,140", "needs its unit"),
+        ('celsius,ms\n320,700\n100,"1,400"', "line 3"),
+    ],
+)
+def test_a_profile_in_doubtful_units_is_refused(tmp_path, text, cause):
+    (tmp_path / "p.csv").write_text(text, "utf-8")
+    with pytest.raises(EdgegasError, match=cause):
+        read_profile(tmp_path / "p.csv")

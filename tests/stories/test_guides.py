@@ -77,7 +77,7 @@ def test_from_a_blank_pi(trained, tmp_path):
         step for step in commands("raspberry-pi.md") if not NEEDS_ROOT_OR_A_PERSON.search(step)
     ]
     on_the_laptop = [step for step in steps if step.startswith("rsync")]
-    script = "\n".join([*on_the_laptop, "cd ~", *steps[len(on_the_laptop) :]])
+    script = "\n".join([*on_the_laptop, "cd ~", *(s for s in steps if s not in on_the_laptop)])
     script = script.replace("pi@nose.local:", f"{home}/")
     script = script.replace("python3 -m venv", f"{sys.executable} -m venv")
     script = script.replace("edgegas ports", "edgegas ports || true")

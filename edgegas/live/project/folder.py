@@ -2,6 +2,7 @@
 
 import time
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -24,9 +25,11 @@ from edgegas.recording.takes import (
     remaining_takes,
     takes_in,
 )
+from edgegas.samples.channels import Channels
 from edgegas.samples.heater import Heater
 from edgegas.samples.labels import MOST_LABELS, folder_name_fault, label_key
 from edgegas.samples.quantity import is_air
+from edgegas.samples.units import without_brackets
 
 _CLEAN_LABEL = "air"
 _SHORTEST_S, _LONGEST_S = 5, 7200
@@ -44,6 +47,8 @@ class Plan:
     seconds: float
     """Of each puff, or in each jar."""
     heater: Heater | None = None
+    channels: tuple[str, ...] = ()
+    """These two are of the sensor that made the recordings."""
 
     @property
     def clean_label(self) -> str | None:
@@ -95,11 +100,8 @@ class ProjectFolder:
         self.report = self.own / "report.html"
         self._plan_file = self.own / "project.json"
         self.plan: Plan | None = None
-        if self._plan_file.exists():
-            try:
-                self.plan = msgspec.json.decode(self._plan_file.read_bytes(), type=Plan)
-            except ValueError as error:
-                raise EdgegasError(f"{self._plan_file}: it is damaged; delete it.") from error
+        with suppress(OSError, ValueError):  # the page then asks for it again
+            self.plan = msgspec.json.decode(self._plan_file.read_bytes(), type=Plan)
 
     def create(self) -> None:
         prepare(self.path)
@@ -115,12 +117,34 @@ class ProjectFolder:
         """Those that have recordings."""
         return sorted(f.name for f in self.path.glob("[!.]*/") if self._recordings(f.name))
 
-    def set_plan(self, typed: Plan, heater: Heater | None) -> None:
-        plan, recorded = replace(typed.checked(), heater=heater), self.labels
+    def set_plan(self, typed: Plan) -> None:
+        channels = self.plan.channels if self.plan else ()
+        plan, recorded = (
+            replace(typed.checked(), heater=self.heater, channels=channels),
+            self.labels,
+        )
         if self.plan and recorded and plan.stays != self.plan.stays:
             raise EdgegasError("Puffs and smells that stay cannot share a project; start another.")
         spellings = {label_key(label): label for label in recorded}
-        plan = replace(plan, labels=tuple(spellings.get(label_key(n), n) for n in plan.labels))
+        self._keep(replace(plan, labels=tuple(spellings.get(label_key(n), n) for n in plan.labels)))
+
+    def set_sensor(self, now: Channels) -> None:
+        """Takes of other channels or another heater could not be trained on together."""
+        plan, names = self._planned(), tuple(map(without_brackets, now.names))
+        if self.labels and plan.heater and now.heater and now.heater != plan.heater:
+            raise EdgegasError(
+                f"The recordings were made with the heater on {plan.heater}; set the sensor so "
+                "again, or start another project."
+            )
+        # A model chooses the channels, and may have left out one that does not work.
+        if self.labels and plan.channels not in ((), names) and not self.model.exists():
+            raise EdgegasError(
+                f"The recordings have {', '.join(plan.channels)}, and the sensor now gives "
+                f"{', '.join(names)}; start it as before, or start another project."
+            )
+        self._keep(replace(plan, heater=now.heater or plan.heater, channels=names))
+
+    def _keep(self, plan: Plan) -> None:
         write_atomically(self._plan_file, msgspec.json.encode(plan))
         self.plan = plan
 
@@ -157,15 +181,15 @@ class ProjectFolder:
         takes = remaining_takes(self.path, labels, repeats, timing)
         return Recorder(self.path, takes, timing, prompts=True)
 
-    def newest(self, count: int) -> list[tuple[str, float]]:
-        """Recordings, by their paths within the folder, and when each was saved."""
+    def takes(self) -> list[tuple[str, float]]:
+        """Newest first, by their paths within the folder, with when each was saved."""
         files = [file for label in self.labels for file in self._recordings(label)]
         dated = [(file.relative_to(self.path).as_posix(), file.stat().st_mtime) for file in files]
-        return sorted(dated, key=lambda pair: (pair[1], pair[0]), reverse=True)[:count]
+        return sorted(dated, key=lambda pair: (pair[1], pair[0]), reverse=True)
 
     def discard(self, name: str) -> None:
         """It is set aside, and not deleted."""
-        if name not in dict(self.newest(count=10**6)):
+        if name not in dict(self.takes()):
             raise EdgegasError("There is no such recording.")
         aside = f"{name.partition('/')[0]}-{time.time_ns()}.csv"
         rename(self.path / name, self.path / SET_ASIDE / aside)
@@ -185,7 +209,7 @@ class ProjectFolder:
 
     def write_zip(self, file: IO[bytes]) -> None:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-            for name, _ in self.newest(count=10**6):
+            for name, _ in self.takes():
                 archive.write(self.path / name, f"recordings/{name}")
 
     def _recordings(self, label: str) -> list[Path]:

@@ -51,15 +51,14 @@ class Studio:
 
     def set_plan(self, plan: Plan) -> None:
         self._require_paused()
-        earlier = self._folder.heater
-        self._folder.set_plan(plan, self.channels.heater if self.channels else earlier)
+        self._folder.set_plan(plan)
         self.revision += 1
 
     def record(self) -> None:
         self._require_paused()
         if self.channels is None or self._folder.plan is None:
             raise EdgegasError("Recording needs a plan, and readings from the sensor.")
-        self.set_plan(self._folder.plan)  # now with the sensor's heater
+        self._folder.set_sensor(self.channels)
         with self._lock:
             self._guide, self._remark = self._folder.guide(), ""
         self._follow(lambda guide: guide.begin())

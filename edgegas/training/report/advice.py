@@ -30,7 +30,7 @@ def advice(score: Score) -> list[str]:
     if score.is_like_chance:
         tips = [
             "Check the labels. If they are right, these sensors do not tell them apart: try "
-            "stronger samples, other sensors, or fewer labels, merged with --rename."
+            "stronger samples, other sensors, or fewer and broader labels."
         ]
     if score.one_sitting:
         tips.insert(0, f"Record a second sitting of {_listed(score.one_sitting)}, on another day.")

@@ -8,13 +8,11 @@ from typing import IO, Any
 
 from edgegas.errors import EdgegasError
 from edgegas.live.outputs.web.api import Nothing, Offered
-from edgegas.live.outputs.web.words import sentence
 from edgegas.live.project.folder import Plan, ProjectFolder
 from edgegas.live.project.studio import Studio
 from edgegas.live.project.trainer import Trainer
 from edgegas.recording.takes import USUAL_STAY_S, Timing
 
-_TAKES_SHOWN = 6
 _FRAMES_IN_A_STAY = 20
 """The fewest that are worth a trip to the jar."""
 
@@ -53,7 +51,7 @@ class ProjectApi:
     def view(self) -> dict[str, Any]:
         training = self._trainer.view()
         if failure := training["failure"]:
-            training["failure"] = sentence(failure.replace(f"{self._folder.path}/", ""))
+            training["failure"] = failure.replace(f"{self._folder.path}/", "")
         return {
             "project": {
                 **self._studio.view(),
@@ -99,9 +97,9 @@ class ProjectApi:
             "plan": folder.plan,
             "tallies": folder.tallies(),
             "wanted": folder.still_wanted(),
-            "takes": folder.newest(_TAKES_SHOWN),
+            "takes": folder.takes(),
             "obstacle": folder.obstacle_to_training(),
-            "command": shlex.join(command),
+            "command": list(map(shlex.quote, command)),
         }
 
     def _write_model(self, _: Nothing, file: IO[bytes]) -> None:

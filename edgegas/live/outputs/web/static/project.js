@@ -32,7 +32,8 @@ export function showProject(view, hasModel, isFirst) {
   let wiring = view.readings ? "" : (outage ?? "Waiting for a reading…");
   if (view.readings && !contents?.plan) wiring = "To check the wiring, breathe on the sensor. The curve should move.";
   setText("wiring", wiring);
-  setText("remark", project.remark || (project.failure && `Training failed. ${project.failure}`));
+  setText("remark", project.remark);
+  setText("training-failure", project.failure && `Training failed: ${project.failure}`);
   byId("download-model").hidden = !hasModel;
   showCue(project.cue);
   showTraining(project);
@@ -65,6 +66,8 @@ function showCue(cue) {
 
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 
+const opening = (tip) => tip.split(" ", 4).join(" ");
+
 function showTraining({ step, score, cue, report }) {
   if (step && byId("training").hidden) scrollTo(0, 0);
   byId("training").hidden = !step;
@@ -85,7 +88,8 @@ function showTraining({ step, score, cue, report }) {
   ]);
   fill(byId("score-labels"), rows, (row) => meter(...row));
   setText("score-method", `The rest got no name. It was scored on ${score.count} ${score.unit} that it had not learned: ${score.method}.`);
-  const tips = [...score.advice, ...score.warnings, ...score.notes];
+  const isNew = (warning) => !score.advice.some((tip) => opening(tip) === opening(warning));
+  const tips = [...score.advice, ...score.warnings.filter(isNew), ...score.notes];
   fill(byId("advice"), tips, (tip) => element("li", {}, tip.replaceAll("`", "")));
   byId("report").href = report;
 }
@@ -111,7 +115,7 @@ function showContents() {
   byId("train").disabled = Boolean(contents.obstacle || step);
   setText("train-problem", can_train ? contents.obstacle : "This device cannot train, so use a laptop for that.");
   if (!can_train || failure) byId("elsewhere").open = true;
-  setText("command", contents.command);
+  fill(byId("command"), contents.command, (word) => element("span", {}, `${word} `));
   fill(byId("takes"), contents.takes, takeRow);
 }
 
@@ -125,7 +129,8 @@ function takeRow([name, utcS]) {
   const discard = async () => {
     if (await confirmed(`Discard this take of ${label}?`, "Training will no longer use it.", "Discard")) await call("discard-take", { name });
   };
-  const words = element("span", {}, `${label} `, element("span", { className: "quiet" }, moment(utcS)));
+  const quiet = (text) => element("span", { className: "quiet" }, text);
+  const words = element("span", {}, `${label} `, quiet(moment(utcS)), element("br", {}), quiet(name));
   return element("li", {}, words, element("button", { className: "plain", onclick: telling(discard) }, "Discard"));
 }
 

@@ -22,7 +22,7 @@ Sensor = Bme68x | Ads1115
 _USUAL_RATE_HZ = 10
 _COLUMNS = {"celsius": ("temperature", "temp"), "ms": ("duration", "milliseconds", "ticks")}
 _CELSIUS = re.compile(r"(deg )?(c|celsius|degc)?")
-_NUMBER = re.compile(r"\d{1,6}(\.\d*|,\d\d?)?")
+_NUMBER = re.compile(r"\d{1,6}(\.\d*|,\d\d?)?([eE][-+]?\d\d?)?")
 """A comma before three digits could mark either thousands or decimals."""
 
 

@@ -174,7 +174,7 @@ def test_a_model_of_one_input_remembers_which(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "celsius,ms\n320,700\n100,28000",
+        "celsius,ms\n320,700\n100,2.8E+04",
         "Temperature (°C);Duration (s)\n320,0;0,7\n100;28",
         "temp,duration (ticks)\n320,5\n100,200",
     ],

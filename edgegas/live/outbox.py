@@ -20,14 +20,14 @@ class Outbox:
     def __init__(self, status: Status) -> None:
         self.status = status
         self._workers: list[_Worker] = []
-        self._early_notes: list[Message] | None = []  # for the outputs that are still to be added
+        self._early_notes: list[Note] | None = []  # for the outputs that are still to be added
         self._adding = threading.RLock()
 
     def add(self, output: Output) -> None:
         worker = _Worker(output, self.note)
         with self._adding:
-            for message in self._early_notes or ():
-                worker.send(message)
+            for note in self._early_notes or ():
+                worker.send(Message(note, self.status))
             self._workers.append(worker)
 
     def send(self, content: Content, status: Status) -> None:
@@ -36,11 +36,10 @@ class Outbox:
 
     def note(self, text: str) -> None:
         """Any thread may call this."""
-        message = Message(Note(text), self.status)
         with self._adding:
             if (early := self._early_notes) is not None:
-                early.append(message)
-            self._deliver(message)
+                early.append(Note(text))
+            self._deliver(Message(Note(text), self.status))
 
     def stop_if_unread(self) -> None:
         """`| head` means stop. No other failure of an output does."""

@@ -172,7 +172,7 @@ def test_tabs_stay_whole_with_large_text(nose, page):
           range.selectNodeContents(tab);
           return range.getClientRects().length;
         })"""
-        assert page.locator("nav a").evaluate_all(lines) == [1, 1, 1]
+        assert page.locator("nav a:visible").evaluate_all(lines) == [1, 1, 1]
         go(page, "History")
 
 

@@ -172,6 +172,7 @@ def test_tabs_stay_whole_with_large_text(nose, page):
           range.selectNodeContents(tab);
           return range.getClientRects().length;
         })"""
+        expect(page.locator("nav a:visible")).to_have_count(3)
         assert page.locator("nav a:visible").evaluate_all(lines) == [1, 1, 1]
         go(page, "History")
 

@@ -1,5 +1,6 @@
 """One member of the ensemble: pairwise RBF SVMs with Platt probabilities."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, groupby
@@ -11,6 +12,9 @@ from sklearn.svm import SVC
 
 from edgegas.arrays import Floats, Ints, Mask
 from edgegas.estimators.folds import assign_folds
+
+# With many labels, a fold has only a row or two of each, and that is no mistake.
+warnings.filterwarnings("ignore", "The number of unique classes", UserWarning, r"sklearn\.svm")
 
 SURE = 1e-7
 """A pair's probability stays this far from 0 and 1, as in LibSVM, so that coupling is solvable."""

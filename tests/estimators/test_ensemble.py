@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from onnx import helper
@@ -142,3 +145,11 @@ def test_a_persons_own_pipeline_exports_with_skl2onnx(labels, dtype):
     names, probabilities = open_session(model.SerializeToString()).run(None, {"X": x})
     assert names.tolist() == pipeline.predict(x).tolist()
     assert probabilities == pytest.approx(pipeline.predict_proba(x), abs=1e-5)
+
+
+def test_many_labels_with_few_rows_draw_no_warning():
+    program = (
+        "import numpy as np; from edgegas.estimators.svm import fit_machines;"
+        "fit_machines(np.eye(40), np.arange(40), 1, 40)"
+    )
+    assert not subprocess.run([sys.executable, "-c", program], capture_output=True).stderr

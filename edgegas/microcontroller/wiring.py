@@ -104,5 +104,6 @@ def _is_scale_known(card: Card) -> bool:
     if any((other.unit, other.adc_bits) != (first.unit, first.adc_bits) for other in others):
         return False
     if first.unit == "adc":
-        return bool(first.adc_bits)
+        highest = max(channel.highest for channel in card.signal.channels)
+        return bool(first.adc_bits) or highest < 2**USUAL_ADC_BITS
     return units.dimension(first.unit) == "V" or card.expected.circuit is not None

@@ -168,9 +168,13 @@ def recorded(tmp_path):
         yield device
 
 
-def after_training(device):
+def after_training(device, meanwhile=None):
     assert device.call("train") is None
     assert "under way" in device.call("train")
+    if meanwhile:
+        device.stay(steady(LEVELS[meanwhile], 400))
+        device.run.expect(gas=meanwhile)
+        assert device.view()["project"]["step"]
     eventually(lambda: not device.view()["project"]["step"], 200)
     return eventually(lambda: (view := device.view()).get("updater") and view)
 
@@ -178,8 +182,7 @@ def after_training(device):
 def test_training_again_keeps_the_earlier_model_and_the_folder_can_move(recorded, tmp_path):
     folder, first = tmp_path / "jars", after_training(recorded)["project"]["score"]["digest"]
     assert recorded.call("discard-take", name="tea/day-0/a.csv") is None
-    recorded.stay(steady(LEVELS["tea"], 400))
-    assert after_training(recorded)["project"]["score"]["digest"] != first
+    assert after_training(recorded, meanwhile="tea")["project"]["score"]["digest"] != first
     assert (folder / "model.onnx.previous").read_bytes().endswith(first.encode())
     edgegas("run", "--project", folder, "--web", 0).failed("another edgegas is running it")
     recorded.stop()

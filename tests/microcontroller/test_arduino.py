@@ -68,3 +68,17 @@ def test_the_analog_example_names_a_smell_on_three_pins(jars, tmp_path):
     assert "coffee" in {event.get("gas") for event in events_in(printed)}
     assert ("switch", 1) in {(pin, level) for pin, _, level in pins}
     built(library, "Bme688")
+
+
+@pytest.mark.parametrize(("gain", "fits"), [(1, "true"), (4, "false")])
+def test_a_cycled_heater_gets_its_pin_and_only_ten_bit_counts_fit(tmp_path, gain, fits):
+    header = "time_s," + ",".join(f"step {n} (adc)" for n in range(10))
+    for seed, (label, levels) in enumerate(LEVELS.items()):
+        table = np.c_[150 * np.arange(60), gain * np.tile(steady(levels, 60, seed), 4)[:, :10]]
+        np.savetxt(tmp_path / f"{label}.csv", table, "%g", ",", header=header, comments="")
+    edgegas("train", tmp_path, "-o", tmp_path / ".m.onnx", "--folds", 0).succeeded()
+    library = exported(tmp_path / ".m.onnx", tmp_path)
+    sketch = (library / "examples/AnalogPins/AnalogPins.ino").read_text()
+    assert "HEATER_PIN = 9;" in sketch
+    assert f"FITS_THE_MODEL = {fits};" in sketch
+    built(library, "AnalogPins")

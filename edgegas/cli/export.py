@@ -52,7 +52,7 @@ def main(args: Namespace) -> None:
     with progress(as_json=False) as step:
         steps = count()
         step("Fitting a small model", next(steps), args.folds + 1)
-        teacher = Teacher.of(file)
+        teacher = Teacher.of(file, card, store)
         units = budget.units_within(budget.Size(args.flash, args.ram), teacher)
         small = SmallModel.of(teacher, units)
         check.require_parity(small, teacher)

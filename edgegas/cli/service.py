@@ -34,10 +34,8 @@ def main(args: Namespace) -> None:
     merged = run_options.resolved(args)
     if not merged.project:
         source.open_source(merged, Model.load(merged.model).card.expected)
-    if (
-        merged.batches and not merged.project
-    ):  # `run` itself must start even on a disk that has turned read-only
-        require_writable(merged.model)
+        if merged.batches:  # `run` itself must start even on a disk that has turned read-only
+            require_writable(merged.model)
     if (
         merged.mqtt
         and os.environ.get(run_options.PASSWORD_VARIABLE)

@@ -54,10 +54,8 @@ class ExportFolder:
         return kept
 
     def _is_changed(self, name: str) -> bool:
-        path = self._path / name
-        return path.exists() and _digest(path.read_bytes()) not in self._record.digests.get(
-            name, ()
-        )
+        path, written = self._path / name, self._record.digests.get(name, ())
+        return path.exists() and _digest(path.read_bytes()) not in written
 
     def _write(self, name: str, data: bytes) -> None:
         (self._path / name).parent.mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ from edgegas.microcontroller.teacher import Teacher
 from edgegas.model.judge import judge_all
 from edgegas.training.data.examples import window_of
 from edgegas.training.report.accuracy import balanced_accuracy
-from edgegas.training.update.comparison import naming
+from edgegas.training.update.comparison import naming_of
 
 
 class Shares(NamedTuple):
@@ -44,14 +44,13 @@ def held_out_scores(
         full = Teacher.fitted(list(compress(examples, folds != fold)), teacher.model.card)
         windows = list(map(window_of, compress(examples, folds == fold)))
         truth += labels[folds == fold].tolist()
-        for own, model in zip(
-            verdicts, (full.model, SmallModel.of(full, units).model), strict=True
-        ):
+        models = full.model, SmallModel.of(full, units).model
+        for own, model in zip(verdicts, models, strict=True):
             own += [judgement.verdict for judgement in judge_all(model, windows)]
     return Scores(len(truth), *(_shares(truth, own) for own in verdicts)) if truth else None
 
 
 def _shares(truth: Sequence[str], verdicts: Sequence[Verdict]) -> Shares:
-    named = naming(truth, [verdict.gas for verdict in verdicts])
+    named = naming_of(truth, [verdict.gas for verdict in verdicts])
     accuracy = balanced_accuracy(truth, [verdict.likeliest for verdict in verdicts])
     return Shares(accuracy, named.right, named.wrong)

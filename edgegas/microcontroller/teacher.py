@@ -13,7 +13,7 @@ from edgegas.features.views import VIEWS, Windows
 from edgegas.model.card import Card
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
-from edgegas.model.store import Example
+from edgegas.model.store import Example, Store
 from edgegas.training.amounts.regression import Regression
 from edgegas.training.build import build
 from edgegas.training.fit.density import Density, StudentT
@@ -37,9 +37,8 @@ class Teacher:
     regressions: dict[str, Regression]
 
     @classmethod
-    def of(cls, file: ModelFile) -> Self:
+    def of(cls, file: ModelFile, card: Card, store: Store) -> Self:
         """A model of an earlier format has no densities, so it is fitted again."""
-        card, store = file.contents(with_store=True)
         has_densities = card.stages[-1].density_view is not None
         return cls._read(file, store) if has_densities else cls.fitted(store, card)
 

@@ -31,6 +31,8 @@ static bool names_coffee(const edgegas_device *device) {
     return device->nose.gas >= 0 && !strcmp(edgegas_model.labels[device->nose.gas], "coffee");
 }
 
+static void append(void *line, const char *text) { strcat(line, text); }
+
 int main(void) {
     uint8_t saved[EDGEGAS_SAVED_BYTES];
     edgegas_begin(&first, NULL, NULL);
@@ -62,6 +64,13 @@ int main(void) {
 
     eg_nose_tick(&first.nose, now_ms + 10000);
     assert(first.nose.state == EG_FAULT && first.nose.gas == EG_NO_LABEL);
+
+    /* Absurd readings can overflow the network. */
+    const eg_real overflowed[EDGEGAS_LABELS] = {NAN, NAN, NAN};
+    const eg_event verdict = {.kind = EG_VERDICT_EVENT, .gas = EG_NO_LABEL, .probabilities = overflowed};
+    char line[512] = "";
+    eg_write_json(&edgegas_model, &verdict, append, line);
+    assert(strstr(line, "\"air\": 0.000000"));
     puts("passed");
     return 0;
 }

@@ -1,6 +1,7 @@
 """From an empty folder to a verdict, on the page alone. The sensor is simulated."""
 
 import io
+import itertools
 import json
 import os
 import re
@@ -11,7 +12,7 @@ from datetime import date, timedelta
 import pytest
 from browsing import go, press
 from device import Device
-from jars import LEVELS, sittings, steady
+from jars import LEVELS, sittings, steady, write
 from playwright.sync_api import expect
 from support import EDGEGAS, Process, edgegas, eventually
 
@@ -227,6 +228,20 @@ def test_a_failed_training_is_shown_beside_any_remark_and_its_take_can_be_found(
     expect(page.locator("#takes li")).to_have_count(9)
     expect(page.locator("#takes")).to_contain_text("coffee/day-0/a.csv")
     picture(page, "9-failed")
+
+
+def test_advice_that_a_warning_repeats_is_given_once(page, tmp_path):
+    for seed, (label, take) in enumerate(itertools.product(LEVELS, "ab")):
+        write(tmp_path / "jars" / label / "day-0" / f"{take}.csv", steady(LEVELS[label], 300, seed))
+    with Device(tmp_path / "jars") as device:
+        assert device.call("plan", stays=True, labels=["coffee", "tea"], seconds=240) is None
+        page.goto(device.url)
+        press(page, "Train")
+        warnings = eventually(lambda: device.view()["project"]["score"], 200)["warnings"]
+        assert any("second sitting" in warning for warning in warnings)
+        expect(page.locator("#advice li", has_text="second sitting")).to_have_count(
+            1, timeout=20_000
+        )
 
 
 def test_a_project_keeps_to_one_sensor_and_outlasts_a_damaged_plan(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,8 +14,11 @@ from edgegas import Monitor
 from edgegas.microcontroller import check
 from edgegas.microcontroller.small import SmallModel
 from edgegas.microcontroller.teacher import Teacher
+from edgegas.microcontroller.wiring import wiring_of
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
+from edgegas.samples.channels import Channel, Channels
+from edgegas.sensors.choice import HeaterChoice
 from edgegas.training.export.parity import ExportError
 
 AIR, COFFEE, TEA = (np.array(LEVELS[label]) for label in ("air", "coffee", "tea"))
@@ -99,7 +103,8 @@ def test_amounts_and_their_intervals_are_the_pis(tmp_path):
 
 
 def test_two_devices_rezero_save_and_load_by_themselves(jars_export):
-    assert run(program(jars_export, ROOT / "tests/c/test_nose.c", HERE), HERE) == "passed\n"
+    main, casts = ROOT / "tests/c/test_nose.c", "-fsanitize=float-cast-overflow"
+    assert run(program(jars_export, main, HERE, casts), HERE) == "passed\n"
 
 
 def test_the_self_check_fails_when_a_table_is_damaged(jars_export, tmp_path):
@@ -112,7 +117,8 @@ def test_the_self_check_fails_when_a_table_is_damaged(jars_export, tmp_path):
 
 
 def test_an_export_fails_if_its_tables_are_not_the_graphs(jars):
-    teacher = Teacher.of(ModelFile.read(jars))
+    file = ModelFile.read(jars)
+    teacher = Teacher.of(file, *file.contents(with_store=True))
     small = SmallModel.of(teacher, 8)
     small.fields["network"]["label_biases"][0] += 3
     with pytest.raises(ExportError):
@@ -231,3 +237,24 @@ def test_the_driver_is_offered_only_with_a_heater_that_has_the_recordings_pace(t
     edgegas(*export, "--heater-profile", "HP-354").failed("pace", status=2)
     edgegas(*export, "--heater-profile", "HP-322").succeeded()
     assert "bme68x" in (tmp_path / "e/esp32.yaml").read_text()
+
+
+def wiring_for(model, rate_hz=1, pins=3):
+    card = Model.load(model).card
+    signal = replace(card.signal, rate_hz=rate_hz, channels=card.signal.channels[:1] * pins)
+    channels = Channels(tuple(Channel(f"mq{n}", "V") for n in range(pins)))
+    card = replace(card, signal=signal, expected=replace(card.expected, channels=channels))
+    return wiring_of(card, HeaterChoice())
+
+
+@pytest.mark.parametrize(
+    ("rate_hz", "read_hz", "kept_every"), [(10.02, 10, 1), (18.5, 20, 1), (0.10001, 1, 10)]
+)
+def test_the_analog_example_reads_at_the_models_rate(jars, rate_hz, read_hz, kept_every):
+    wiring = wiring_for(jars, rate_hz)
+    assert (wiring.rate_hz, wiring.kept_every) == (read_hz, kept_every)
+
+
+def test_the_analog_example_names_no_pin_that_a_mega_lacks(jars):
+    assert wiring_for(jars, pins=16).is_analog
+    assert not wiring_for(jars, pins=17).is_analog

@@ -119,10 +119,8 @@ class ProjectFolder:
 
     def set_plan(self, typed: Plan) -> None:
         channels = self.plan.channels if self.plan else ()
-        plan, recorded = (
-            replace(typed.checked(), heater=self.heater, channels=channels),
-            self.labels,
-        )
+        plan = replace(typed.checked(), heater=self.heater, channels=channels)
+        recorded = self.labels
         if self.plan and recorded and plan.stays != self.plan.stays:
             raise EdgegasError("Puffs and smells that stay cannot share a project; start another.")
         spellings = {label_key(label): label for label in recorded}

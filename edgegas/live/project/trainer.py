@@ -63,14 +63,13 @@ class Trainer:
     def view(self) -> dict[str, Any]:
         job, score = self._job, self._score
         result = job.result if job else None
+        # An update or an upload may have replaced the model that it is the score of.
+        is_current = score and score.digest == digest_on_disk(self._folder.model)
         return {
             "can_train": self._can_train,
             "step": job.step if job and not result else None,
             "failure": result.message if isinstance(result, Failure) else None,
-            # An update or an upload may have replaced the model that it is the score of.
-            "score": score
-            if score and score.digest == digest_on_disk(self._folder.model)
-            else None,
+            "score": score if is_current else None,
         }
 
     def _keep(self, result: object) -> None:

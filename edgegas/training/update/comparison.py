@@ -101,10 +101,10 @@ def _namings(
         return None, None
     of_gases = [each for each in names if each[0] != new.card.clean_label]
     truth, *given = zip(*(of_gases or names), strict=True)
-    return naming(truth, given[0]), naming(truth, given[1])
+    return naming_of(truth, given[0]), naming_of(truth, given[1])
 
 
-def naming(truth: Sequence[str], names: Sequence[str | None]) -> Naming:
+def naming_of(truth: Sequence[str], names: Sequence[str | None]) -> Naming:
     """Labels count equally."""
     right = balanced_accuracy(truth, names)
     if_all_were_right = [name and label for label, name in zip(truth, names, strict=True)]

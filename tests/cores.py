@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from support import ROOT, SANITISED, STRICT, sh, tool
 
+from edgegas.datasets import dataset
 from edgegas.events import Verdict
 from edgegas.monitor import predict
 from edgegas.reading.options import ReadOptions
-from edgegas.training.data import dataset
 
 
 class Core(NamedTuple):

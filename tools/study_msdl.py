@@ -22,7 +22,7 @@ from sklearn.svm import SVC
 
 from edgegas import msdl_corr
 from edgegas.cli import arguments
-from edgegas.training.data import dataset
+from edgegas.datasets import dataset
 from edgegas.training.data.splits import purged
 from edgegas.training.data.survey import SHORTEST_WINDOW
 

@@ -16,12 +16,12 @@ from unittest.mock import patch
 import numpy as np
 from common import DATA, WINE_RATE_HZ, balanced_accuracy, fold_table
 
+from edgegas.datasets import dataset
 from edgegas.features import families
 from edgegas.model.card import Choices
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
 from edgegas.reading.options import ReadOptions
-from edgegas.training.data import dataset
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.fit.recipes import RECIPES
 from edgegas.training.fit.voters import Voters

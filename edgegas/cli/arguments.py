@@ -14,7 +14,7 @@ from edgegas.samples import units
 from edgegas.samples.origin import Circuit
 
 if TYPE_CHECKING:
-    from edgegas.training.data.dataset import Labelling
+    from edgegas.datasets.dataset import Labelling
 
 _FOR_BOARD = "--options-describe-the-board"
 
@@ -235,7 +235,7 @@ def read_options(args: Namespace) -> ReadOptions:
 
 
 def labelling(args: Namespace) -> "Labelling":
-    from edgegas.training.data.dataset import Labelling
+    from edgegas.datasets.dataset import Labelling
 
     return Labelling(
         args.clean_label,

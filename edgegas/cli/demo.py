@@ -66,8 +66,8 @@ def main(args: Namespace) -> None:
 
 
 def _story(folder: Path) -> None:
+    from edgegas.datasets import dataset
     from edgegas.training import train
-    from edgegas.training.data import dataset
     from edgegas.training.update.add import update
 
     show("Everything here is SIMULATED. Real sensors are harder; see docs/measurements.md.", "")

@@ -21,7 +21,7 @@ def main(args: Namespace) -> None:
     require_extra("train", "`evaluate`")
     if args.report:
         require_writable(args.report)
-    from edgegas.training.data import dataset
+    from edgegas.datasets import dataset
     from edgegas.training.data.framing import FRAMINGS
     from edgegas.training.report import scoring
     from edgegas.training.report.outcomes import outcomes_of

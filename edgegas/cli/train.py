@@ -64,8 +64,8 @@ def main(args: Namespace) -> None:
         require_writable(args.report)
         if not args.folds:
             raise UsageError("--report needs a score, which --folds 0 skips.")
+    from edgegas.datasets import dataset
     from edgegas.training import train
-    from edgegas.training.data import dataset
     from edgegas.training.report.advice import advice
 
     options = arguments.read_options(args)

@@ -61,7 +61,7 @@ def main(args: Namespace) -> None:
     require_replaceable(output)
     if args.report:
         require_writable(args.report)
-    from edgegas.training.data import dataset
+    from edgegas.datasets import dataset
     from edgegas.training.update.add import update
     from edgegas.training.update.checks import RefusedError
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
+from edgegas.datasets.labelled import Labelled
 from edgegas.model.card import Batch, lesson
 from edgegas.training.data.framing import Framing
-from edgegas.training.data.labelled import Labelled
 
 Progress = Callable[[str, int, int], None]
 """Takes what is being done, and how many steps of how many are complete."""

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from edgegas.datasets.dataset import DataSet
+from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.features.msdl import paper_reservoir
 from edgegas.model.card import Card, Choices
@@ -21,11 +23,9 @@ from edgegas.training.batches import (
 )
 from edgegas.training.build import Built, build
 from edgegas.training.data.choose_framing import choose_framing
-from edgegas.training.data.dataset import DataSet
 from edgegas.training.data.examples import cut_examples, final_windows
 from edgegas.training.data.expected import expected_from, rate_notes
 from edgegas.training.data.framing import FRAMINGS, Framing
-from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.scan_timing import scan_timing
 from edgegas.training.data.splits import Split, held_out_splits, purged, split_in_time, take_counts
 from edgegas.training.data.survey import even_curves

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT
 
+from edgegas.datasets import dataset
 from edgegas.errors import EdgegasError
 from edgegas.live.history.archive import Archive
 from edgegas.live.history.batch import NextBatch
@@ -20,7 +21,6 @@ from edgegas.reading.options import ReadOptions
 from edgegas.samples.frames import fingerprint_of
 from edgegas.samples.labels import folder_name
 from edgegas.samples.quantity import Quantity
-from edgegas.training.data import dataset
 
 CAP = 300_000
 

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import edgegas
 
+from edgegas.datasets.dataset import load
 from edgegas.errors import EdgegasError
 from edgegas.model.inference import Model
 from edgegas.reading.files import read_file, read_recordings
 from edgegas.reading.options import ReadOptions
-from edgegas.training.data.dataset import load
 
 N = np.arange(60)
 RANDOM = np.random.default_rng(0)

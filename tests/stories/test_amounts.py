@@ -10,6 +10,7 @@ import pytest
 from support import RATE_HZ, edgegas, finals, watch
 
 from edgegas import Monitor
+from edgegas.datasets import dataset
 from edgegas.errors import EdgegasError
 from edgegas.events import State
 from edgegas.live.outputs import home_assistant
@@ -23,7 +24,6 @@ from edgegas.recording.takes import Timing, remaining_takes
 from edgegas.samples.frames import Block
 from edgegas.simulation.sensor import Sensor, write_calibration, write_recording
 from edgegas.terminal.words import describe
-from edgegas.training.data import dataset
 
 PPM = (50, 80, 130, 200)
 

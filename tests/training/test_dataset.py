@@ -5,9 +5,9 @@ import pytest
 from support import GASES, RATE_HZ, edgegas
 
 from edgegas import EdgegasError
+from edgegas.datasets.dataset import Labelling, load
 from edgegas.reading.options import ReadOptions
 from edgegas.simulation.sensor import Sensor, write_recording
-from edgegas.training.data.dataset import Labelling, load
 from edgegas.training.data.framing import FRAMINGS
 
 

@@ -6,9 +6,9 @@ import pytest
 from jars import LEVELS, steady, write
 from support import edgegas
 
+from edgegas.datasets import dataset
 from edgegas.errors import EdgegasError
 from edgegas.reading.options import ReadOptions
-from edgegas.training.data import dataset
 from edgegas.training.data.splits import by_sitting, held_out_splits, regrouped
 
 TABLE = """\

@@ -11,9 +11,9 @@ from jars import LEVELS, sittings, steady, write
 from support import GASES, edgegas, gases, states
 
 from edgegas import Monitor
+from edgegas.datasets import dataset
 from edgegas.reading.options import ReadOptions
 from edgegas.simulation.sensor import Sensor, write_data_set, write_recording
-from edgegas.training.data import dataset
 from edgegas.training.data.splits import by_sitting, held_out_splits
 
 FIRST_DAY = date(2026, 3, 1)

@@ -10,12 +10,12 @@ import pytest
 from support import GASES, RATE_HZ, edgegas, finals, states
 
 from edgegas import Monitor
+from edgegas.datasets import dataset
 from edgegas.estimators.folds import assign_folds
 from edgegas.model.inference import Model
 from edgegas.reading.options import ReadOptions
 from edgegas.simulation.sensor import Sensor, write_data_set, write_recording
 from edgegas.training import build
-from edgegas.training.data import dataset
 from edgegas.training.data.splits import held_out_splits
 from edgegas.training.export.parity import ExportError
 from edgegas.training.fit.calibration import Fusion

@@ -3,9 +3,9 @@
 import numpy as np
 
 from edgegas.arrays import Floats
+from edgegas.datasets.dataset import DataSet
 from edgegas.samples.origin import Expected
 from edgegas.signal.settings import FramingName
-from edgegas.training.data.dataset import DataSet
 from edgegas.training.data.responses import FEWEST_SAMPLES, after_warm_up, rise_in, smoothed
 from edgegas.training.data.splits import take_counts
 from edgegas.training.data.survey import even_curves

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from edgegas.arrays import Floats
+from edgegas.datasets.labelled import Labelled
 from edgegas.model.card import Card, Certainty
 from edgegas.model.levels import label_levels
 from edgegas.model.store import Example
@@ -19,7 +20,6 @@ from edgegas.signal.settings import SignalSettings
 from edgegas.signal.window import Window
 from edgegas.training.data.augment import Variation, drifted
 from edgegas.training.data.family_plan import DensityPlan, FamilyPlan, Mix, SearchSpace
-from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.splits import by_sitting
 from edgegas.training.data.survey import SHORTEST_WINDOW, survey_channels
 

@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
+from edgegas.datasets.labelled import Labelled
 from edgegas.model.store import Example, Store
 from edgegas.monitor import play
 from edgegas.samples.frames import Recording
@@ -14,7 +15,6 @@ from edgegas.signal.path import SignalPath
 from edgegas.signal.settings import SignalSettings
 from edgegas.signal.window import Window
 from edgegas.training.data.framing import FRAMINGS
-from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.splits import regrouped, take_counts
 
 _STORE_SAMPLES = 600_000

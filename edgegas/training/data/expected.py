@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from statistics import median
 
+from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.reading.options import ReadOptions
 from edgegas.samples import units
 from edgegas.samples.frames import longest_pause_s
 from edgegas.samples.origin import Expected
-from edgegas.training.data.labelled import Labelled
 
 _SAME_RATE = 0.8
 """Rates within this ratio of each other differ only by jitter."""

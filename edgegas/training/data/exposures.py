@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from edgegas.arrays import Floats
+from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError
 from edgegas.features.views import PATTERN_BINS
 from edgegas.model.card import Card
@@ -17,7 +18,6 @@ from edgegas.signal.ticks import FEWEST_TO_SETTLE
 from edgegas.signal.window import Window
 from edgegas.training.data.augment import VARIATIONS
 from edgegas.training.data.family_plan import DensityPlan, FamilyPlan, SearchSpace
-from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.responses import FEWEST_SAMPLES, survey_responses
 from edgegas.training.data.survey import SHORTEST_WINDOW, survey_channels
 

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from edgegas.arrays import Floats
+from edgegas.datasets.labelled import Labelled
 from edgegas.model.card import Card
 from edgegas.model.store import Example
 from edgegas.samples.origin import Expected
@@ -15,7 +16,6 @@ from edgegas.training.data.augment import Variation
 from edgegas.training.data.continuous import Continuous
 from edgegas.training.data.exposures import Exposures
 from edgegas.training.data.family_plan import DensityPlan, SearchSpace
-from edgegas.training.data.labelled import Labelled
 
 
 class Framing(Protocol):

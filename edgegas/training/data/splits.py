@@ -14,8 +14,8 @@ from typing import Literal
 import numpy as np
 
 from edgegas.arrays import Ints
+from edgegas.datasets.labelled import Labelled
 from edgegas.estimators.folds import ALWAYS_TRAINED, assign_folds
-from edgegas.training.data.labelled import Labelled
 
 _PURGED_BLOCKS = ((0, 88), (90, 118), (120, 150))
 """The paper's training, validation and test blocks, in 150ths of a record."""

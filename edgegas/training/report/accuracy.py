@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import recall_score
 
-from edgegas.training.data.labelled import Labelled
+from edgegas.datasets.labelled import Labelled
 
 _Z = 1.96
 """For a 95% interval."""

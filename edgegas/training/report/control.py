@@ -8,10 +8,10 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from edgegas.arrays import Floats
+from edgegas.datasets.labelled import Labelled
 from edgegas.estimators.folds import ALWAYS_TRAINED, assign_folds
 from edgegas.signal.settings import SignalSettings
 from edgegas.training.data.framing import FRAMINGS
-from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.splits import Split, regrouped
 from edgegas.training.data.survey import even_curves
 from edgegas.training.report.accuracy import Estimate, estimate_accuracy

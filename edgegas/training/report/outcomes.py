@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
+from edgegas.datasets.labelled import Labelled
 from edgegas.events import State, Verdict
 from edgegas.model.inference import Model
 from edgegas.monitor import predict
-from edgegas.training.data.labelled import Labelled
 
 _DAY_S = 86_400
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import get_args
 
+from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError
 from edgegas.model.card import Card
 from edgegas.training.amounts.score import AmountScore, amount_scores
 from edgegas.training.data.framing import FRAMINGS
-from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.splits import Splits, labels_with_one_sitting
 from edgegas.training.report.accuracy import Estimate, estimate_accuracy, is_like_chance
 from edgegas.training.report.control import ambient_control, clean_air_control

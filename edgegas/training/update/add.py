@@ -7,6 +7,8 @@ from itertools import count
 
 import numpy as np
 
+from edgegas.datasets.dataset import DataSet
+from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError, naming
 from edgegas.memory import release_freed_memory
 from edgegas.model.card import Batch, Card, Choices
@@ -18,10 +20,8 @@ from edgegas.model.zeroing import Zeroing
 from edgegas.samples.labels import MOST_LABELS
 from edgegas.training.batches import Progress, amount_units, describe_batch
 from edgegas.training.build import Built, build
-from edgegas.training.data.dataset import DataSet
 from edgegas.training.data.examples import window_of
 from edgegas.training.data.framing import FRAMINGS
-from edgegas.training.data.labelled import Labelled
 from edgegas.training.report.accuracy import is_like_chance
 from edgegas.training.update import checks
 from edgegas.training.update.comparison import compare

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from edgegas.datasets.dataset import DataSet
+from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError
 from edgegas.model.card import Card
 from edgegas.model.store import Example
 from edgegas.training.batches import unused_notes
-from edgegas.training.data.dataset import DataSet
 from edgegas.training.data.examples import cut_examples
 from edgegas.training.data.framing import FRAMINGS
-from edgegas.training.data.labelled import Labelled
 from edgegas.training.fit.recipes import RECIPES
 from edgegas.training.update.checks import RefusedError
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from edgegas.arrays import Floats
+from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError
 from edgegas.model.card import Card
 from edgegas.model.store import Example, Store
 from edgegas.signal.settings import ChannelSettings, SignalSettings
 from edgegas.signal.ticks import usual_noise
-from edgegas.training.data.labelled import Labelled
 from edgegas.training.data.survey import even_curves
 
 

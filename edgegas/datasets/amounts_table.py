@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from edgegas.datasets.labelled import Labelled
+from edgegas.datasets.listed import RECORDING_COLUMN, FileNames
 from edgegas.errors import EdgegasError, naming
 from edgegas.reading import quantities
 from edgegas.reading.documents import WORKBOOKS
@@ -13,8 +15,6 @@ from edgegas.reading.side_table import read_side_table
 from edgegas.samples import units
 from edgegas.samples.labels import label_key
 from edgegas.samples.quantity import Quantity, is_air, is_same_unit
-from edgegas.training.data.labelled import Labelled
-from edgegas.training.data.listed import RECORDING_COLUMN, FileNames
 
 _COLUMNS = {**RECORDING_COLUMN, "amount": ("concentration", "value"), "unit": ("units",)}
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from statistics import median
 
+from edgegas.datasets.amounts_table import stated_amount
+from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError, naming
 from edgegas.reading import quantities
 from edgegas.samples.frames import Recording
 from edgegas.samples.labels import label_key
-from edgegas.training.data.amounts_table import stated_amount
-from edgegas.training.data.labelled import Labelled
 
 _FEWEST_IN_A_STEP = 3
 """Frames. An amount that changes sooner than this is another instrument's reading."""

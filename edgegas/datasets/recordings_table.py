@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from edgegas.datasets.days import moments_of
+from edgegas.datasets.labelled import Labelled
+from edgegas.datasets.listed import RECORDING_COLUMN, FileNames
 from edgegas.errors import EdgegasError, naming
 from edgegas.reading.side_table import read_side_table
 from edgegas.samples.labels import label_key
-from edgegas.training.data.days import moments_of
-from edgegas.training.data.labelled import Labelled
-from edgegas.training.data.listed import RECORDING_COLUMN, FileNames
 
 _FACTS = {
     "label": ("gas", "smell", "class"),

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
 
+from edgegas.datasets.labelled import Labelled
 from edgegas.reading import cells
 from edgegas.reading.clock import NO_DATE, SLASHED_DATE, parse_moment
-from edgegas.training.data.labelled import Labelled
 
 _MONTHS = 12
 

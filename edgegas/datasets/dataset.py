@@ -9,6 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from edgegas.datasets.alignment import aligned
+from edgegas.datasets.amounts_table import in_one_unit_each, with_listed_amounts
+from edgegas.datasets.days import with_days_settled
+from edgegas.datasets.labelled import Labelled, label_in, spelt_alike
+from edgegas.datasets.listed import table_in
+from edgegas.datasets.places import Place, files_in, places_of, repeats_in
+from edgegas.datasets.ranges_file import labelled_by, read_ranges
+from edgegas.datasets.recordings_table import Entry, read_entries
+from edgegas.datasets.runs import labelled_by_amounts, runs_in
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.model.card import Card
 from edgegas.reading import kit
@@ -18,15 +27,6 @@ from edgegas.samples.channels import Channel
 from edgegas.samples.frames import Recording
 from edgegas.samples.labels import label_key
 from edgegas.samples.origin import Origin
-from edgegas.training.data.alignment import aligned
-from edgegas.training.data.amounts_table import in_one_unit_each, with_listed_amounts
-from edgegas.training.data.days import with_days_settled
-from edgegas.training.data.labelled import Labelled, label_in, spelt_alike
-from edgegas.training.data.listed import table_in
-from edgegas.training.data.places import Place, files_in, places_of, repeats_in
-from edgegas.training.data.ranges_file import labelled_by, read_ranges
-from edgegas.training.data.recordings_table import Entry, read_entries
-from edgegas.training.data.runs import labelled_by_amounts, runs_in
 
 _UNIT = re.compile(r"\s*[(\[]\D*[)\]]$")
 _RICH = 30

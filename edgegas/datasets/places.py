@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from edgegas.datasets.labelled import label_in
+from edgegas.datasets.listed import TABLE, table_in
 from edgegas.reading import documents, kit
 from edgegas.reading.files import SUFFIXES, reading
 from edgegas.samples.labels import label_key
-from edgegas.training.data.labelled import label_in
-from edgegas.training.data.listed import TABLE, table_in
 
 _NOTES = re.compile(
     r"(?i)(readme|notes?|licen[cs]e|todo|complete|done)\b.*|thumbs\.db|desktop\.ini"

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError, naming
 from edgegas.reading import names
 from edgegas.samples.channels import Channel
 from edgegas.samples.flaws import COUNTER, flaw_of
 from edgegas.samples.frames import Recording
 from edgegas.signal.health import have_profile
-from edgegas.training.data.labelled import Labelled
 
 _USUAL_SHARE = 0.9
 """Of the recordings. A channel that fewer have is left out, and not the recordings without it."""

@@ -14,8 +14,9 @@ bool eg_is_full_scale(eg_real reading) {
     return false;
 }
 
-static eg_real without_rail_noise(eg_real reading) {
+static eg_real without_rail_noise(const eg_channel *channel, eg_real reading) {
     for (size_t i = 1; i < SCALE_COUNT; i++) {
+        if (channel->full_scale > 0 && channel->full_scale != FULL_SCALES[i]) continue;
         const eg_real below = FULL_SCALES[i] - reading;
         if (below >= EG_REAL(-0.5) && below <= EG_REAL(RAIL_NOISE + 0.5)) return FULL_SCALES[i];
     }
@@ -37,7 +38,7 @@ static eg_reason channel_fault(eg_health *health, size_t c, eg_real reading) {
     const eg_channel *channel = &health->channels[c];
     uint32_t *repeats = &health->repeats[c];
     if (reading > channel->highest && !channel->may_be_pinned)
-        reading = without_rail_noise(reading);
+        reading = without_rail_noise(channel, reading);
     if (reading != health->readings[c]) *repeats = 0;
     health->readings[c] = reading;
     if (*repeats < UINT32_MAX) ++*repeats;

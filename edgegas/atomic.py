@@ -44,6 +44,14 @@ def rename(path: Path, target: Path) -> None:
     _sync_folder(target.parent)
 
 
+def make_folder(path: Path, mode: int = 0o777) -> None:
+    try:
+        if not path.is_dir():
+            path.mkdir(mode, parents=True, exist_ok=True)
+    except OSError as error:
+        raise EdgegasError(f"{path}: cannot write there: {error.strerror}.") from error
+
+
 def require_writable(path: Path) -> None:
     """Fails now, and not after minutes of training, if `path` cannot be written."""
     folder = path.resolve().parent

@@ -57,11 +57,15 @@ class Monitor:
         memory: Memory | None = None,
         *,
         clean_verdicts: bool = False,
+        origin_s: float | None = None,
     ) -> None:
-        """With `clean_verdicts`, a window of the clean label gets a verdict too, to be scored."""
+        """With `clean_verdicts`, a window of the clean label gets a verdict too, to be scored.
+
+        A monitor that joins a stream late counts its times from `origin_s`, as the stream does.
+        """
         self.model = _loaded(model)
         memory = memory or Memory()
-        self._path = SignalPath(self.model.card.signal, memory.clean_air)
+        self._path = SignalPath(self.model.card.signal, memory.clean_air, origin_s)
         self._drift = DriftIndicator(self.model.card.signal, memory.anomalies)
         self._rate_check = RateCheck()
         self._clean_verdicts = clean_verdicts

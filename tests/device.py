@@ -3,6 +3,7 @@
 import http.client
 import json
 import re
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -78,5 +79,44 @@ class Device:
     def view(self):
         return json.loads(self.ask("GET", "/api/now", X_Edgegas="page")[1])
 
+    def contents(self):
+        return self.call("contents", history=100, recordings=100)
+
     def clips(self, count):
-        return eventually(lambda: len(clips := self.call("history")["clips"]) >= count and clips)
+        """The history, newest first."""
+        return eventually(lambda: len(clips := self.contents()["history"]) >= count and clips)
+
+    def label(self, clip, label, **amount):
+        return self.call("label", name=clip["name"], typed={"label": label, **amount})
+
+    def standings(self):
+        return Counter(card["standing"] for card in self.contents()["recordings"])
+
+    def tally(self, label):
+        return next(each for each in self.contents()["tallies"] if each["label"] == label)
+
+    def learn(self):
+        """What came of it."""
+        assert self.call("learn") is None
+        return self.news()
+
+    def upload(self, data, **headers):
+        status, answer = self.ask("POST", "/api/upload/model", data, X_Edgegas="page", **headers)
+        return self.news() if status == 200 else answer.decode()
+
+    def download(self, what, **values):
+        path = f"/api/download/{what}"
+        status, answer = self.ask("POST", path, json.dumps(values), X_Edgegas="page")
+        assert status == 200, answer
+        return answer
+
+    def news(self):
+        """Once any new model is in use, and listed."""
+
+        def is_done():
+            learner, contents = self.view()["learner"], self.contents()
+            is_listed = contents["in_use"] in ("", *(m["digest"] for m in contents["models"][:1]))
+            return not (learner["step"] or learner["is_waiting"]) and is_listed
+
+        eventually(is_done, 220)
+        return self.contents()["news"]

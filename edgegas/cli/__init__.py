@@ -22,6 +22,7 @@ COMMANDS = {
     "run": "identify gases live",
     "link": "show the link that opens this device's web page",
     "update": "add a labelled batch to a model, against drift",
+    "learn": "do what the page's Learn does, for a device that cannot",
     "restore": "bring back the model from before the last update",
     "export": "write a model as C, for a microcontroller",
     "service": "write a systemd unit for `run`",

@@ -8,6 +8,7 @@ from edgegas.model.card import Card
 from edgegas.terminal.words import NO_NAMES
 
 _OF_AMOUNTS = ("lowest", "highest", "error", "strength_error", "drift")
+_BY_FINGERPRINT = ("fingerprints", "unused", "lessons", "suspects")
 
 
 def facts(card: Card) -> dict[str, Any]:
@@ -37,9 +38,9 @@ def facts(card: Card) -> dict[str, Any]:
         },
         "score": card.score,
         "gives_no_names": card.gives_no_names,
+        "renames": dict(card.renames),
         "batches": [
-            {k: v for k, v in asdict(b).items() if k not in ("fingerprints", "unused", "lessons")}
-            for b in card.batches
+            {k: v for k, v in asdict(b).items() if k not in _BY_FINGERPRINT} for b in card.batches
         ],
     }
 
@@ -64,8 +65,10 @@ def lines(card: Card) -> list[str]:
         text.append(
             f"  score    {score['balanced_accuracy']:.0%} ({score['low']:.0%} to "
             f"{score['high']:.0%}) "
-            f"when first trained, on {score['method']}"
+            f"when last trained, on {score['method']}"
         )
+    if card.renames:
+        text.append(f"  renames  {', '.join(f'{old} to {new}' for old, new in card.renames)}")
     if card.gives_no_names:
         text.append(NO_NAMES)
     text.append("Stages, and each part's share of a verdict")

@@ -12,7 +12,7 @@ from msgspec import to_builtins
 
 from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError
-from edgegas.live.job_events import Progress as Step
+from edgegas.project.outcomes import Progress as Step
 from edgegas.samples.channels import Channel
 from edgegas.terminal.words import printable
 

@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from edgegas.board.pipe import STANDARD_INPUT
@@ -14,24 +15,22 @@ from edgegas.live import home, saved
 from edgegas.live.commands import AskRezero, Command, Commands, Stop
 from edgegas.live.keyboard import Keyboard
 from edgegas.live.loop import Loop
-from edgegas.live.messages import Output, TellNote
+from edgegas.live.messages import MODEL, PASSING, Note, Output, TellNote
 from edgegas.live.model_watch import ModelWatch, file_version
 from edgegas.live.outputs.broker import default_device_id
 from edgegas.live.outputs.lines import Lines, Notes
 from edgegas.live.outputs.log import Log
-from edgegas.live.outputs.log_files import LogFiles
-from edgegas.live.project.folder import ProjectFolder
 from edgegas.live.state_keeper import StateKeeper
 from edgegas.memory import share_one_heap
 from edgegas.model.card import Card
 from edgegas.model.inference import Model
 from edgegas.monitor import Monitor
+from edgegas.project.folder import Folder
 from edgegas.terminal.keys import on_keys
-from edgegas.terminal.words import NO_NAMES, zeroing_sentence
+from edgegas.terminal.words import zeroing_sentence
 
 if TYPE_CHECKING:
     from edgegas.live.outputs.web.api import Simulator
-    from edgegas.live.outputs.web.page import Page
 
 add_arguments = run_options.add_arguments
 _LOG_BYTES = _HISTORY_BYTES = 100e6
@@ -63,45 +62,48 @@ def _obey_signals(commands: Commands) -> None:
 
 def assemble(args: Namespace, is_watched: bool, simulator: "Simulator | None" = None) -> Loop:
     share_one_heap()
-    project = _claimed(ProjectFolder(args.project)) if args.project else None
+    early_notes: list[Note] = []
+    project = _claimed(Folder(args.project), early_notes) if args.project else None
     version, key = file_version(args.model), source.source_key(args)
-    early_notes: list[str] = []
-    model = _first_model(args, early_notes.append)
+    model = _first_model(args, lambda text: early_notes.append(Note(text, MODEL)))
     if model and not project:
-        home.bring_along(args.model, model, key, bool(args.web), early_notes.append)
+        home.bring_along(
+            args.model, model, key, bool(args.web), lambda text: early_notes.append(Note(text))
+        )
     expected = model.card.expected if model else None
-    heater = project.heater if project else None
+    heater = project.plan.heater if project and project.plan else None
     loop = Loop(source.open_source(args, expected, heater), args.once)
-    note = loop.outbox.note
-    for text in early_notes:
-        note(text)
-    page = args.web and _page(loop, args, project, simulator)
+    outbox = loop.outbox
+    for note in early_notes:
+        outbox.tell(note)
     if not is_watched:
-        loop.outbox.add(Notes())
+        outbox.add(Notes())
 
     def begin(model: Model) -> None:
         _begin(loop, model, args, project)
-        if page:
-            page.add_model()
         for output in _outputs(args, model.card, is_watched, loop):
-            loop.outbox.add(output)
+            outbox.add(output)
 
     loop.on_first_model = begin
     if model:
         begin(model)
-    loop.outbox.add(ModelWatch(args.model, version, loop.commands, note))
-    if page:  # a note is logged, so it never holds the secret
-        cure = "" if page.address.is_private else " (`edgegas link` shows its secret link)"
-        note(f"The page is at {page.address.link(None)}{cure}")
+    outbox.add(ModelWatch(args.model, version, loop.commands, partial(outbox.note, cause=MODEL)))
+    if args.web:
+        _add_page(loop, args, project, simulator)
     _obey_signals(loop.commands)
     return loop
 
 
-def _claimed(project: ProjectFolder) -> ProjectFolder:
-    project.create()
+def _claimed(project: Folder, notes: list[Note]) -> Folder:
+    if not project.own.is_dir():  # one that exists still runs on a disk that has turned read-only
+        project.create()
     if home.is_in_use(project.own):
         raise EdgegasError(f"{project.path}: another edgegas is running it; stop that first.")
     home.hold(project.own)
+    try:
+        project.read_plan()
+    except EdgegasError as error:
+        notes.append(Note(str(error)))
     return project
 
 
@@ -117,48 +119,55 @@ def _first_model(args: Namespace, note: TellNote) -> Model | None:
         return None
 
 
-def _begin(loop: Loop, model: Model, args: Namespace, project: ProjectFolder | None) -> None:
+def _begin(loop: Loop, model: Model, args: Namespace, project: Folder | None) -> None:
     """Gives the loop a monitor that remembers the last run, and keeps what it learns."""
     note, key = loop.outbox.note, source.source_key(args)
     state_path = project.own / "state.json" if project else saved.state_path(args.model, key)
     state = saved.load(state_path, model, note)
     state = replace(state, model_path=saved.path_as_text(args.model), port=key or "")
-    monitor = Monitor(model, state.memory_for(model, time.time()))
+    # A project's board has been running since before its first model.
+    monitor = Monitor(model, state.memory_for(model, time.time()), origin_s=0)
     loop.begin(monitor)
     schedule = None
     if args.batches:
         from edgegas.live.schedule import Schedule
 
         every_s = args.update_every or _UPDATE_EVERY_S
-        schedule = Schedule(
-            args.model, args.batches, every_s, arguments.board_reading_words(args), state, note
-        )
-    loop.outbox.add(StateKeeper(state_path, state, schedule, note))
-    if model.card.gives_no_names:
-        note(NO_NAMES)
+        options, tell = arguments.board_reading_words(args), partial(note, cause="schedule")
+        schedule = Schedule(args.model, args.batches, every_s, options, state, tell)
+    loop.outbox.add(StateKeeper(state_path, state, schedule, loop.outbox.trouble()))
     if zeroing := monitor.zeroing:
-        note(zeroing_sentence(zeroing.utc_s, zeroing.size(model.card)))
+        note(zeroing_sentence(zeroing.utc_s, zeroing.size(model.card)), PASSING)
 
 
-def _page(
-    loop: Loop, args: Namespace, project: ProjectFolder | None, simulator: "Simulator | None"
-) -> "Page":
+def _add_page(
+    loop: Loop, args: Namespace, project: Folder | None, simulator: "Simulator | None"
+) -> None:
     from edgegas.live.outputs.web.page import Page, PageSettings
 
-    folder = home.page_folder(saved.state_path(args.model, source.source_key(args)))
+    key = source.source_key(args)
+    folder = home.page_folder(saved.state_path(args.model, key))
+    if home.is_in_use(folder):  # as when two pipes feed one model
+        folder = home.page_folder(saved.state_path(args.model, f"{key} {args.web}"))
     history_bytes = int(args.history_size or _HISTORY_BYTES)
-    return Page(loop, PageSettings(args.web, args.model, folder, history_bytes, project, simulator))
+    page = Page(
+        loop,
+        PageSettings(
+            args.web, args.model, folder, history_bytes, args.modulated, project, simulator
+        ),
+    )
+    page.listen()
+    loop.outbox.add(page)
 
 
 def _outputs(args: Namespace, card: Card, is_watched: bool, loop: Loop) -> Iterator[Output]:
     """Those that need a library are imported only if they are used."""
-    note = loop.outbox.note
     if not is_watched:
         yield Lines(args.json)
     if args.log:
-        yield Log(LogFiles(args.log, int(args.log_size or _LOG_BYTES), note))
+        yield Log(args.log, int(args.log_size or _LOG_BYTES), loop.outbox.trouble())
     if args.mqtt:
         from edgegas.live.outputs.mqtt import Publisher
 
         device_id = args.device_id or default_device_id(source.source_key(args))
-        yield Publisher(run_options.broker(args), device_id, card, loop.commands, note)
+        yield Publisher(run_options.broker(args), device_id, card, loop.commands, loop.outbox.tell)

@@ -11,7 +11,7 @@ from edgegas.cli import Parser, arguments, source
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.extras import require_extra
 from edgegas.live.outputs.broker import Broker
-from edgegas.live.project.folder import ProjectFolder
+from edgegas.project.plan import MODEL_NAME
 
 PASSWORD_VARIABLE = "EDGEGAS_MQTT_PASSWORD"
 USUAL_WEB = "8080"
@@ -80,7 +80,7 @@ def resolved(args: Namespace) -> Namespace:
             "A --config file may give either."
         )
     if merged.project:
-        merged.model = merged.project / ProjectFolder.MODEL
+        merged.model = merged.project / MODEL_NAME
         merged.web = merged.web or arguments.address(USUAL_WEB)
     for option, needed in _NEEDS.items():
         if getattr(merged, option) and not getattr(merged, needed):

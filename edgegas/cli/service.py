@@ -12,10 +12,8 @@ from edgegas.board.pipe import STANDARD_INPUT
 from edgegas.cli import arguments, run_options, source
 from edgegas.cli.output import say
 from edgegas.errors import EdgegasError, UsageError
-from edgegas.extras import has_extra
 from edgegas.live import systemd
 from edgegas.model.inference import Model
-from edgegas.model.versions import previous_path
 from edgegas.sensors.bus import bus_path
 
 _FIRST_ORDINARY_PORT = 1024
@@ -57,8 +55,7 @@ def main(args: Namespace) -> None:
     writable = [folder for folder in (merged.log, merged.project) if folder]
     for folder in writable:
         _make_folder(folder, user)
-    can_change_model = has_extra("train") or previous_path(merged.model).exists()
-    if not merged.project and (merged.batches or (merged.web and can_change_model)):
+    if not merged.project and (merged.batches or merged.web):
         writable.append(merged.model.resolve().parent)
 
     # A service starts in /, so every path is made absolute.

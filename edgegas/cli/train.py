@@ -1,4 +1,4 @@
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from edgegas.atomic import require_writable
@@ -15,8 +15,7 @@ from edgegas.cli.output import (
 )
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.extras import require_extra
-from edgegas.live.job_events import PROGRESS_OPTION
-from edgegas.memory import release_freed_memory, require_memory, share_one_heap
+from edgegas.memory import release_freed_memory
 from edgegas.model.card import Choices
 from edgegas.model.file import digest_on_disk
 from edgegas.model.versions import replace_model, require_replaceable
@@ -49,16 +48,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     arguments.add_folds(parser, default=4)
     add("--report", type=arguments.html_file, metavar="FILE.html", help="write a report")
-    add(PROGRESS_OPTION, action="store_true", help=SUPPRESS)
     arguments.add_json(parser)
     arguments.add_data_set(parser)
 
 
 def main(args: Namespace) -> None:
     require_extra("train", "`train`")
-    if is_on_a_device := args.progress_as_json:
-        require_memory()
-        share_one_heap()
     require_replaceable(args.output)
     if args.report:
         require_writable(args.report)
@@ -79,8 +74,8 @@ def main(args: Namespace) -> None:
         )
     choices = Choices(args.recipe, args.classifier or ("rf" if args.recipe == "paper" else "ridge"))
     window = args.window and train.Length(*args.window)
-    plan = train.Plan(choices, args.framing, window, args.folds, spares_memory=is_on_a_device)
-    with progress(args.progress_as_json) as step:
+    plan = train.Plan(choices, args.framing, window, args.folds)
+    with progress(as_json=False) as step:
         trained = train.train(data, args.data.resolve().name, plan, options, step)
     say(*trained.notes)
     say(*replace_model(args.output, trained.data))

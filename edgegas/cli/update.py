@@ -10,11 +10,11 @@ from edgegas.cli.output import counted, progress, say, show, show_json, write_re
 from edgegas.errors import EdgegasError
 from edgegas.extras import require_extra
 from edgegas.live import saved
-from edgegas.live.job_events import PROGRESS_OPTION, Outcome
 from edgegas.memory import release_freed_memory, require_memory, share_one_heap
 from edgegas.model.file import ModelFile, digest_on_disk
 from edgegas.model.inference import Model
 from edgegas.model.versions import replace_model, require_replaceable
+from edgegas.project.outcomes import PROGRESS_OPTION, Outcome
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -83,7 +83,8 @@ def main(args: Namespace) -> None:
         if args.json:
             show_json(to_builtins(Outcome(False, str(refusal), refusal.reason, refusal.can_force)))
         raise
-    say(*updated.notes)
+    notes = (*updated.notes, *updated.doubts)
+    say(*notes)
     if output == args.model and digest_on_disk(output) != digest:
         raise EdgegasError(f"{output} was replaced during the update; run the update again.")
     release_freed_memory()
@@ -104,12 +105,12 @@ def main(args: Namespace) -> None:
         outcome = Outcome(
             accepted=True,
             message=message,
-            is_confirmed=updated.is_confirmed,
+            is_confirmed=not updated.doubts,
             before=before.right if before else None,
             after=after.right if after else None,
             wrong_before=before.wrong if before else None,
             wrong_after=after.wrong if after else None,
-            notes=updated.notes,
+            notes=notes,
         )
         show_json(to_builtins(outcome))
     else:

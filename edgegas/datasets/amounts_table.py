@@ -8,6 +8,7 @@ from pathlib import Path
 
 from edgegas.datasets.labelled import Labelled
 from edgegas.datasets.listed import RECORDING_COLUMN, FileNames
+from edgegas.datasets.places import files_in
 from edgegas.errors import EdgegasError, naming
 from edgegas.reading import quantities
 from edgegas.reading.documents import WORKBOOKS
@@ -16,7 +17,7 @@ from edgegas.samples import units
 from edgegas.samples.labels import label_key
 from edgegas.samples.quantity import Quantity, is_air, is_same_unit
 
-_COLUMNS = {**RECORDING_COLUMN, "amount": ("concentration", "value"), "unit": ("units",)}
+COLUMNS = {**RECORDING_COLUMN, "amount": ("concentration", "value"), "unit": ("units",)}
 
 
 def stated_amount(
@@ -32,41 +33,47 @@ def stated_amount(
     return Quantity.checked(value, unit or usual_unit)
 
 
-def with_listed_amounts(
-    items: Sequence[Labelled], table_path: Path, files: Sequence[Path], clean_label: str | None
-) -> list[Labelled]:
-    """`files` are all of the data set's recordings, including any that could not be read."""
-    table = read_side_table(table_path, _COLUMNS, optional=("unit",))
-    named_unit = units.any_unit(table.titles["amount"])
-    texts = [
-        quantities.with_unit(row["amount"], row["unit"] or named_unit) for _, row in table.rows
-    ]
-    mark, usual_unit = (
-        quantities.decimal_mark(texts, table.has_semicolons),
-        quantities.only_unit(texts),
-    )
-    if table_path.suffix.lower() in WORKBOOKS:
-        _require_no_fractions(texts, table_path)
+class ListedAmounts:
+    def __init__(self, table_path: Path) -> None:
+        table = read_side_table(table_path, COLUMNS, optional=("unit",))
+        named_unit = units.any_unit(table.titles["amount"])
+        texts = [
+            quantities.with_unit(row["amount"], row["unit"] or named_unit) for _, row in table.rows
+        ]
+        self._path = table_path
+        self._mark = quantities.decimal_mark(texts, table.delimiter == ";")
+        self._usual_unit = quantities.only_unit(texts)
+        if table_path.suffix.lower() in WORKBOOKS:
+            _require_no_fractions(texts, table_path)
 
-    names = FileNames(files, table_path.parent)
-    listed: dict[str, tuple[str, int]] = {}
-    for (line, row), text in zip(table.rows, texts, strict=True):
-        with naming(f"{table_path}, line {line}"):
-            source = str(names.file_called(row["recording"]))
-            earlier_text, earlier_line = listed.setdefault(source, (text, line))
-            if earlier_text != text:
-                raise EdgegasError(f"line {earlier_line} gives {row['recording']} another amount.")
+        # The files are listed after the table was read, since a page may be adding to both.
+        names = FileNames(files_in(table_path.parent, []), table_path.parent)
+        self._listed: dict[Path, tuple[str, int]] = {}
+        for (line, row), text in zip(table.rows, texts, strict=True):
+            with naming(f"{table_path}, line {line}"):
+                file = names.file_called(row["recording"])
+                earlier_text, earlier_line = self._listed.setdefault(file, (text, line))
+                if earlier_text != text:
+                    raise EdgegasError(
+                        f"line {earlier_line} gives {row['recording']} another amount."
+                    )
 
-    def with_amount(item: Labelled) -> Labelled:
-        if item.amount or item.recording.source not in listed:
+    def amount_of(self, file: Path, label: str, clean_label: str | None) -> Quantity | None:
+        if file not in self._listed:
+            return None
+        with naming(self._place_of(file)):
+            text, _ = self._listed[file]
+            return stated_amount(text, self._mark, label, clean_label, self._usual_unit)
+
+    def applied_to(self, item: Labelled, clean_label: str | None) -> Labelled:
+        file = Path(item.recording.source)
+        if item.amount or file not in self._listed:
             return item
-        text, line = listed[item.recording.source]
-        place = f"{table_path}, line {line}"
-        with naming(place):
-            amount = stated_amount(text, mark, item.label, clean_label, usual_unit)
-        return replace(item, amount=amount, amount_place=place)
+        amount = self.amount_of(file, item.label, clean_label)
+        return replace(item, amount=amount, amount_place=self._place_of(file))
 
-    return list(map(with_amount, items))
+    def _place_of(self, file: Path) -> str:
+        return f"{self._path}, line {self._listed[file][1]}"
 
 
 def in_one_unit_each(items: Sequence[Labelled], known: Mapping[str, str]) -> list[Labelled]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from edgegas.datasets.alignment import aligned
-from edgegas.datasets.amounts_table import in_one_unit_each, with_listed_amounts
+from edgegas.datasets.amounts_table import ListedAmounts, in_one_unit_each
 from edgegas.datasets.days import with_days_settled
 from edgegas.datasets.labelled import Labelled, label_in, spelt_alike
 from edgegas.datasets.listed import table_in
@@ -44,6 +44,8 @@ class Labelling:
     without: tuple[str, ...] = ()
     renames: tuple[tuple[str, str], ...] = ()
     """Old and new names. The other options go by the new ones."""
+    files: frozenset[Path] | None = None
+    """The only ones to read, where not all are wanted."""
 
     def renamed(self, label: str) -> str:
         pairs = self.renames
@@ -60,6 +62,8 @@ class DataSet:
     notes: tuple[str, ...]
     """What was left out, and why."""
     clean_label: str | None = None
+    renames: tuple[tuple[str, str], ...] = ()
+    """Those that it was read with, which a model remembers."""
 
     @property
     def counts(self) -> Counter[str]:
@@ -89,7 +93,8 @@ def _load(path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
     entries = read_entries(listing, files, notes) if listing else {}
     places = places_of(files, path.parent if path.is_file() else path)
     old_labels: set[str] = set()
-    for file in files:
+    newest_batch = len({entry.batch for entry in entries.values()} - {None})
+    for file in files if labelling.files is None else sorted(labelling.files):
         entry, place = entries.get(file, Entry()), places.get(file)
         if entry.label:
             name = file.relative_to(path).as_posix()
@@ -100,7 +105,7 @@ def _load(path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
         try:
             for own_place, own_options in _by_sheet(file, place, options, notes):
                 found = _items_in(file, own_place, file == path, own_options, labelling, old_labels)
-                items += map(entry.applied_to, found)
+                items += [entry.applied_to(item, newest_batch) for item in found]
         except UsageError:
             raise
         except EdgegasError as error:
@@ -115,17 +120,23 @@ def _load(path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
         _require_labels([old for old, _ in labelling.renames], old_labels, path)
     items = _wanted(items, labelling, path)
     if table := table_in(path, "amounts"):
-        items = with_listed_amounts(items, table, files, labelling.clean_label)
+        amounts = ListedAmounts(table)
+        items = [amounts.applied_to(item, labelling.clean_label) for item in items]
     items = spelt_alike(items, (labelling.clean_label,) if labelling.clean_label else ())
     if not options.expected:
         were_chosen = bool(options.columns) and options.columns != (ALL_COLUMNS,)
         items = aligned(items, notes, were_chosen)
-    return DataSet(tuple(_without_copies(items, notes)), tuple(notes), labelling.clean_label)
+    items = _without_copies(items, notes)
+    return DataSet(tuple(items), tuple(notes), labelling.clean_label, labelling.renames)
 
 
 def load_for(card: Card, path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
-    """Read and spelt as the model's training recordings were."""
-    labelling = replace(labelling, clean_label=labelling.clean_label or card.clean_label)
+    """Read, renamed and spelt as the model's training recordings were."""
+    labelling = replace(
+        labelling,
+        clean_label=labelling.clean_label or card.clean_label,
+        renames=_with_remembered(labelling.renames, card.renames),
+    )
     data = _load(path, options.expecting(card.expected), labelling)
     # Whatever a batch calls clean air is the model's own clean label.
     clean = card.clean_label or data.clean_label
@@ -136,7 +147,15 @@ def load_for(card: Card, path: Path, options: ReadOptions, labelling: Labelling)
         (label for label in card.labels if label_key(label) == label_key(clean or "")), clean
     )
     items = in_one_unit_each(spelt_alike(items, card.labels), card.amount_units)
-    return DataSet(tuple(items), data.notes, clean)
+    return replace(data, items=tuple(items), clean_label=clean)
+
+
+def _with_remembered(
+    given: tuple[tuple[str, str], ...], remembered: tuple[tuple[str, str], ...]
+) -> tuple[tuple[str, str], ...]:
+    """What is given now wins, so `--rename A=A` cancels what a model remembers of A."""
+    named = {label_key(old) for old, _ in given}
+    return (*given, *(pair for pair in remembered if label_key(pair[0]) not in named))
 
 
 def _readers_notes(items: list[Labelled]) -> list[str]:

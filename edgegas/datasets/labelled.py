@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -10,8 +11,6 @@ from edgegas.samples.frames import Recording
 from edgegas.samples.labels import folder_name, label_key
 from edgegas.samples.quantity import Quantity
 
-_OPENING_FRAMES = 32
-"""Fewer than an exposure has, and enough that noise tells two recordings apart."""
 _DATE = re.compile(r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)")
 _TAKE_NUMBER = re.compile(
     r"(?i)(?:[\s_.-]+(?:run|take|rep|trial)?|(?<=[a-z]{4}))"
@@ -39,6 +38,8 @@ class Labelled:
     """The file and the row that gave the amount, for a message."""
     specimen: str | None = None
     """The thing that was smelled, such as this fruit or that bottle."""
+    batch: int = 0
+    """Recordings that were learned together share it, and later ones have a higher number."""
 
     @classmethod
     def of(
@@ -58,8 +59,8 @@ class Labelled:
 
     @property
     def source(self) -> str:
-        """Its name and how it begins, which a copy that was cut short shares."""
-        return f"{self.name}#{self.recording.cut(0, _OPENING_FRAMES).fingerprint}"
+        """How a model's stored windows say which recording they are of."""
+        return f"{self.name}#{self.recording.opening}"
 
 
 def _date_in(name: str) -> date | None:
@@ -74,9 +75,14 @@ def label_in(name: str) -> str:
     return _TAKE_NUMBER.sub("", name) or name
 
 
+def spellings_of(labels: Iterable[str]) -> dict[str, str]:
+    """Each label, by its own key and by that of its folder."""
+    return {label_key(name): label for label in labels for name in (folder_name(label), label)}
+
+
 def spelt_alike(items: list[Labelled], known: tuple[str, ...] = ()) -> list[Labelled]:
     """ "Ethanol" and "ethanol " are one gas."""
-    spellings = {label_key(name): label for label in known for name in (folder_name(label), label)}
+    spellings = spellings_of(known)
     for item in items:
         text = item.label.encode(errors="replace").decode()  # a file name may not be Unicode
         spellings.setdefault(label_key(item.label), unicodedata.normalize("NFC", text).strip())

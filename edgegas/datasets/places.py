@@ -102,9 +102,9 @@ def _labels_by_name(files: Sequence[Path]) -> dict[Path, str]:
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
     """Follows links, since data sets are often put together from them."""
     for entry in sorted(folder.iterdir()):
-        if entry.name.startswith(_HIDDEN) or entry.resolve() in seen:
+        if entry.name.startswith(_HIDDEN):
             continue
-        if entry.is_dir():
-            yield from _walk(entry, seen | {folder.resolve()})
-        else:
+        if not entry.is_dir():
             yield entry
+        elif entry.resolve() not in seen:
+            yield from _walk(entry, seen | {folder.resolve()})

@@ -1,22 +1,22 @@
-"""`update` or `train` in a process of its own, at low priority, so that verdicts never wait."""
+"""`update` or `learn` in a process of its own, at low priority, so that verdicts never wait."""
 
 import os
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
-from edgegas.live.job_events import PROGRESS_OPTION, Outcome, Progress, Trained
+from edgegas.project.outcomes import PROGRESS_OPTION, Learned, Outcome, Progress
 
 EDGEGAS = (sys.executable, "-P", "-m", "edgegas")
 
-_EVENTS = msgspec.json.Decoder(Progress | Outcome | Trained)
+_EVENTS = msgspec.json.Decoder(Progress | Outcome | Learned)
 _LOWEST_PRIORITY = 19
 _FIRST_TO_BE_KILLED = "1000"
 """If memory runs out, Linux then ends the job and not the `run` that started it."""
@@ -29,7 +29,7 @@ class Failure:
     message: str
 
 
-Result = Outcome | Trained | Failure
+Result = Outcome | Learned | Failure
 
 
 class Job:
@@ -39,6 +39,7 @@ class Job:
         options: Sequence[str],
         paths: Sequence[Path],
         on_end: Callable[[Result], None] = lambda _: None,
+        environment: Mapping[str, str] | None = None,
     ) -> None:
         """`on_end` is not called if the job is cancelled."""
         self.step = Progress("Starting", 0)
@@ -53,6 +54,7 @@ class Job:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
+                env={**os.environ, **(environment or {})},
                 encoding="utf-8",
                 errors="replace",
             )

@@ -9,7 +9,7 @@ from edgegas.errors import EdgegasError, TooSlowError
 from edgegas.events import Event, ModelSwapped, Rezero
 from edgegas.live import systemd
 from edgegas.live.commands import AskRezero, Command, Commands, Stop, TryModel, UseModel
-from edgegas.live.messages import Heartbeat, Note
+from edgegas.live.messages import MODEL, OUTAGE, PASSING, Heartbeat, Note, Over
 from edgegas.live.outbox import Outbox
 from edgegas.live.rate_gate import RateGate
 from edgegas.live.status import Status
@@ -20,7 +20,7 @@ from edgegas.monitor import Monitor
 from edgegas.reading.source import Source
 from edgegas.samples.frames import Block
 from edgegas.signal.timeline import RateCheck
-from edgegas.terminal.words import rezero_sentence
+from edgegas.terminal.words import NO_NAMES, rezero_sentence
 
 _HEARTBEAT_S = 0.5
 
@@ -39,13 +39,16 @@ class Loop:
         self._has_dropped_a_model = True  # loading the first has left as much behind
         self.commands = Commands()
         self.outbox = Outbox(self._status)
-        self.on_first_model: Callable[[Model], None] = lambda model: self.begin(Monitor(model))
+        self._too_slow = self.outbox.trouble()
+        self.on_first_model: Callable[[Model], None] = lambda _: None
 
     def begin(self, monitor: Monitor) -> None:
         """Until this, frames only go to the outputs."""
         self._monitor = monitor
         self._source.expect(monitor.model.card.expected)
         self._status = self.outbox.status = replace(self._refreshed(), readings=None)
+        self.outbox.tell(Over(MODEL))
+        self._say_if_nameless()
 
     def run(self) -> None:
         systemd.notify("READY=1")
@@ -93,13 +96,14 @@ class Loop:
             return
         try:
             self._publish(self._monitor.feed_block(block))
+            self._too_slow.end()
         except TooSlowError as error:
             problem = f"{self._source.name}: {error}"
             if self._frames_taken < RateCheck.SAMPLES:  # it never worked, so the options are wrong
                 raise EdgegasError(problem) from error
             self._gate.shut()
             self._publish(self._monitor.interrupt("too_slow"))
-            self.outbox.note(problem)
+            self._too_slow.say(problem)
         self._frames_taken += len(block.values)
 
     def _take_outage(self, outage: Outage) -> None:
@@ -109,7 +113,7 @@ class Loop:
             self._is_stopping = True
         self._status = replace(self._status, readings=None, ambient={})
         self._publish(self._monitor.interrupt(outage.reason) if self._monitor else [])
-        self.outbox.send(Note(outage.explanation, is_of_an_outage=True), self._status)
+        self.outbox.send(Note(outage.explanation, OUTAGE), self._status)
 
     def _obey(self, command: Command) -> None:
         match command:
@@ -117,11 +121,13 @@ class Loop:
                 self._is_stopping = True
             case AskRezero() if self._monitor:
                 self._rezero(command, self._monitor)
+            case AskRezero(answer=answer) if answer and answer.set_running_or_notify_cancel():
+                answer.set_exception(EdgegasError("There is no model to re-zero yet."))
             case TryModel(card, answer) if answer.set_running_or_notify_cancel():
                 answer.set_result(self._problem_with(card))
             case UseModel(model):
                 if problem := self._problem_with(model.card):
-                    self.outbox.note(f"The new model is not used, because {problem}.")
+                    self.outbox.note(f"The new model is not used, because {problem}.", MODEL)
                 elif self._monitor:
                     self._publish(self._monitor.swap(model))
                 else:
@@ -135,7 +141,7 @@ class Loop:
         )
         answer = next(event for event in events if isinstance(event, Rezero))
         self._publish(events)
-        self.outbox.note(rezero_sentence(answer))
+        self.outbox.note(rezero_sentence(answer), PASSING)
         self._send_heartbeat()  # which has it saved at once
         if asked.answer:
             asked.answer.set_result(answer)
@@ -156,7 +162,13 @@ class Loop:
         for event in events:
             self._status = self._refreshed().after(event)
             self.outbox.send(event, self._status)
-            self._has_dropped_a_model |= isinstance(event, ModelSwapped)
+            if isinstance(event, ModelSwapped):
+                self._has_dropped_a_model = True
+                self._say_if_nameless()
+
+    def _say_if_nameless(self) -> None:
+        if self._status.card.gives_no_names:
+            self.outbox.note(NO_NAMES, MODEL)
 
     def _send_heartbeat(self) -> None:
         self._beaten_s = time.monotonic()

@@ -9,14 +9,30 @@ from edgegas.events import Event
 from edgegas.live.status import Status
 from edgegas.samples.frames import Block
 
+OUTAGE = "outage"
+"""This cause is over when readings come again."""
+MODEL = "model"
+"""And this one when another model is in use."""
+PASSING = "passing"
+"""Such a note is for the terminal and the log. The page shows the same in its own way."""
+
 
 @dataclass(frozen=True)
 class Note:
     """Something for the person to know, such as why the board is absent."""
 
     text: str
-    is_of_an_outage: bool = False
-    """It is no longer so once readings come again."""
+    cause: object = None
+    """The page shows only the latest note of one cause, and none once that is `Over`."""
+
+    @property
+    def is_of_an_outage(self) -> bool:
+        return self.cause == OUTAGE
+
+
+@dataclass(frozen=True)
+class Over:
+    cause: object
 
 
 @dataclass(frozen=True)
@@ -24,8 +40,9 @@ class Heartbeat:
     """Sent twice a second, so that the status goes out even when nothing happens."""
 
 
-Content = Event | Block | Note | Heartbeat
+Content = Event | Block | Note | Over | Heartbeat
 TellNote = Callable[[str], None]
+TellNews = Callable[[Note | Over], None]
 
 
 @dataclass(frozen=True)
@@ -34,6 +51,24 @@ class Message:
     status: Status
     """As it was just after `content`."""
     utc: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+class Trouble:
+    """A failure that is said once, and taken back when the same work succeeds."""
+
+    def __init__(self, tell: TellNews) -> None:
+        self._tell = tell
+        self.is_standing = False
+
+    def say(self, text: str) -> None:
+        if not self.is_standing:
+            self._tell(Note(text, self))
+        self.is_standing = True
+
+    def end(self) -> None:
+        if self.is_standing:
+            self._tell(Over(self))
+        self.is_standing = False
 
 
 class Output(Protocol):

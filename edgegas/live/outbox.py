@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
-from edgegas.live.messages import Content, Message, Note, Output, TellNote
+from edgegas.live.messages import Content, Message, Note, Output, Over, TellNote, Trouble
 from edgegas.live.status import Status
 
 BACKLOG = 10_000
@@ -20,7 +20,9 @@ class Outbox:
     def __init__(self, status: Status) -> None:
         self.status = status
         self._workers: list[_Worker] = []
-        self._early_notes: list[Note] | None = []  # for the outputs that are still to be added
+        self._early_notes: (
+            list[Note | Over] | None
+        ) = []  # for the outputs that are still to be added
         self._adding = threading.RLock()
 
     def add(self, output: Output) -> None:
@@ -34,12 +36,18 @@ class Outbox:
         self.status, self._early_notes = status, None
         self._deliver(Message(content, status))
 
-    def note(self, text: str) -> None:
+    def note(self, text: str, cause: object = None) -> None:
+        self.tell(Note(text, cause))
+
+    def tell(self, news: Note | Over) -> None:
         """Any thread may call this."""
         with self._adding:
             if (early := self._early_notes) is not None:
-                early.append(Note(text))
-            self._deliver(Message(Note(text), self.status))
+                early.append(news)
+            self._deliver(Message(news, self.status))
+
+    def trouble(self) -> Trouble:
+        return Trouble(self.tell)
 
     def stop_if_unread(self) -> None:
         """`| head` means stop. No other failure of an output does."""

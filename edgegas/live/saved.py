@@ -19,10 +19,9 @@ from edgegas.live.messages import TellNote
 from edgegas.model.inference import Model
 from edgegas.model.zeroing import Zeroing, air_of
 from edgegas.monitor import Memory
+from edgegas.project.folder import OWN
 from edgegas.signal.clean_air import CleanAir
 
-PROJECT_STATE = ".edgegas"
-"""The folder, beside a project's model, that holds its state and its history."""
 _VERSION = 3
 
 
@@ -92,7 +91,7 @@ def save(path: Path, saved: Saved) -> None:
 
 def zeroings_for(path: Path, model: Model) -> list[Zeroing]:
     """The re-zeros that are in force where `run` has used this file or a copy of it."""
-    places = (systemd.STATE_FOLDER, state_folder(), path.parent / PROJECT_STATE)
+    places = (systemd.STATE_FOLDER, state_folder(), path.parent / OWN)
     folders = set(map(os.path.realpath, places))
     # Unlike a path's, this `glob` passes over a folder that belongs to another account.
     files = [Path(folder, name) for folder in folders for name in glob("*.json", root_dir=folder)]  # noqa: PTH207

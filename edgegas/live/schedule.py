@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgegas.live.job import Failure, Job
-from edgegas.live.job_events import Outcome
 from edgegas.live.messages import TellNote
 from edgegas.live.saved import Saved
+from edgegas.project.outcomes import Outcome
 
 _QUIET_S = (3.0, 60.0)
 """A batch is whole when nothing in it has changed for one period of the schedule, within these."""

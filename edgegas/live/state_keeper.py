@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from edgegas.errors import EdgegasError
 from edgegas.live import saved
-from edgegas.live.messages import Heartbeat, Message, TellNote
+from edgegas.live.messages import Heartbeat, Message, Trouble
 from edgegas.live.status import Status
 from edgegas.monitor import Memory
 
@@ -22,15 +22,14 @@ class StateKeeper:
     wants: tuple[type, ...] = (Heartbeat,)
 
     def __init__(
-        self, path: Path, state: saved.Saved, schedule: "Schedule | None", note: TellNote
+        self, path: Path, state: saved.Saved, schedule: "Schedule | None", trouble: Trouble
     ) -> None:
         self._path = path
         self._state = state
         self._schedule = schedule
-        self._note = note
+        self._trouble = trouble
         self._status: Status | None = None
         self._saved_s = -math.inf
-        self._is_failing = False
 
     def take(self, message: Message) -> None:
         self._status = message.status
@@ -59,11 +58,9 @@ class StateKeeper:
         self._saved_s = time.monotonic()
         try:
             saved.save(self._path, self._state)
-            self._is_failing = False
+            self._trouble.end()
         except EdgegasError as error:
-            if not self._is_failing:
-                self._note(f"{error} A restart will begin afresh.")
-            self._is_failing = True
+            self._trouble.say(f"{error} A restart will begin afresh.")
 
 
 def _distance(old: Memory, new: Memory) -> float:

@@ -1,5 +1,6 @@
 """One frozen snapshot of everything that an output may want to show or save."""
 
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -33,6 +34,8 @@ class Status:
     """How long a smell that stays has been level, and most like clean air."""
     skipped: Mapping[str, int] = field(default_factory=dict)
     """How many lines were not used, by cause."""
+    run: str = field(default_factory=lambda: secrets.token_hex(4))
+    """It tells this run, whose times count from 0, from any other."""
 
     @property
     def card(self) -> Card:

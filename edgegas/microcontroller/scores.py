@@ -11,8 +11,8 @@ from edgegas.events import Verdict
 from edgegas.microcontroller.small import SmallModel
 from edgegas.microcontroller.teacher import Teacher
 from edgegas.model.judge import judge_all
+from edgegas.model.worth import balanced_accuracy
 from edgegas.training.data.examples import window_of
-from edgegas.training.report.accuracy import balanced_accuracy
 from edgegas.training.update.comparison import naming_of
 
 

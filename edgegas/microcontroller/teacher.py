@@ -16,6 +16,7 @@ from edgegas.model.inference import Model
 from edgegas.model.store import Example, Store
 from edgegas.training.amounts.regression import Regression
 from edgegas.training.build import build
+from edgegas.training.data.air import at_air, newest_air
 from edgegas.training.fit.density import Density, StudentT
 from edgegas.training.fit.novelty import Likelihood, Limits
 
@@ -39,8 +40,9 @@ class Teacher:
     @classmethod
     def of(cls, file: ModelFile, card: Card, store: Store) -> Self:
         """A model of an earlier format has no densities, so it is fitted again."""
+        examples = at_air(store, newest_air(store, card.clean_label))
         has_densities = card.stages[-1].density_view is not None
-        return cls._read(file, store) if has_densities else cls.fitted(store, card)
+        return cls._read(file, examples) if has_densities else cls.fitted(examples, card)
 
     @classmethod
     def fitted(cls, examples: Sequence[Example], card: Card) -> Self:

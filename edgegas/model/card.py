@@ -16,7 +16,7 @@ from edgegas.samples.origin import Expected
 from edgegas.samples.quantity import Quantity
 from edgegas.signal.settings import SignalSettings
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 RecipeName = Literal["auto", "paper"]
 Classifier = Literal["ridge", "rf", "lr", "ensemble"]
@@ -120,6 +120,10 @@ class Batch:
     """The fingerprints of its recordings that gave no window."""
     lessons: tuple[str, ...] = ()
     """For each fingerprint, what it was taught as. A batch from an earlier format has none."""
+    suspects: dict[str, str] = field(default_factory=dict)
+    """By fingerprint, the other name that a recording got when it was held out."""
+    retired: tuple[str, ...] = ()
+    """The labels for which newer batches have taken its place."""
 
     @property
     def gain(self) -> str | None:
@@ -162,7 +166,11 @@ class Card:
     """It was no better than chance on held-out recordings."""
     amount_units: dict[str, str] = field(default_factory=dict)
     """For each gas that has been given amounts."""
+    renames: tuple[tuple[str, str], ...] = ()
+    """What labels are called in its data sets, and what it calls them."""
     batches: tuple[Batch, ...] = ()
+    retrained: str = ""
+    """The UTC date and time at which it last learned all of its batches anew."""
     score: dict[str, float | int | str] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
 
@@ -170,6 +178,11 @@ class Card:
     def lineage(self) -> str:
         """The same for a model and for all of its updates."""
         return " ".join(f"{first.name} {first.added}" for first in self.batches[:1])
+
+    @property
+    def made(self) -> str:
+        """A UTC date and time. It is empty for a model that `export` wrote."""
+        return max([self.retrained, *(newest.added for newest in self.batches[-1:])])
 
     @cached_property
     def knows_one_gas(self) -> bool:

@@ -13,8 +13,9 @@ from edgegas.model.card import Card
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
 from edgegas.model.judge import Inference, Judgement, judge_fields, verdict_on
-from edgegas.model.zeroing import Air, Zeroing, air_of, levels_of
+from edgegas.model.zeroing import Zeroing, air_of, levels_of
 from edgegas.native import Fields, ffi, in_ms, lib, new, reason_name
+from edgegas.samples.about import Air
 from edgegas.signal.path import SignalPath
 from edgegas.signal.slow_rise import Lows
 from edgegas.signal.window import Window

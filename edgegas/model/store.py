@@ -24,6 +24,18 @@ class Example:
     """The occasion, where the recording shows it."""
     amount: float | None = None
     """In the unit that the card has for its gas."""
+    air: tuple[float, ...] | None = None
+    """For a smell that stays, the levels of the clean air of its time. None is the model's own."""
+
+    @property
+    def recording(self) -> str:
+        """The name that its recording had."""
+        return self.source.rpartition("#")[0]
+
+    @property
+    def opening(self) -> str:
+        """The fingerprint of how its recording begins."""
+        return self.source.rpartition("#")[2]
 
 
 Store = tuple[Example, ...]

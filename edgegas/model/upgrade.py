@@ -46,7 +46,8 @@ def upgrade(card: Plain, stored: Callable[[], list[Plain]]) -> None:
     """Changes a decoded card in place, and the store too if it asks for that."""
     if card["format_version"] == 1:
         _from_format_1(card, stored())
-    _from_format_2(card)
+    if card["format_version"] <= 2:
+        _from_format_2(card)
 
 
 def _from_format_2(card: Plain) -> None:

@@ -48,14 +48,6 @@ def restore(path: Path) -> Model:
     return model
 
 
-def is_older_than_previous(path: Path) -> bool:
-    """As it is after one restore, and not after two."""
-    own, other = (_history(_whole_model(each)) or () for each in (path, previous_path(path)))
-    if own[: len(other)] == other[: len(own)]:  # one is an update of the other
-        return len(own) < len(other)
-    return own[-1][1] < other[-1][1]
-
-
 def _outgoing_path(path: Path) -> Path:
     return path.with_name(path.name + ".outgoing")
 

@@ -10,9 +10,7 @@ from msgspec import Meta
 
 from edgegas.arrays import Floats
 from edgegas.model.card import Card
-
-Air = dict[str, float]
-"""Readings by channel. Unlike levels, they mean the same to every model."""
+from edgegas.samples.about import Air
 
 
 def air_of(card: Card, levels: Floats) -> Air:

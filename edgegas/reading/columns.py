@@ -21,6 +21,8 @@ _MOST_SERIES = 64
 @dataclass(frozen=True)
 class Columns:
     gas: list[int]
+    spare: list[int]
+    """Other sensors, which a model does not read. A live recording keeps them all the same."""
     ambient: list[int]
     times: list[int]
     """One column, a date and a time of day, or none."""
@@ -76,8 +78,11 @@ def choose_columns(head: Head, options: ReadOptions, questions: Questions) -> Co
         )
     is_kit = bool(head.named(names.KIT_SENSOR))  # its other ids go with the index
     is_chosen = options.columns or options.expected
+    is_models_choice = options.expected and set(options.columns) <= {ALL_COLUMNS}
+    has_spare = options.keeps_spare and is_models_choice and step is None and not head.is_unnamed
     return Columns(
         gas=gas,
+        spare=[i for i in candidates if has_spare and i not in gas][: MOST_GAS_CHANNELS - len(gas)],
         ambient=[i for i in ambient if i not in {*taken, *gas}],
         times=times,
         step=step,

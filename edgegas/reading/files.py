@@ -22,6 +22,7 @@ from edgegas.reading.series import require_uncycled
 from edgegas.reading.sniff import DELIMITERS, Guess, sniff
 from edgegas.reading.table import Samples
 from edgegas.reading.time_columns import EPOCH_S, time_columns
+from edgegas.samples.about import ABOUT_MARK, About
 from edgegas.samples.frames import Recording, longest_pause_s
 from edgegas.samples.heater import Heater
 from edgegas.samples.writing import HEATER_MARK
@@ -51,7 +52,10 @@ def read_recordings(source: str | Path, options: ReadOptions | None = None) -> l
     with reading(source):
         kit_file = kit.open_if_bosch(path)
         lines = kit_file.lines() if kit_file else _lines(path, options)
-        heater, lines = _heater_among(lines)
+        about_line, lines = _comment(ABOUT_MARK, lines)
+        heater_line, lines = _comment(HEATER_MARK, lines)
+        about = About.parse(about_line) if about_line else None
+        heater = Heater.parse(heater_line) if heater_line else None
         head, guess = _find_data(lines, options)
         reader = LineReader(guess, head, options)
         samples = Samples.joined(
@@ -72,14 +76,16 @@ def read_recordings(source: str | Path, options: ReadOptions | None = None) -> l
         recordings = _by_sensor(str(source), samples, reader, profiles, options)
         if isinstance(kit_file, kit.KitFile):
             recordings = [own.on(kit_file.heater_of(own.sensor, own.profile)) for own in recordings]
-        return [replace(own.on(heater), title=title, notes=notes) for own in recordings]
+        return [
+            replace(own.on(heater), title=title, notes=notes, about=about) for own in recordings
+        ]
 
 
-def _heater_among(lines: Iterator[str]) -> tuple[Heater | None, Iterator[str]]:
-    """From the first line of a recording of ours, and the lines that are left."""
+def _comment(mark: str, lines: Iterator[str]) -> tuple[str | None, Iterator[str]]:
+    """The next line if it is this comment of ours, and the lines that are left."""
     first = list(islice(lines, 1))
-    if first and first[0].lstrip('"').startswith(HEATER_MARK):
-        return Heater.parse(first[0]), lines
+    if first and first[0].lstrip('"').startswith(mark):
+        return first[0], lines
     return None, chain(first, lines)
 
 

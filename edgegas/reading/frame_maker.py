@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
 from edgegas.reading import names
 from edgegas.reading.options import ReadOptions
@@ -21,43 +20,69 @@ from edgegas.samples.frames import Block
 class FrameMaker:
     """For one sensor."""
 
-    def __init__(self, columns: Channels, steps: tuple[int, ...], options: ReadOptions) -> None:
-        """`columns` are a table's own, and `steps` those of its heater scan, if it has one."""
+    def __init__(
+        self,
+        columns: Channels,
+        steps: tuple[int, ...],
+        options: ReadOptions,
+        spare: Sequence[Channel] = (),
+        places: Sequence[int] = (),
+    ) -> None:
+        """`columns` are a table's own, and `steps` those of its heater scan, if it has one.
+
+        `spare` are its other sensors. `places` says where in the table each gas column is, and
+        then each spare one.
+        """
         self.steps = steps
         self._folder = ScanFolder(steps) if len(steps) > 1 else None
-        self._read = _by_step(columns.gas, steps) if self._folder else columns.gas
+        read = _by_step(columns.gas, steps) if self._folder else columns.gas
+        self._read = (*read, *spare)
         self._circuit = options.circuit
         given = [
             replace(c, unit="ohm", adc_bits=None) if self._needs_circuit(c) else c
             for c in self._read
         ]
         wanted = options.expected.channels.gas if options.expected else tuple(given)
-        self._order = _order(given, wanted)
+        self._order = _order(given[: len(read)], wanted)
         sources = [given[place] for place in self._order]
         self._factors = [units.factor(c.unit, w.unit) for c, w in zip(sources, wanted, strict=True)]
         gas = [replace(w, unit=w.unit or c.unit) for c, w in zip(sources, wanted, strict=True)]
         self.channels = replace(columns, gas=tuple(gas))
 
+        self._own_order = np.argsort(places) if spare else np.arange(len(given))
+        has_more = options.keeps_spare and len(given) > len(wanted)
+        every = replace(columns, gas=tuple(given[place] for place in self._own_order))
+        self._every_channel = every if has_more else None
+
     def fold(self, samples: Samples, skipped: Counter[str]) -> Samples:
         """One entry for each frame. Stamps are seconds."""
         return self._folder.fold(samples, skipped) if self._folder else samples
 
-    def converted(self, values: Floats) -> Floats:
+    def converted(self, block: Block) -> Block:
+        """Takes the values as they were read, with those of the spare sensors last."""
+        values = block.values
         for place, channel in enumerate(self._read):
             if self._circuit and self._needs_circuit(channel):
                 values[:, place] = self._circuit.ohms(values[:, place], channel)
-        return values[:, self._order] * self._factors
+        every = None
+        if self._every_channel:
+            every = replace(block, values=values[:, self._own_order], channels=self._every_channel)
+        values = values[:, self._order] * self._factors
+        return replace(block, values=values, channels=self.channels, every_channel=every)
 
     def blocks(self, frames: Samples) -> list[Block]:
-        values = self.converted(frames.values)
         has_times = len(frames) and np.isfinite(frames.stamps[0])
-        ambient = frames.ambient if self.channels.ambient else None
+        ambient, spare = np.hsplit(frames.ambient, [len(self.channels.ambient)])
         steps_s = frames.steps_s if self._folder and np.isfinite(frames.steps_s).all() else None
-        times_s = frames.stamps if has_times else None
-        whole = Block(values, times_s, self.channels, ambient, steps_s=steps_s)
+        whole = Block(
+            np.hstack([frames.values, spare]),
+            frames.stamps if has_times else None,
+            ambient=ambient if self.channels.ambient else None,
+            steps_s=steps_s,
+        )
         edges = [0, *(np.flatnonzero(frames.restarts[1:]) + 1).tolist(), len(frames)]
         return [
-            replace(whole.cut(first, end), restarted=bool(frames.restarts[first]))
+            self.converted(replace(whole.cut(first, end), restarted=bool(frames.restarts[first])))
             for first, end in pairwise(edges)
             if end > first
         ]

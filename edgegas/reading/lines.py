@@ -121,6 +121,11 @@ class LineReader:
         return Channels(tuple(map(self._gas_channel, self.columns.gas)), ambient, heater)
 
     @property
+    def spare(self) -> list[Channel]:
+        """The sensors that the model does not read."""
+        return list(map(self._gas_channel, self.columns.spare))
+
+    @property
     def origin(self) -> Origin:
         columns = self.columns
         time = " + ".join(map(self._head.name, columns.times))
@@ -190,7 +195,8 @@ class LineReader:
         if isinstance(self.layout, layouts.Checked) and 0 < column <= len(self.layout.hello.units):
             hello = self.layout.hello
             return Channel(name, units.reading_unit(hello.units[column - 1]), hello.adc_bits)
-        units.require_readable(described)
+        if column in self.columns.gas:
+            units.require_readable(described)
         return Channel(name, units.reading_unit(described))
 
     def _await_whole_records(self, layout: layouts.Named, lines: Sequence[str]) -> None:
@@ -198,7 +204,8 @@ class LineReader:
         counts = Counter(key for line in lines[-_HEAD_LINES:] for key in layout.parse(line))
         layout.gas = frozenset(layout.keys[column] for column in self.columns.gas)
         least = _USUAL_SHARE * max(counts[key] for key in layout.gas)
-        keys = [layout.keys[column] for column in [*self.columns.gas, *self.columns.identifying]]
+        columns = [*self.columns.gas, *self.columns.spare, *self.columns.identifying]
+        keys = [layout.keys[column] for column in columns]
         layout.awaited = frozenset(key for key in keys if counts[key] >= least)
 
     def _with_boots(self, samples: Samples, lines: Sequence[str]) -> Samples:
@@ -224,4 +231,4 @@ def _is_our_own(head: Head, options: ReadOptions) -> bool:
     wanted = options.expected.channels.names if options.expected else ()
     gas = [name for name in head.names[1:] if not name.startswith(AMBIENT_MARK)]
     has_channels = all(map(head.matches, wanted)) if len(gas) > 1 else head.matches("gas") == [1]
-    return head.names[0] == TIME_COLUMN and has_channels and len(gas) == len(wanted)
+    return head.names[0] == TIME_COLUMN and has_channels and len(gas) >= len(wanted)

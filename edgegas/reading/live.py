@@ -34,7 +34,7 @@ class BoardReader:
         self, link: Link | Pipe, options: ReadOptions, expected: Expected | None = None
     ) -> None:
         self.link = link
-        self._given_options = options
+        self._given_options = options = replace(options, keeps_spare=True)
         self._options = options.expecting(expected) if expected else options
         self._decoder = StreamDecoder(self._options)
         self._timeline = _Timeline()
@@ -181,7 +181,8 @@ class _Timeline:
         self.first_times_s += times_s[: _RATE_SAMPLES - len(self.first_times_s)].tolist()
         self._latest_time_s = float(times_s[-1])
         self._latest_arrival_s = now_s
-        return replace(block, times_s=times_s)
+        every = block.every_channel and replace(block.every_channel, times_s=times_s)
+        return replace(block, times_s=times_s, every_channel=every)
 
     def _resumed_s(self, now_s: float) -> float:
         if self._latest_time_s is None:

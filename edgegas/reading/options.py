@@ -26,6 +26,8 @@ class ReadOptions:
     label_column: str | None = None
     amount_column: str | None = None
     expected: Expected | None = None
+    keeps_spare: bool = False
+    """Blocks also carry the channels that the model does not read."""
     describes_board: bool = False
     """They are for a board's own lines, and not for the recordings that edgegas wrote of them."""
 

@@ -18,8 +18,11 @@ class SideTable:
     """Each column's name as it was written. It is empty for an optional one that is absent."""
     rows: list[tuple[int, dict[str, str]]]
     """Each row's line number, and its cells."""
-    has_semicolons: bool
-    """Spreadsheets write those where the decimal mark is a comma."""
+    delimiter: str
+    """Spreadsheets write a semicolon where the decimal mark is a comma."""
+    header: list[str]
+    cells: list[list[str]]
+    """These two have every column, for a program that writes the table again."""
 
 
 def read_side_table(
@@ -46,10 +49,12 @@ def read_side_table(
                 }
                 if all(places[key] >= 0 for key in needed):
                     try:
-                        rows = _rows(lines, number + 1, delimiter, places, len(header))
+                        rows = _rows(lines, number + 1, delimiter, len(header))
                     except csv.Error as error:
                         raise EdgegasError(f"{error}; is a quotation mark left open?") from None
-                    return SideTable(_picked(header, places), rows, delimiter == ";")
+                    picked = [(line, _picked(cells, places)) for line, cells in rows.items()]
+                    titles = _picked(header, places)
+                    return SideTable(titles, picked, delimiter, header, list(rows.values()))
         raise EdgegasError(f"it needs a header with the columns {', '.join(needed)}.")
 
 
@@ -57,10 +62,8 @@ def _picked(cells: list[str], places: dict[str, int]) -> dict[str, str]:
     return {key: cells[place] if 0 <= place < len(cells) else "" for key, place in places.items()}
 
 
-def _rows(
-    lines: Sequence[str], first: int, delimiter: str, places: dict[str, int], width: int
-) -> list[tuple[int, dict[str, str]]]:
-    rows = []
+def _rows(lines: Sequence[str], first: int, delimiter: str, width: int) -> dict[int, list[str]]:
+    rows = {}
     # A quoted cell may hold line breaks. One that is never closed takes in the blank last line.
     ended = [f"{line}\n" for line in [*lines[first:], "", ""]]
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True)
@@ -73,7 +76,7 @@ def _rows(
                 f"line {number} has more cells than the header; is a decimal comma unquoted?"
             )
         if any(cells):
-            rows.append((number, _picked(cells, places)))
+            rows[number] = cells
     return rows
 
 

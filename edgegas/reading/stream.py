@@ -154,7 +154,8 @@ class StreamDecoder:
             if not is_known and len(samples) < _MOST_WAITING_ROWS:
                 return []
             self._waiting.clear()
-            self._maker = FrameMaker(reader.channels, scans.steps_in(samples.steps), self._options)
+            steps, places = scans.steps_in(samples.steps), reader.columns.gas + reader.columns.spare
+            self._maker = FrameMaker(reader.channels, steps, self._options, reader.spare, places)
         frames = self._maker.fold(samples, reader.skipped)
         if not frames:
             return []

@@ -32,6 +32,7 @@ class Samples:
     lines: Ints
     values: Floats
     ambient: Floats
+    """The spare columns follow the ambient ones."""
     stamps: Floats
     steps: Floats
     sensors: Floats
@@ -70,21 +71,24 @@ class Table:
         self.calendar = Calendar()
         self._marks: dict[int, str] = {}
         has_commas = any(cells.shows_a_decimal_comma(column) for column in head.columns)
-        for column in [*columns.ambient, *columns.times, *columns.gas]:
+        beside = [*columns.ambient, *columns.spare]
+        for column in [*beside, *columns.times, *columns.gas]:
             texts = head.columns[column]
             mark = options.decimal or cells.decimal_mark(texts, usual_decimal)
             self._marks[column] = mark or "."
             is_grouped = (
                 has_commas and not options.decimal and cells.may_have_grouping_points(texts)
             )
-            if (mark is None or is_grouped) and column not in columns.ambient:
+            if (mark is None or is_grouped) and column not in beside:
                 what, doubtful, likely = ("point", ".", ",") if is_grouped else ("comma", ",", ".")
                 example = next(cell for cell in texts if doubtful in cell).strip()
                 question = f"the {what} in {example!r} could mark decimals or thousands"
                 questions.ask(
                     f"{question}; give the decimal mark with --decimal", "--decimal", likely
                 )
-        self._units = {c: units.reading_unit(head.described(c)) for c in columns.gas}
+        self._units = {
+            c: units.reading_unit(head.described(c)) for c in columns.gas + columns.spare
+        }
 
     def samples_in(self, rows: list[Row], lines: Sequence[int], skipped: Counter[str]) -> Samples:
         columns = self._columns
@@ -107,7 +111,7 @@ class Table:
         return Samples(
             lines=line_numbers[is_sample],
             values=values[is_sample],
-            ambient=self._numbers(rows, columns.ambient)[0],
+            ambient=self._numbers(rows, columns.ambient + columns.spare)[0],
             stamps=stamps[is_sample],
             steps=self._index(rows, columns.step),
             sensors=self._index(rows, columns.sensor),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from edgegas.recording.draft import Draft
 from edgegas.recording.takes import Take
 from edgegas.samples.frames import Block
 from edgegas.samples.quantity import is_air
@@ -18,6 +19,8 @@ class Cue:
     step: Step
     take: Take | None
     text: str
+    draft: Draft | None = None
+    """The take that was saved, or a whole one that was set aside for being faint."""
 
 
 class Guide(Protocol):

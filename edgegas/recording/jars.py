@@ -1,12 +1,16 @@
 """Guided recording of smells that stay: some minutes in each jar, with air between."""
 
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
 from edgegas.recording.cues import Cue, Step, training_command
 from edgegas.recording.doses import note_amount
 from edgegas.recording.draft import Draft, prepare
-from edgegas.recording.quality import MOST_RETAKES, is_railed
+from edgegas.recording.quality import MOST_RETAKES, differ, is_railed
 from edgegas.recording.takes import Take
 from edgegas.samples.frames import Block
 from edgegas.samples.quantity import is_air
@@ -17,6 +21,7 @@ _MOVING_IN = 1 / 4
 _AIRING = 1 / 2
 """Of a stay, between two jars."""
 _RAILED = "the readings were at the end of their range, from a loose wire or too strong a smell"
+_LIKE_AIR = "it read just as clean air does, as if the sensor was not with the smell"
 
 
 class JarRecorder:
@@ -32,6 +37,8 @@ class JarRecorder:
         self._step_began_s: float | None = None
         self._draft: Draft | None = None
         self._retakes = 0
+        self._air: Floats = np.zeros((0, 0))
+        self._has_recorded_air = False  # until then, clean air is what the last airing ended in
 
     @property
     def seconds_left(self) -> float | None:
@@ -76,6 +83,11 @@ class JarRecorder:
             return self._enter("present", "Recording clean air. Leave the sensor where it is.")
         return self._enter("present", f"Put the sensor with the {take.sample} now, and leave it.")
 
+    def skip(self) -> list[Cue]:
+        """Goes on to the next take, since the person has kept the one that was set aside."""
+        del self.takes[0]
+        return self.begin()
+
     def interrupt(self, why: str) -> list[Cue]:
         self.trace.clear()
         if self._draft:
@@ -88,13 +100,15 @@ class JarRecorder:
             + self.begin()
         )
 
-    def _enter(self, step: Step, text: str) -> list[Cue]:
+    def _enter(self, step: Step, text: str, draft: Draft | None = None) -> list[Cue]:
         self.step = step
         self._step_began_s = None
-        return [Cue(step, self.takes[0] if self.takes else None, text)]
+        return [Cue(step, self.takes[0] if self.takes else None, text, draft)]
 
     def _get_ready(self) -> list[Cue]:
         take = self.takes[0]
+        if not self._has_recorded_air:
+            self._air = self._gas_since(self._now_s - _MOVING_IN * take.exposure_s)
         text = f"Have the {take.sample} ready."
         if is_air(take.label):
             text = "Clean air is next, in an empty jar or in the open."
@@ -103,18 +117,30 @@ class JarRecorder:
 
     def _finish(self) -> list[Cue]:
         assert self._draft
-        _, frames = self.trace.since(self._now_s - self.takes[0].exposure_s)
+        draft, take = self._draft, self.takes[0]
+        frames = self._gas_since(self._now_s - take.exposure_s)
         if is_railed(frames, self.trace.channels):
-            self._retakes += 1
-            if self._retakes >= MOST_RETAKES and not self._prompts:
-                raise EdgegasError(f"{MOST_RETAKES} takes failed in a row: {_RAILED}.")
+            self._count_a_failure(_RAILED)
             return self.interrupt(_RAILED)
+        if not is_air(take.label) and not differ(self._air, frames):
+            self._count_a_failure(f"{_LIKE_AIR}. If it is only faint, move {draft.path} into place")
+            retake, *others = self.interrupt(_LIKE_AIR)
+            return [replace(retake, draft=draft), *others]
+        if is_air(take.label):
+            self._air, self._has_recorded_air = frames, True
         self._retakes = 0
-        path = self._draft.keep(self._folder / self.takes[0].label / self._day)
-        note_amount(self._folder, path, self.takes[0].amount)
+        path = draft.keep(self._folder / take.label / self._day)
+        note_amount(self._folder, path, take.amount)
         self._draft = None
-        cues = self._enter("remove", "Take the sensor out now.") + self._enter(
-            "saved", f"Saved {path}."
-        )
+        cues = self._enter("remove", "Take the sensor out now.")
+        cues += self._enter("saved", f"Saved {path}.", draft)
         del self.takes[0]
         return cues + self.begin()
+
+    def _gas_since(self, start_s: float) -> Floats:
+        return self.trace.since(start_s)[1][:, : len(self.trace.channels.gas)]
+
+    def _count_a_failure(self, why: str) -> None:
+        self._retakes += 1
+        if self._retakes >= MOST_RETAKES and not self._prompts:
+            raise EdgegasError(f"{MOST_RETAKES} takes failed in a row: {why}.")

@@ -4,7 +4,7 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.native import lib
-from edgegas.samples.channels import Channels
+from edgegas.samples.channels import Channel, Channels
 from edgegas.signal.ticks import is_steady
 
 FEWEST_SAMPLES = 10
@@ -16,6 +16,17 @@ _WEAK = 0.03
 """Of the reading. A smaller response is hardly above the smallest onset."""
 _CLIPPED_SHARE = 0.15
 """Of a take. A noisy sensor does not stay at one extreme value for this long."""
+_PROMPT_SHARE = 0.25
+"""Of a response. Even gas that comes down a wind tunnel gives more while it is presented."""
+
+_MISSING = "too many readings were missing"
+_TOO_WEAK = "the response was too weak, so use more of the sample, or hold it closer"
+_ALREADY_THERE = (
+    "the reading moved only when the sample was taken away, so keep it away until the cue"
+)
+_CLIPPED = "the response was clipped, so use less of the sample, or hold it further away"
+_TELLING = (_MISSING, _TOO_WEAK, _ALREADY_THERE, _CLIPPED)
+"""Where the channels have different flaws, the last of these says most."""
 
 
 def are_steady(frames: Floats) -> bool:
@@ -27,36 +38,64 @@ def are_steady(frames: Floats) -> bool:
     )
 
 
-def flaw_of_take(lead_in: Floats, response: Floats, channels: Channels) -> str | None:
-    """One channel that responds is enough, and one that clips is tolerated among several."""
+def differ(before: Floats, after: Floats) -> bool:
+    """Whether any channel reads otherwise, by as much as a weak response."""
+    pairs = ((_finite(one), _finite(other)) for one, other in zip(before.T, after.T, strict=True))
+    return any(
+        abs(np.median(other) - np.median(one)) > _WEAK * abs(np.median(one))
+        for one, other in pairs
+        if len(one) and len(other)
+    )
+
+
+def flaw_of_take(
+    lead_in: Floats, response: Floats, presented: int, channels: Channels
+) -> str | None:
+    """`presented` counts the first frames of `response`, for which the sample was there.
+
+    One channel that responds is enough, and one that clips is tolerated among several.
+    """
     flaws = [
-        _flaw(before[np.isfinite(before)], after[np.isfinite(after)], channel.step is not None)
+        _flaw(_finite(before), _finite(after), len(_finite(after[:presented])), channel)
         for before, after, channel in zip(lead_in.T, response.T, channels.gas, strict=False)
     ]
-    return None if None in flaws else max(flaws, key=lambda flaw: "clipped" in (flaw or ""))
+    return None if None in flaws else max(flaws, key=lambda flaw: _TELLING.index(flaw or ""))
 
 
 def is_railed(frames: Floats, channels: Channels) -> bool:
     """For a smell that stays: whether no channel had a reading, for much of the time."""
-    gas = frames[:, : len(channels.gas)]
-    can_be_zero = [channel.unit not in ("adc", "ohm") for channel in channels.gas]
-    is_full = np.vectorize(lib.eg_is_full_scale, [bool])(gas)
-    is_reading = np.isfinite(gas) & ~is_full & ((gas != 0) | can_be_zero)
-    return bool(np.mean(~is_reading.any(axis=1)) > _CLIPPED_SHARE)
+    has_reading = np.zeros(len(frames), bool)
+    for readings, channel in zip(frames.T, channels.gas, strict=False):
+        is_dead = (readings == 0) & (channel.unit in ("adc", "ohm"))
+        is_full = readings == _full_scale(_finite(readings), channel)
+        has_reading |= np.isfinite(readings) & ~is_dead & ~is_full
+    return bool(np.mean(~has_reading) > _CLIPPED_SHARE)
 
 
-def _flaw(lead_in: Floats, response: Floats, may_be_pinned: bool) -> str | None:
+def _finite(readings: Floats) -> Floats:
+    return readings[np.isfinite(readings)]
+
+
+def _full_scale(readings: Floats, channel: Channel) -> float | None:
+    """Where the board does not say, only its highest reading can be that."""
+    if channel.adc_bits:
+        return float(2**channel.adc_bits - 1)
+    highest = float(readings.max(initial=0))
+    return highest if lib.eg_is_full_scale(highest) else None
+
+
+def _flaw(lead_in: Floats, response: Floats, presented: int, channel: Channel) -> str | None:
     if len(response) < FEWEST_SAMPLES or len(lead_in) < 3:
-        return "too many readings were missing"
+        return _MISSING
     baseline = np.median(lead_in)
     departures = np.abs(response - baseline)
-    least = max(_WEAK * abs(baseline), 5 * lead_in.std())
-    if np.quantile(departures, 0.9) < least or not departures.any():
-        return "the response was too weak, so use more of the sample, or hold it closer"
+    height = np.quantile(departures, 0.9)
+    if height < max(_WEAK * abs(baseline), 5 * lead_in.std()) or not departures.any():
+        return _TOO_WEAK
+    if departures[:presented].max(initial=0) < _PROMPT_SHARE * height:
+        return _ALREADY_THERE
     extreme = response[departures.argmax()]
     at_extreme = response == extreme
-    is_at_a_rail = (lib.eg_is_full_scale(extreme) or extreme == 0) and at_extreme.sum() >= 3
+    is_at_a_rail = extreme in (_full_scale(response, channel), 0) and at_extreme.sum() >= 3
     is_flat = at_extreme.mean() > max(_CLIPPED_SHARE, 2 * np.mean(lead_in == baseline))
-    if (is_at_a_rail or is_flat) and not may_be_pinned:
-        return "the response was clipped, so use less of the sample, or hold it further away"
-    return None
+    return _CLIPPED if (is_at_a_rail or is_flat) and channel.step is None else None

@@ -4,16 +4,21 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError, TooSlowError
 from edgegas.recording.cues import Cue, Step, training_command
 from edgegas.recording.doses import note_amount
 from edgegas.recording.draft import Draft, prepare
-from edgegas.recording.quality import FEWEST_SAMPLES, MOST_RETAKES, are_steady, flaw_of_take
+from edgegas.recording.quality import FEWEST_SAMPLES, MOST_RETAKES, are_steady, differ, flaw_of_take
 from edgegas.recording.takes import Take, Timing
 from edgegas.samples.frames import Block, typical_rate
 from edgegas.samples.trace import Trace
 
 _LEAD_SAMPLES = 8
+_LATEST_SAMPLES = 3
+"""Their median is the reading of the moment, whatever one wrong sample says."""
 
 
 class Recorder:
@@ -29,6 +34,7 @@ class Recorder:
         self._presented_s = 0.0
         self._draft: Draft | None = None
         self._retakes = 0
+        self._air: Floats = np.zeros((0, 0))  # as it was when it had become steady
 
     @property
     def seconds_left(self) -> float | None:
@@ -63,6 +69,10 @@ class Recorder:
     def go(self) -> list[Cue]:
         if self.step != "ready":
             return []
+        latest = self._gas_since(self._now_s - self._timing.lead_s)[-_LATEST_SAMPLES:]
+        if self._prompts and differ(self._air, latest):
+            text = "The reading moved before the cue. Keep the sample away until then."
+            return self._enter("retake", text) + self.begin()
         take, self._presented_s = self.takes[0], self._now_s
         start_s = self._now_s - self._timing.lead_s
         self._draft = Draft(self._folder, take.label, self.trace.channels, start_s)
@@ -78,12 +88,15 @@ class Recorder:
             return self.begin() if self.step == "ready" else []
         return self._retake(f"Remove the sample: {why}, so this take is set aside.")
 
-    def _enter(self, step: Step, text: str) -> list[Cue]:
+    def _enter(self, step: Step, text: str, draft: Draft | None = None) -> list[Cue]:
         self.step = step
-        return [Cue(step, self.takes[0] if self.takes else None, text)]
+        return [Cue(step, self.takes[0] if self.takes else None, text, draft)]
+
+    def _gas_since(self, start_s: float) -> Floats:
+        return self.trace.since(start_s)[1][:, : len(self.trace.channels.gas)]
 
     def _get_ready(self) -> list[Cue]:
-        take = self.takes[0]
+        take, self._air = self.takes[0], self._gas_since(self._now_s - self._timing.lead_s)
         cues = self._enter("ready", f"Have a {take.strength} sample of {take.label} ready.")
         return cues if self._prompts else self.go()
 
@@ -116,7 +129,9 @@ class Recorder:
         take = self.takes[0]
         times_s, frames = self.trace.since(self._presented_s - self._timing.lead_s)
         is_before = times_s <= self._presented_s
-        if flaw := flaw_of_take(frames[is_before], frames[~is_before], self.trace.channels):
+        presented = int(np.sum(times_s[~is_before] <= self._presented_s + take.exposure_s))
+        lead_in, response = frames[is_before], frames[~is_before]
+        if flaw := flaw_of_take(lead_in, response, presented, self.trace.channels):
             cues = self._retake(f"Once more, please: {flaw}.")
             self._retakes += 1
             if self._retakes >= MOST_RETAKES and not self._prompts:
@@ -124,7 +139,7 @@ class Recorder:
             return cues
         path = self._draft.keep(self._folder / take.label)
         note_amount(self._folder, path, take.amount)
-        cues = self._enter("saved", f"Saved {path}.")
+        cues = self._enter("saved", f"Saved {path}.", self._draft)
         self._draft = None
         self._retakes = 0
         del self.takes[0]

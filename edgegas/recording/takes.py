@@ -9,7 +9,12 @@ from edgegas.samples.quantity import Quantity
 
 Amounts = Mapping[str, Sequence[Quantity]]
 
+FIRST_EXPOSURES = 3
+"""Of each gas, for a first model or a batch. Three do far better than two."""
 USUAL_EXPOSURES = 10
+"""Of each gas. With fewer, one odd recording moves its score by over ten points."""
+ENOUGH_SITTINGS = 4
+"""Of each label. From then on, training can learn how much days differ, and score later ones."""
 USUAL_STAYS = 2
 """Of each label, in a day."""
 USUAL_STAY_S = 240.0

@@ -10,10 +10,13 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.samples import units
+from edgegas.samples.about import About
 from edgegas.samples.channels import Channel, Channels
 from edgegas.samples.heater import Heater
 from edgegas.samples.origin import Origin
 
+_OPENING_FRAMES = 32
+"""Fewer than an exposure has, and enough that noise tells two recordings apart."""
 _PAUSE = 1.8
 """Times the usual step. The shortest sleep of a duty cycle is one scan long."""
 _LEAST_PAUSES = 0.04
@@ -35,6 +38,8 @@ class Block:
     """The board or its clock restarted just before this block."""
     steps_s: Floats | None = None
     """Scan by step: the time from each heater step to the next, where the source timed them."""
+    every_channel: "Block | None" = None
+    """The same frames as the source gave them, where a model reads only some of its channels."""
 
     def cut(self, first: int, end: int) -> "Block":
         """The frames from `first` up to `end`."""
@@ -42,6 +47,11 @@ class Block:
         ambient = None if self.ambient is None else self.ambient[first:end]
         steps_s = None if self.steps_s is None else self.steps_s[first:end]
         return Block(self.values[first:end], times_s, self.channels, ambient, steps_s=steps_s)
+
+    @property
+    def whole(self) -> "Block":
+        """What a recording keeps, so that a later model can use any channel."""
+        return self.every_channel or self
 
     @property
     def with_ambient(self) -> Floats:
@@ -71,6 +81,8 @@ class Recording:
     """What the file itself says that it is a recording of."""
     notes: tuple[str, ...] = ()
     """What the file holds that was not read."""
+    about: About | None = None
+    """If a device with a page made it."""
 
     @property
     def values(self) -> Floats:
@@ -98,6 +110,11 @@ class Recording:
     def fingerprint(self) -> str:
         """The same for the same gas readings, however the file is named or saved."""
         return fingerprint_of(self.values)
+
+    @property
+    def opening(self) -> str:
+        """The fingerprint of how it begins, which a copy that was cut short shares."""
+        return self.cut(0, _OPENING_FRAMES).fingerprint
 
     def __len__(self) -> int:
         return sum(len(block.values) for block in self.blocks)

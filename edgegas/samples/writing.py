@@ -1,4 +1,4 @@
-"""Frames as the CSV that `record` and `--log` write."""
+"""Frames as the CSV that `record`, `--log` and the page write."""
 
 import csv
 import io
@@ -36,8 +36,11 @@ def csv_rows(times_s: Floats, values: Floats) -> str:
 
 
 def amounts_row(recording: str, amount: Quantity) -> str:
-    path = f"./{recording}" if recording[0] in _RUN_BY_A_SPREADSHEET else recording
-    return _line([path, f"{amount.value:.12g}", amount.unit])
+    return _line([path_cell(recording), f"{amount.value:.12g}", amount.unit])
+
+
+def path_cell(recording: str) -> str:
+    return f"./{recording}" if recording[0] in _RUN_BY_A_SPREADSHEET else recording
 
 
 def _line(cells: list[str]) -> str:

@@ -38,7 +38,7 @@ class SensorReader:
         self.has_connected = False
         self.skipped: Counter[str] = Counter()
         self._choice = choice
-        self._options = options
+        self._options = replace(options, keeps_spare=True)
         self._expected = expected
         self._sensor, self._maker = self._set_up_for(expected)
         self._news: SimpleQueue[Block | Outage | BusyError] = SimpleQueue()
@@ -67,8 +67,7 @@ class SensorReader:
             return [] if news == earlier else [news]
         assert news.times_s is not None
         self._origin_s = float(news.times_s[0]) if self._origin_s is None else self._origin_s
-        values, times_s = self._maker.converted(news.values), news.times_s - self._origin_s
-        return [replace(news, values=values, times_s=times_s, channels=self._maker.channels)]
+        return [self._maker.converted(replace(news, times_s=news.times_s - self._origin_s))]
 
     def expect(self, expected: Expected) -> bool:
         if expected == self._expected:

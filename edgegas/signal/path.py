@@ -35,9 +35,14 @@ _SPOILING = {condition.reason for condition in (RAILED, SCAN_TIMING, OTHER_PROFI
 class SignalPath:
     """Frames in; changes of state and windows out. It does no I/O and reads no clock."""
 
-    def __init__(self, settings: SignalSettings, clean_air: Sequence[CleanAir] = ()) -> None:
+    def __init__(
+        self,
+        settings: SignalSettings,
+        clean_air: Sequence[CleanAir] = (),
+        origin_s: float | None = None,
+    ) -> None:
         """`clean_air` is what an earlier run knew of each channel."""
-        self._timeline = Timeline()
+        self._timeline = Timeline(origin_s)
         self._announcer = Announcer()
         self._usable_s = 0.0  # the time of the latest frame that had every reading
         self._levels: Frame = ()

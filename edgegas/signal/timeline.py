@@ -9,8 +9,9 @@ from edgegas.signal.settings import SignalSettings
 
 
 class Timeline:
-    def __init__(self) -> None:
-        self._origin_s: float | None = None
+    def __init__(self, origin_s: float | None = None) -> None:
+        """`origin_s` is the stamp of the first frame, if that came before any that it is given."""
+        self._origin_s = origin_s
         self._latest_s: float | None = None
 
     def times_s(self, count: int, stamps: Floats | None, settings: SignalSettings) -> Floats:

@@ -39,7 +39,8 @@ GASES = {
 PPM_AT_FULL_STRENGTH = 100
 """What the simulator calls a strength of 1."""
 STRENGTHS = {"weak": 0.6, "medium": 1.0, "strong": 1.6}
-_CLEAN_OHMS, _LOAD_OHMS, _ADC_STEPS = 80_000, 10_000, 4096
+_CLEAN_OHMS, _LOAD_OHMS, _ADC_BITS = 80_000, 10_000, 12
+_ADC_STEPS = 2**_ADC_BITS
 _CHAMBER_S = 1.0
 _DAY_S = 86_400
 
@@ -138,8 +139,8 @@ class SensorArray:
 
 def channels_of(width: int) -> Channels:
     if width == 1:
-        return Channels.single("adc")
-    return Channels(tuple(Channel(f"A{pin}", "adc") for pin in range(width)))
+        return Channels((Channel("gas", "adc", _ADC_BITS),))
+    return Channels(tuple(Channel(f"A{pin}", "adc", _ADC_BITS) for pin in range(width)))
 
 
 def write_recording(path: Path, counts: Floats, rate_hz: float) -> None:

@@ -2,25 +2,71 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from edgegas.datasets.labelled import Labelled
 from edgegas.model.card import Batch, lesson
+from edgegas.training.build import Built
 from edgegas.training.data.framing import Framing
+from edgegas.training.suspects import Suspect
 
 Progress = Callable[[str, int, int], None]
 """Takes what is being done, and how many steps of how many are complete."""
+
+_REMEMBERED_BATCHES = 200
+"""Older batches lose their fingerprints, so that the card stays small."""
+_CONTENTS = ("counts", "fingerprints", "unused", "lessons", "suspects")
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def describe_batch(name: str, items: Sequence[Labelled], unused: Sequence[Labelled] = ()) -> Batch:
     return Batch(
         name,
-        added=datetime.now(UTC).isoformat(timespec="seconds"),
+        added=now(),
         counts=dict(Counter(sorted(item.label for item in items))),
         fingerprints=tuple(item.recording.fingerprint for item in items),
         unused=tuple(item.recording.fingerprint for item in unused),
         lessons=tuple(lesson(item.label, item.amount) for item in items),
     )
+
+
+def describe_batches(
+    name: str, items: Sequence[Labelled], unused: Sequence[Labelled], earlier: Sequence[Batch] = ()
+) -> list[Batch]:
+    """For items that have their batches' numbers. Those that a model had keep name and date."""
+    batches = []
+    for number in range(max([len(earlier), *(item.batch + 1 for item in items)])):
+        own, own_unused = ([i for i in some if i.batch == number] for some in (items, unused))
+        batch = describe_batch(f"{name}, batch {number + 1}" if number else name, own, own_unused)
+        if number < len(earlier):
+            contents = {field: getattr(batch, field) for field in _CONTENTS}
+            batch = replace(earlier[number], **contents)
+        batches.append(batch)
+    return batches
+
+
+def numbered(items: Sequence[Labelled]) -> list[Labelled]:
+    """With their batches counted from 0, and no number left out."""
+    numbers = sorted({item.batch for item in items})
+    return [replace(item, batch=numbers.index(item.batch)) for item in items]
+
+
+def with_history(built: Built, batches: Sequence[Batch], suspected: Sequence[Suspect]) -> Built:
+    """Gives the card its batches, with what the fit showed of them."""
+    stored = {(example.batch, example.label) for example in built.store}
+    history = []
+    for number, batch in enumerate(batches):
+        own = {i.recording.fingerprint: gas for i, gas in suspected if i.batch == number}
+        retired = tuple(label for label in batch.counts if (number, label) not in stored)
+        batch = replace(batch, suspects=batch.suspects | own, retired=retired)
+        if number < len(batches) - _REMEMBERED_BATCHES:
+            batch = replace(batch, fingerprints=(), unused=(), lessons=(), suspects={})
+        history.append(batch)
+    return replace(built, card=replace(built.card, batches=tuple(history)))
 
 
 def amount_units(items: Sequence[Labelled]) -> dict[str, str]:

@@ -21,6 +21,7 @@ from edgegas.model.store import Example, Store
 from edgegas.native import new
 from edgegas.training.amounts.calibrate import calibrate
 from edgegas.training.amounts.regression import Regression
+from edgegas.training.data.air import at_air, newest_air
 from edgegas.training.data.examples import capped, store_of, window_of
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.export.model import assemble
@@ -28,6 +29,7 @@ from edgegas.training.export.parity import Probe, check_stage, probe_of
 from edgegas.training.export.regression import add_amounts
 from edgegas.training.export.stage import Branch, stage_branch
 from edgegas.training.fit.stage import best_stages, fit_stage
+from edgegas.training.report.accuracy import is_like_chance
 
 _CORE_EXAMPLES = 1200
 """Work on the core grows with its cube, and work on the rest in step with their number."""
@@ -68,6 +70,14 @@ class Built:
     """For each stage, by gas."""
     notes: Sequence[str]
 
+    @property
+    def is_like_chance(self) -> bool:
+        return not self.held_out or is_like_chance(
+            [guess.example.label for guess in self.held_out],
+            [guess.likeliest for guess in self.held_out],
+            [guess.example.source for guess in self.held_out],
+        )
+
     def without_names(self) -> "Built":
         held_out = tuple(guess._replace(is_named=False) for guess in self.held_out)
         return replace(self, card=replace(self.card, gives_no_names=True), held_out=held_out)
@@ -103,7 +113,9 @@ def build(
     A model that is only scored, and not kept, is checked on a few windows and not on every one.
     """
     signal, framing = card.signal, FRAMINGS[card.signal.framing]
-    every_example = capped(examples, len(examples))
+    measured = capped(examples, len(examples))
+    every_example = at_air(measured, newest_air(measured, card.clean_label))
+    as_measured = dict(zip(map(id, every_example), measured, strict=True))
     examples = capped(every_example, _SPARING_CORE_EXAMPLES if spares_memory else _CORE_EXAMPLES)
     in_core = set(map(id, examples))
     beyond = [example for example in every_example if id(example) not in in_core]
@@ -128,10 +140,13 @@ def build(
 
     card = replace(card, signal=signal, stages=tuple(stage.entry for stage in stages))
     card = framing.with_guards(card, every_example)
-    held_out = tuple(_guesses(examples, stages, card))
+    held_out = tuple(
+        guess._replace(example=as_measured[id(guess.example)])
+        for guess in _guesses(examples, stages, card)
+    )
     with threadpool_limits(1):
         amounts = calibrate(every_example, card)
-    store = store_of(examples, signal)
+    store = store_of([as_measured[id(example)] for example in examples], signal)
     notes = amounts.notes
     if beyond and card.recipe.classifier == "ensemble":
         notes = [*notes, _ENSEMBLE_ALONE.format(len(examples))]
@@ -144,7 +159,8 @@ def held_out_guesses(examples: Sequence[Example], card: Card) -> list[tuple[Exam
     labels = tuple(sorted({example.label for example in whole}))
     if len(labels) < 2:
         return []
-    votes = fit_stage(whole, replace(card, labels=labels), card.signal.window).held_out
+    placed = at_air(whole, newest_air(whole, card.clean_label))
+    votes = fit_stage(placed, replace(card, labels=labels), card.signal.window).held_out
     return [(whole[index], labels[vote.argmax()]) for index, vote in votes.items()]
 
 

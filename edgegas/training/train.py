@@ -10,6 +10,7 @@ from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.features.msdl import paper_reservoir
 from edgegas.model.card import Card, Choices
+from edgegas.model.store import Example
 from edgegas.reading.options import ReadOptions
 from edgegas.samples.labels import MOST_LABELS
 from edgegas.samples.origin import Expected
@@ -18,10 +19,14 @@ from edgegas.signal.settings import LONGEST_WINDOW, FramingName, SignalSettings
 from edgegas.training.batches import (
     Progress,
     amount_units,
-    describe_batch,
+    describe_batches,
+    now,
+    numbered,
     unused_notes,
+    with_history,
 )
-from edgegas.training.build import Built, build
+from edgegas.training.build import Built, Guess, build
+from edgegas.training.data.air import with_air_of_their_time
 from edgegas.training.data.choose_framing import choose_framing
 from edgegas.training.data.examples import cut_examples, final_windows
 from edgegas.training.data.expected import expected_from, rate_notes
@@ -32,6 +37,8 @@ from edgegas.training.data.survey import even_curves
 from edgegas.training.fit.recipes import RECIPES
 from edgegas.training.report.outcomes import Outcome, missed_outcomes, outcomes_of
 from edgegas.training.report.scoring import Score, of_training, score
+from edgegas.training.suspects import suspects
+from edgegas.training.update.ranges import widened
 
 NO_SCORE = (
     "There is no score, because fewer than two labels have a usable recording to spare; "
@@ -54,12 +61,15 @@ class Plan:
     window: Length | None = None
     folds: int = 4
     spares_memory: bool = False
+    earlier: Card | None = None
+    """The model that this one replaces. Its window, its way of reading and its batches stay."""
 
 
 @dataclass(frozen=True)
 class Trained:
     data: bytes
     card: Card
+    held_out: tuple[Guess, ...]
     score: Score | None
     notes: tuple[str, ...]
     window_counts: dict[str, int] | None
@@ -78,7 +88,8 @@ class _Trainer:
 
     def fit(self, items: Sequence[Labelled], is_kept: bool = True) -> tuple[Built, list[Labelled]]:
         """The model, and the recordings that gave it no window."""
-        recipe, is_given = RECIPES[self.plan.choices.name], self.plan.window is not None
+        recipe, earlier = RECIPES[self.plan.choices.name], self.plan.earlier
+        is_given = bool(self.plan.window or earlier)
         signal = self._signal(items, self.expected)
         cut = cut_examples(items, signal, overlap=recipe.augments)
         labels = {example.label for example in cut.examples}
@@ -87,6 +98,8 @@ class _Trainer:
 
         stages = self.framing.stages(cut.examples, signal, is_given)
         examples = [replace(e, response=e.response[: stages[-1]]) for e in cut.examples]
+        if len({example.batch for example in examples}) > 1:
+            signal = _as_in_the_newest_batch(signal, items, examples)
         card = Card(
             labels=(),
             clean_label=self.clean_label if self.clean_label in labels else None,
@@ -98,25 +111,37 @@ class _Trainer:
             certainty=recipe.certainty,
             steadies=recipe.steadies,
             amount_units=amount_units(items),
+            batches=earlier.batches if earlier else (),
         )
+        examples = with_air_of_their_time(examples, items, card)
         built = build(examples, card, not is_given, self.plan.spares_memory, is_kept=is_kept)
         return built, cut.without_window
 
     def _signal(self, items: Sequence[Labelled], expected: Expected) -> SignalSettings:
-        recordings = [item.recording for item in items]
+        recordings, earlier = [item.recording for item in items], self.plan.earlier
+        expected = replace(expected, rate_hz=earlier.signal.rate_hz) if earlier else expected
         curves = even_curves(recordings, expected)
         signal = replace(self.framing.survey(curves, expected), scans=scan_timing(recordings))
         shortest = max(
             self.framing.shortest_window, RECIPES[self.plan.choices.name].shortest_window
         )
-        if self.plan.window:
-            window = _samples(self.plan.window, signal, shortest)
+        if length := Length(earlier.signal.window, "samples") if earlier else self.plan.window:
+            window = _samples(length, signal, 1 if earlier else shortest)
             return replace(signal, stages=(window,), lead=min(signal.lead, window // 10))
         values = signal.window * len(signal.channels)
         thinning = math.ceil(max(signal.window / _COMFORTABLE_WINDOW, values / _COMFORTABLE_VALUES))
         if expected.rate_hz and thinning > 1 and not expected.longest_pause_s:
             return self._signal(items, replace(expected, rate_hz=expected.rate_hz / thinning))
         return replace(signal, stages=(max(signal.window, shortest),))
+
+
+def _as_in_the_newest_batch(
+    signal: SignalSettings, items: Sequence[Labelled], examples: Sequence[Example]
+) -> SignalSettings:
+    """Clean air is where the newest batch had it, as after an update."""
+    newest = max(example.batch for example in examples)
+    own_items = [item for item in items if item.batch == newest]
+    return widened(signal, own_items, [e for e in examples if e.batch == newest])
 
 
 def train(
@@ -126,24 +151,30 @@ def train(
     framing = FRAMINGS[framing_name]
     items = framing.select(data.items, data.clean_label)
     _require_labels(data, items, name)
+    earlier = plan.earlier
+    items = items if earlier else numbered(items)
     is_one_gas = len({item.label for item in items}) == 1
     if is_one_gas and plan.choices.classifier != "ridge":
         raise UsageError("One gas needs no classifier; leave out --classifier and --recipe.")
     needs_times = framing.needs_times or bool(plan.window and plan.window.unit == "s")
-    expected = expected_from(items, options, needs_times)
+    expected = earlier.expected if earlier else expected_from(items, options, needs_times)
     trainer = _Trainer(plan, framing, expected, data.clean_label, data.unlearned_air(items))
 
     has_one_record_each = set(take_counts(items).values()) == {1}
     run = _train_on_early_blocks if has_one_record_each else _train_and_cross_validate
     built, without_window, result = run(trainer, items, progress)
-    if result and result.is_like_chance:
-        built = built.without_names()
+    # A held-out batch of an aged sensor shows why updates were needed, and not that they failed.
+    is_one_batch = len({item.batch for item in items}) == 1
+    if result and result.is_like_chance and (is_one_batch or built.is_like_chance):
+        built, result = built.without_names(), result.without_names()
     if is_one_gas and not built.card.calibrations:
         raise EdgegasError(f"{name}: with one gas there is nothing else to learn. {built.notes[0]}")
 
+    batches = describe_batches(name, items, without_window, built.card.batches)
     card = replace(
-        built.card,
-        batches=(describe_batch(name, items, without_window),),
+        with_history(built, batches, suspects(built, items)).card,
+        renames=data.renames,
+        retrained=now() if len(batches) > 1 or earlier else "",
         score=result.summary() if result else {},
     )
     notes = (
@@ -151,11 +182,21 @@ def train(
         *rate_notes(items, trainer.expected),
         *([why] if why else []),
         *built.notes,
+        *_retired_notes(card),
     )
     if plan.folds and result is None:
         notes += (NO_SCORE,)
     counts = _block_window_counts(items, card.signal) if has_one_record_each else None
-    return Trained(replace(built, card=card).to_bytes(), card, result, notes, counts)
+    model = replace(built, card=card).to_bytes()
+    return Trained(model, card, built.held_out, result, notes, counts)
+
+
+def _retired_notes(card: Card) -> list[str]:
+    return [
+        f"Newer batches have taken the place of {batch.name} for {', '.join(batch.retired)}."
+        for batch in card.batches
+        if batch.retired
+    ]
 
 
 def _require_labels(data: DataSet, items: Sequence[Labelled], name: str) -> None:

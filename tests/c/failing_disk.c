@@ -1,4 +1,5 @@
-/* Preloaded, it fails the FAIL_AT-th change to the files under FAIL_UNDER, as a full disk would. */
+/* Preloaded, it fails the FAIL_AT-th change to the files under FAIL_UNDER, as a full disk would.
+ * With FAIL_AGAIN set, it also fails each one that comes as many changes later. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -17,6 +18,7 @@ static int fails(const char *path) {
     static atomic_int count;
     const char *under = getenv("FAIL_UNDER");
     if (strncmp(path, under, strlen(under)) || ++count != atoi(getenv("FAIL_AT"))) return 0;
+    if (getenv("FAIL_AGAIN")) count = 0;
     dprintf(2, "FAILED %s\n", path);
     errno = ENOSPC;
     return 1;
@@ -30,11 +32,6 @@ static int fails_on(int descriptor) {
 
 ssize_t write(int descriptor, const void *data, size_t size) {
     return fails_on(descriptor) ? -1 : REAL(write)(descriptor, data, size);
-}
-
-/* SQLite writes page by page, so only each file's first page counts. */
-ssize_t pwrite64(int descriptor, const void *data, size_t size, off64_t at) {
-    return !at && fails_on(descriptor) ? -1 : REAL(pwrite64)(descriptor, data, size, at);
 }
 
 int fsync(int descriptor) { return fails_on(descriptor) ? -1 : REAL(fsync)(descriptor); }

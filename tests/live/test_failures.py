@@ -5,29 +5,28 @@ import os
 import random
 import resource
 import shutil
+import socket
 import sys
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 from device import Device
-from jars import LEVELS, steady
+from jars import LEVELS, sittings, steady
 from playwright.sync_api import expect
-from support import ROOT, edgegas, eventually, running, sh, tool
+from support import ROOT, edgegas, eventually, running, sh, spoken, tool
 
 from edgegas.events import State
 from edgegas.live import saved
-from edgegas.live.history.archive import Archive
-from edgegas.live.history.clip import Frames
 from edgegas.live.messages import Note
 from edgegas.live.outbox import Outbox
 from edgegas.live.status import Status
+from edgegas.model.file import ModelFile
+from edgegas.model.inference import Model
 from edgegas.monitor import Memory
-from edgegas.samples.quantity import Quantity
+from edgegas.project.folder import Folder
+from edgegas.simulation.board import VirtualBoard
 from edgegas.simulation.sensor import Sensor
-
-PAGE = 4096
-CAP = 10**7
 
 
 @pytest.fixture
@@ -35,79 +34,79 @@ def jar(jars, tmp_path):
     return Path(shutil.copy(jars, tmp_path))
 
 
-@pytest.fixture(scope="module")
-def history(model, tmp_path_factory):
-    """Its bytes, and its clips with their readings. They are of many sizes."""
-    path = tmp_path_factory.mktemp("history") / "history.sqlite3"
-    archive, kept = Archive(path, CAP, pytest.fail), {}
-    for seed in range(40):
-        times_s = np.arange(10 + 30 * seed) / 5
-        values = np.random.default_rng(seed).normal(500, 1, (len(times_s), 1))
-        number = archive.add(
-            Frames(1.8e9 + times_s, times_s, values, model.card.expected.channels), None
-        )
-        if seed % 3 == 0:
-            archive.set_label(number, "éthanol", Quantity(seed + 0.5 * (seed % 2) + 1, "ppm"), "a")
-        kept[number] = archive.clip(number), values
-    return path.read_bytes(), kept
+@pytest.mark.parametrize("damage", [bytes, random.Random(0).randbytes])
+def test_damage_to_any_file_stops_no_verdict_and_is_said(tmp_path, damage):
+    folder = shutil.copytree(ROOT / "tests/format-3/project", tmp_path / "nose")
+    with Device(folder) as device:
+        eventually(lambda: len(device.contents()["models"]) == 2 and device.clips(11))
+        assert device.call("rename", old="tea", new="chai") is None
+        spool = folder / ".edgegas/open.csv"
+        eventually(lambda: device.stay(steady(LEVELS["air"], 1)) or spool.exists())
+        before = device.contents()
+        device.run.process.kill()
+        device.run.wait()
+        spared = [folder / "model.onnx", *folder.glob("coffee/*/*"), *folder.glob("air/2026*/*")]
+        for file in {path for path in folder.rglob("*") if path.is_file()} - set(spared):
+            file.write_bytes(damage(file.stat().st_size))
+        device.start()
+        device.stay(steady(LEVELS["tea"], 200))
+        device.run.expect(gas="tea")
+        after = eventually(lambda: (now := device.contents())["models"] and now)
+        for loss in ("the plan is", "any re-zero", "just before the restart", "earlier model is"):
+            device.run.expect_note(loss)
+        for loss in ("amounts.csv", "recordings.csv", "renamed labels"):
+            device.run.expect_note(loss)
+        unread = [card for card in after["recordings"] if "cannot be read" in card["words"]]
+        assert (len(unread), len(after["recordings"])) == (3, len(before["recordings"]))
+        assert all("cannot be read" in c["obstacle"] for c in after["history"][-3:])
+        assert not any("An output" in line for line in device.run.err)
+        assert (news := device.learn())["kind"] == "learned", news["text"]
 
 
-def opened(data, folder, kept):
-    """What was lost, and what was said. Whatever is left must be whole."""
-    path, notes = folder / "history.sqlite3", []
-    for earlier in folder.iterdir():
-        earlier.unlink()
-    path.write_bytes(data)
-    archive = Archive(path, CAP, notes.append)
-    clips = archive.newest(100)
-    for clip in clips:
-        assert clip == kept[clip.number][0]
-        assert np.array_equal(archive.frames(clip.number).values, kept[clip.number][1])
-    if clips:
-        archive.add(archive.frames(clips[0].number), None)
-    assert Archive(path, CAP, pytest.fail).newest(100)[bool(clips) :] == clips
-    return [kept[number][0] for number in kept.keys() - {c.number for c in clips}], " ".join(notes)
-
-
-@pytest.mark.parametrize("fill", [bytes, random.Random(0).randbytes])
-def test_each_page_of_a_history_is_damaged_in_turn(history, tmp_path, fill):
-    data, kept = history
-    losses = []
-    for at in range(0, len(data), PAGE):
-        lost, said = opened(data[:at] + fill(PAGE) + data[at + PAGE :], tmp_path, kept)
-        losses.append(len(lost))
-        assert "The history was damaged" in said
-        assert not lost or f"Lost: at least {len(lost)}," in said
-        labelled = sum(clip.label is not None for clip in lost)
-        assert not labelled or f"{labelled} labelled éthanol" in said
-    assert losses[:5] == [0] * 5  # the header, the table's root and the index hold no clip
-    assert np.median(losses) == 1
-    assert max(losses) <= 6
-
-
-@pytest.mark.parametrize(("share", "least_kept"), [(0.9, 35), (0.5, 24), (0.001, 0), (0, 0)])
-def test_a_truncated_history_keeps_what_came_before_the_cut(history, tmp_path, share, least_kept):
-    data, kept = history
-    lost, said = opened(data[: int(share * len(data))], tmp_path, kept)
-    assert 0 < len(lost) <= len(kept) - least_kept
-    assert "lost" in said.lower()
-
-
-def test_damage_that_comes_while_it_runs_is_mended_and_shown(nose, page):
+def test_a_recording_that_has_lost_its_end_says_so_and_costs_no_other(nose, page):
     with Device(nose) as device:
         device.smell(*(Sensor(seed=n).exposure("ethanol", after_s=600) for n in range(3)))
-        device.call("label", number=device.clips(3)[0]["number"], typed={"label": "ethanol"})
-        (path,) = saved.state_folder().glob("*/history.sqlite3")
-        with path.open("r+b") as file:
-            file.write(bytes(PAGE))
+        device.clips(3)
+        first, *_ = sorted(saved.state_folder().glob("*/recordings/.edgegas/recent/*"))
+        first.write_bytes(first.read_bytes()[:3000])
         page.goto(device.url + "#history")
-        expect(page.locator("#trouble")).to_contain_text("3 of its recordings could be read")
-        expect(page.locator(".clip").first).to_contain_text("Labelled ethanol")
-        device.stop()
-        path.write_bytes(path.read_bytes()[:100])
-        device.start()
-        device.run.expect_note("Nothing in it could be read")
-        expect(page.locator("#trouble")).to_contain_text("recordings and labels are lost")
+        expect(page.locator(".clip").last).to_contain_text("Its file is damaged")
+        expect(page.get_by_role("button", name="Confirm")).to_have_count(2)
+
+
+def test_a_port_that_is_taken_stops_no_verdict_and_is_tried_again(nose):
+    with socket.create_server(("127.0.0.1", 0)) as taken, VirtualBoard() as board:
+        port = taken.getsockname()[1]
+        with running(nose, board.port, "--web", port) as run:
+            run.expect_note("cannot listen")
+            board.write(spoken(Sensor(seed=60).exposure("ethanol")))
+            run.expect(final=True, gas="ethanol")
+            taken.close()
+            run.expect_note(f"The page is at http://127.0.0.1:{port}/")
+            assert sum("cannot listen" in line for line in run.err) == 1
+
+
+def test_a_note_goes_with_its_cause_or_when_it_is_dismissed(nose, updated):
+    def notes():
+        return " ".join(note["text"] for note in device.view()["notes"] if not note["is_outage"])
+
+    with Device(nose) as device:
+        assert notes() == ""
+        (recent,) = saved.state_folder().glob("*/recordings/.edgegas/recent")
+        recent.rmdir()
+        recent.touch()
+        nose.write_bytes(b"damaged")
+        device.smell(Sensor(seed=60).exposure("ethanol", after_s=600))
+        eventually(lambda: "cannot keep the history" in notes() and "is damaged" in notes())
+        recent.unlink()
+        shutil.copy(updated, nose)
+        device.smell(Sensor(seed=61).exposure("ethanol", after_s=600))
+        eventually(lambda: notes() == "")
+        nose.write_bytes(b"damaged")
+        eventually(notes)
+        for note in device.view()["notes"]:
+            device.call("dismiss", name=note["name"])
+        assert notes() == ""
 
 
 @pytest.mark.parametrize("disk", ["full", "unusable"])
@@ -121,21 +120,51 @@ def test_it_starts_with_every_output_on_a_failed_disk(nose, tmp_path, disk):
     with Device(nose, "--log", tmp_path / "state" / "log", **options) as device:
         device.smell(Sensor(seed=60).exposure("ethanol", after_s=30))
         device.run.expect(final=True, gas="ethanol")
-        device.call("label", number=device.clips(1)[0]["number"], typed={"label": "ethanol"})
-        status, batch = device.ask("POST", "/api/download/batch", "{}", X_Edgegas="page")
-        assert (status, batch[:2]) == (200, b"PK")
-        assert "lost at the next restart" in device.view()["trouble"]
+        assert device.contents()["history"] == []
         for loss in ("cannot keep the history", "cannot write the log", "will begin afresh"):
             device.run.expect_note(loss)
         device.stop()
     assert "Traceback" not in "".join(device.run.err)
 
 
+@pytest.fixture
+def library(tmp_path):
+    path = tmp_path / "failing_disk.so"
+    sh(tool("gcc"), "-shared", "-fPIC", ROOT / "tests/c/failing_disk.c", "-o", path, "-ldl")
+    return path
+
+
+@pytest.mark.platforms
+@pytest.mark.parametrize("every", [7, 17, 31])
+def test_writes_keep_failing_while_labels_and_models_change(jars, library, tmp_path, every):
+    folder = sittings(tmp_path / "jars", 3)
+    shutil.copy(jars, folder / "model.onnx")
+    Folder(folder).create()
+    file = ModelFile.read(jars)
+    card, store = file.contents(with_store=True)
+    failing = {"FAIL_UNDER": f"{folder}/", "FAIL_AT": str(every), "FAIL_AGAIN": "1"}
+    with Device(folder, env=os.environ | failing | {"LD_PRELOAD": str(library)}) as device:
+        for turn in range(6):
+            newest, *_ = device.contents()["recordings"]
+            another = file.with_card(replace(card, retrained=f"2000-01-0{turn + 1}"), store)
+            answers = [
+                device.label(newest, newest["label"], amount=str(turn + 1), unit="g"),
+                device.call("rename", old="tea", new="chai"),
+                device.call("rename", old="chai", new="tea"),
+                device.upload(another),
+            ]
+            assert not any("Server Error" in str(answer) for answer in answers), answers
+            device.stay(steady(LEVELS["coffee"], 100))
+            device.run.expect(gas="coffee", time_s=device.samples - 1)
+            assert len(device.contents()["recordings"]) == 9
+            Model.load(folder / "model.onnx")
+        assert any(line.startswith("FAILED") for line in device.run.err)
+        assert not any("Traceback" in line or "An output" in line for line in device.run.err)
+
+
 @pytest.mark.platforms
 @pytest.mark.parametrize("first", [1, 2])
-def test_each_write_of_a_run_fails_in_turn(jar, tmp_path, monkeypatch, first):
-    library = tmp_path / "failing_disk.so"
-    sh(tool("gcc"), "-shared", "-fPIC", ROOT / "tests/c/failing_disk.c", "-o", library, "-ldl")
+def test_each_write_of_a_run_fails_in_turn(jar, library, tmp_path, monkeypatch, first):
     for turn in itertools.count(first, 2):
         disk = tmp_path / f"disk-{turn}"
         disk.mkdir()
@@ -153,7 +182,7 @@ def test_each_write_of_a_run_fails_in_turn(jar, tmp_path, monkeypatch, first):
         said = [*device.run.err, *filter(None, answers)]
         assert not any("Traceback" in line or "Server Error" in line for line in said), said
         assert not any("An output" in line for line in said), said
-        labelled = [Archive(path, CAP, print).labelled() for path in disk.glob("*/history.sqlite3")]
+        labelled = list(disk.glob("*/recordings/tea/*/*.csv"))
         logged = "".join(path.read_text() for path in disk.glob("log/*.jsonl"))
         is_whole = any(labelled) and '"stretch"' in logged and any(disk.glob("*.json"))
         assert is_whole or any("cannot" in line for line in said), said
@@ -207,14 +236,13 @@ def test_a_power_cut_keeps_a_running_stretch_and_the_last_readings(jar):
         device.stay(steady(LEVELS["tea"], 200))
         device.run.expect(gas="tea", time_s=299)
         eventually(
-            lambda: any(b"tea" in p.read_bytes() for p in saved.state_folder().glob("*/spool"))
+            lambda: any(b"tea" in p.read_bytes() for p in saved.state_folder().rglob("open.csv"))
         )
         device.run.process.kill()
         device.run.wait()
         device.start()
         device.run.expect_note("A restart ended the stretch of tea")
-        (tally,) = (each for each in device.call("model")["tallies"] if each["label"] == "tea")
-        assert tally["has"] == 199
+        assert device.tally("tea")["batch_has"] == 199
 
 
 def test_a_clock_that_steps_back_does_not_spoil_a_stretch(jar, tmp_path):
@@ -234,19 +262,19 @@ def test_a_clock_that_steps_back_does_not_spoil_a_stretch(jar, tmp_path):
         device.run.expect(gas="tea", time_s=199)
         device.view()
         assert device.call("stop") is None
-        assert device.call("model")["tallies"][2]["has"] == 199
+        assert device.tally("tea")["batch_has"] == 199
 
 
-def test_a_restart_during_an_update_is_said(nose, page):
+def test_a_restart_during_learn_is_said(nose, page):
     with Device(nose) as device:
         device.smell(Sensor(seed=60).exposure("ethanol", after_s=30))
-        device.call("label", number=device.clips(1)[0]["number"], typed={"label": "ethanol"})
-        device.call("update")
+        device.label(device.clips(1)[0], "ethanol")
+        device.call("learn")
         device.stop()
         device.start()
-        page.goto(device.url + "#update")
-        expect(page.locator("#result")).to_contain_text("A restart cut the update off")
-        expect(page.get_by_role("button", name="Update now")).to_be_enabled()
+        page.goto(device.url + "#teach")
+        expect(page.locator("#result")).to_contain_text("A restart cut it off")
+        expect(page.locator("#learn")).to_be_enabled()
 
 
 @pytest.mark.parametrize("change", ["name", "spelling", "port"])
@@ -265,7 +293,7 @@ def test_the_history_follows_the_model_and_a_rezero_only_its_port(jar, tmp_path,
     port = tmp_path / ("another" if change == "port" else "port")
     with Device(model, board=port) as device:
         device.run.expect_note("The history is carried over")
-        assert device.call("model")["batch_size"] == 1
+        assert device.standings() == {"new": 1}
         assert bool(device.view()["zeroing"]) == (change != "port")
         if change == "port":
             device.run.expect_note("re-zeroed on another port")
@@ -276,7 +304,7 @@ def test_two_sensors_that_run_with_one_model_keep_a_history_each(nose, tmp_path)
         first.smell(Sensor(seed=60).exposure("ethanol", after_s=30))
         first.clips(1)
         with Device(nose, board=tmp_path / "another") as second:
-            assert second.call("history")["clips"] == []
+            assert second.contents()["history"] == []
             assert len(edgegas("link").out.splitlines()) == 2
         assert edgegas("link").out.split() == [first.url]
         assert first.clips(1)
@@ -290,7 +318,7 @@ def test_a_board_that_is_still_plugged_in_keeps_its_history(nose, tmp_path):
         first.stop()
         with Device(nose, board=tmp_path / "another") as second:
             second.run.expect_note("stays there")
-            assert second.call("history")["clips"] == []
+            assert second.contents()["history"] == []
 
 
 def test_the_releases_history_and_state_open_whole_under_a_new_name(tmp_path):
@@ -302,9 +330,12 @@ def test_the_releases_history_and_state_open_whole_under_a_new_name(tmp_path):
     shutil.copy(ROOT / "tests" / "history-1.sqlite3", folder / "history.sqlite3")
     (folder / "address").write_text(f"127.0.0.1:8080\n{old}")
     with Device(shutil.copy(kept / "amounts.onnx", tmp_path / "new.onnx")) as device:
-        assert [clip["label"] for clip in device.clips(2)] == [None, "ethanol"]
+        eventually(lambda: device.standings())
+        unlabelled, labelled = device.clips(2)
+        assert (unlabelled["label"], unlabelled["gas"]) == (None, "methane")
+        assert (labelled["label"], labelled["amount"]["value"]) == ("ethanol", 100)
+        assert labelled["headline"]["amount"].startswith("About ")
         assert device.view()["zeroing"]
-        assert device.view()["trouble"] is None
 
 
 def test_a_continuous_log_has_a_file_for_each_stretch(jar, tmp_path):

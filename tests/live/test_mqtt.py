@@ -244,7 +244,7 @@ def test_a_full_queue_keeps_the_newest_events_and_says_so(model, tmp_path, port)
         publisher.close()
     times_s = [json.loads(event)["time_s"] for event in heard(home, ".*/event")]
     assert times_s == list(range(300, QUEUED_EVENTS + 300))
-    assert sum("oldest are dropped" in note for note in notes) == 1
+    assert sum("oldest are dropped" in getattr(note, "text", "") for note in notes) == 1
 
 
 def test_a_home_made_ca_with_no_key_usage_is_trusted(tmp_path, port, model):
@@ -259,7 +259,7 @@ def test_a_home_made_ca_with_no_key_usage_is_trusted(tmp_path, port, model):
         for host, news in (("localhost", "is connected"), ("127.0.0.1", "the host name that is")):
             notes, broker = [], Broker.at(f"mqtts://{host}:{port}", None, ca)
             publisher = Publisher(broker, "lab", model.card, Commands(), notes.append)
-            assert news in eventually(notes.copy)[0]
+            assert news in eventually(notes.copy)[0].text
             publisher.close()
 
 

@@ -7,7 +7,7 @@ import time
 import zipfile
 
 import pytest
-from browsing import go, label, press
+from browsing import go, label, learn, press, restore
 from device import Device
 from jars import LEVELS, steady
 from playwright.sync_api import expect
@@ -17,7 +17,7 @@ from edgegas.simulation.sensor import Sensor, write_recording
 
 
 def test_the_whole_story_from_a_verdict_through_ageing_to_an_update_and_a_restore(nose, page):
-    sensor, title, clips = Sensor(seed=70), page.locator("#title"), page.locator(".clip")
+    sensor, title, clips = Sensor(seed=70), page.locator("#title"), page.locator("#history .clip")
 
     def puff(gas):
         device.smell(sensor.breathe(600), sensor.breathe(40, gas), sensor.breathe(35))
@@ -44,38 +44,36 @@ def test_the_whole_story_from_a_verdict_through_ageing_to_an_update_and_a_restor
         go(page, "History")
         expect(clips).to_have_count(10)
         press(clips.nth(9), "Confirm")
-        press(clips.nth(9), "Withdraw")
+        press(clips.nth(9), "Discard")
         label(page, clips.nth(0), "acetone")  # a slip, which is put right below
         for number, gas in enumerate(reversed(GASES * 3)):
             label(page, clips.nth(number), gas)
-        expect(page.locator("#history .tallies li")).to_contain_text(["3 of 3"] * 3)
+        expect(page.locator("#batch-tallies li")).to_contain_text(["3 of 3"] * 3)
 
-        go(page, "Update")
-        press(page, "Update now")
+        go(page, "Teach")
+        press(page, "Learn")
         expect(page.locator("#step")).to_contain_text("Learning")
-        assert "An update is using" in device.call("withdraw", number=5)
+        assert "It is learning" in device.call("discard", name=device.clips(5)[4]["name"])
         expect(page.locator("#result")).to_contain_text(
             re.compile("Before.*After.*in use now", re.S)
         )
-        expect(page.locator("#batches > li")).to_have_count(2)
-        expect(page.locator("#batch-text")).to_contain_text("empty")
+        expect(page.locator("#models > li")).to_have_count(2)
+        expect(page.locator("#learn")).to_be_disabled()
         go(page, "Now")
         for gas in GASES:
             puff(gas)
             expect(title).to_have_text(gas)
 
-        go(page, "Update")
-        press(page, "Restore the last")
-        press(page.locator("dialog[open]"), "Restore")
-        expect(page.locator("#batches > li")).to_have_count(1)
-        expect(page.locator("#batch-text")).to_contain_text("enough of everything")
+        go(page, "Teach")
+        restore(page)
+        expect(page.locator("#labels li")).to_contain_text(["3 recordings, 3 to learn"] * 3)
         go(page, "Now")
         puff("acetone")
         expect(title).to_have_text("Gas, not identified")
 
 
 def test_a_refusal_gives_its_reason_and_downloads_work_on_a_laptop(nose, page, tmp_path):
-    sensor, clips = Sensor(seed=71), page.locator(".clip")
+    sensor, clips = Sensor(seed=71), page.locator("#history .clip")
     with Device(nose) as device:
         device.smell(*(sensor.exposure(gas, after_s=600) for gas in ["ethanol", "methane"] * 2))
         page.goto(device.url + "#history")
@@ -87,14 +85,19 @@ def test_a_refusal_gives_its_reason_and_downloads_work_on_a_laptop(nose, page, t
         download.value.save_as(tmp_path / "one.csv")
         assert ": methane (" in edgegas("predict", nose, tmp_path / "one.csv").succeeded().out
 
-        go(page, "Update")
-        press(page, "Update now")
-        expect(page.locator("#result")).to_contain_text(re.compile("refused.*mislabelled", re.S))
-        expect(page.locator("#force")).to_be_visible()
+        go(page, "Teach")
+        expect(learn(page)).to_contain_text(
+            re.compile(r"not in use.*mislabelled.*check recording \d, recording \d", re.S)
+        )
+        expect(page.locator("#accept")).to_be_visible()
+        press(page, "Keep the present model")
+        expect(page.locator("#result")).to_be_hidden()
+        page.get_by_text("Learn on a laptop").click()
         with page.expect_download() as download:
-            press(page, "Download the batch")
-        zipfile.ZipFile(download.value.path()).extractall(tmp_path / "batch")
-    edgegas("update", nose, tmp_path / "batch").failed("mislabelled")
+            press(page, "Download the recordings")
+        zipfile.ZipFile(download.value.path()).extractall(tmp_path / "laptop")
+    assert (tmp_path / "laptop" / "model.onnx").read_bytes() == nose.read_bytes()
+    edgegas("update", nose, tmp_path / "laptop" / "recordings").failed("mislabelled")
 
 
 def test_a_continuous_model_is_taught_a_new_smell_by_stretches(page, tmp_path):
@@ -121,7 +124,7 @@ def test_a_continuous_model_is_taught_a_new_smell_by_stretches(page, tmp_path):
         smell("methane", "Reads as methane")
         press(page, "Start a stretch")
         page.get_by_role("radio", name="Something new").check()
-        page.get_by_label("Its name").fill("gin & tonic")
+        page.locator("#label-dialog").get_by_label("Its name").fill("gin & tonic")
         page.keyboard.press("Enter")
         expect(page.locator("#begun")).to_contain_text("as gin & tonic")
         smell("ethanol", "Gas, not identified")
@@ -134,18 +137,17 @@ def test_a_continuous_model_is_taught_a_new_smell_by_stretches(page, tmp_path):
         press(page, "Label a past time")
         page.get_by_role("radio", name="air").check()
         press(page, "Save")
-        expect(page.locator("#label-problem")).to_contain_text("already labelled gin & tonic")
+        expect(page.locator("#label-problem")).to_contain_text(
+            "already in a recording of gin & tonic"
+        )
         page.get_by_label("From").fill(began.removesuffix(":00"))
         press(page, "Save")
         expect(page.locator(".clip").first).to_contain_text("Labelled air")
-        press(page.locator(".clip", has_text="methane"), "Confirm")
-        expect(page.locator("#history .tallies li")).to_contain_text(["2 min of 2 min"] * 3)
+        press(page.locator("#history .clip", has_text="methane"), "Confirm")
+        expect(page.locator("#batch-tallies li")).to_contain_text(["2 min of 2 min"] * 3)
 
-        go(page, "Update")
-        press(page, "Update now")
-        expect(page.locator("#result")).to_contain_text(
-            re.compile("in use now.*is a new gas", re.S)
-        )
+        go(page, "Teach")
+        expect(learn(page)).to_contain_text(re.compile("in use now.*gin & tonic is a new", re.S))
         smell("ethanol", "gin & tonic")
 
 
@@ -160,17 +162,19 @@ def test_a_lost_connection_is_obvious_and_mends_itself_with_the_history_kept(nos
         expect(title).to_have_text("Not connected")
         device.run.process.send_signal(signal.SIGCONT)
         expect(page.locator("#lost")).to_be_hidden()
-        device.call("label", number=device.clips(1)[0]["number"], typed={"label": "ethanol"})
+        device.label(device.clips(1)[0], "ethanol")
 
         device.stop()
         expect(title).to_have_text("Not connected")
         device.start()
         device.smell(Sensor(seed=74).breathe(60))
         expect(title).to_have_text("Clean air")
-        expect(page.locator(".clip")).to_contain_text("Labelled ethanol")
+        expect(page.locator("#history .clip")).to_contain_text("Labelled ethanol")
         device.board.unplug()
         expect(title).to_have_text("No board")
         expect(page.locator("figcaption")).to_contain_text("no reading")
+        go(page, "History")
+        expect(page.locator("#link")).to_have_text("No readings")
 
 
 def test_a_rezero_needs_a_confirmation_and_only_a_keyboard(nose, page):
@@ -244,17 +248,17 @@ def test_a_label_from_a_model_stays_text_and_stays_in_the_batchs_folder(page, tm
     with Device(model) as device:
         page.goto(device.url + "#history")
         device.smell(Sensor(seed=76).exposure("ethanol", after_s=30))
-        expect(page.locator(".clip h2")).to_have_text(hostile)
+        expect(page.locator("#history .clip h2")).to_have_text(hostile)
         press(page, "Confirm")
-        expect(page.locator(".taught")).to_contain_text(hostile)
+        expect(page.locator("#history .taught")).to_contain_text(hostile)
         assert page.locator("main img").count() == 0
-        batch = device.ask("POST", "/api/download/batch", "{}", X_Edgegas="page")[1]
+        batch = device.download("recordings")
     (tmp_path / "batch.zip").write_bytes(batch)
-    (name,) = zipfile.ZipFile(tmp_path / "batch.zip").namelist()
-    assert name.count("/") == 1
-    assert not name.startswith(".")
+    name, _ = zipfile.ZipFile(tmp_path / "batch.zip").namelist()
+    assert name.count("/") == 2
+    assert "/." not in name
     shutil.unpack_archive(tmp_path / "batch.zip", tmp_path / "batch")
-    (score,) = edgegas("evaluate", model, tmp_path / "batch", "--json").objects
+    (score,) = edgegas("evaluate", model, tmp_path / "batch" / "recordings", "--json").objects
     assert score["named_right"] == 1
 
 
@@ -270,9 +274,8 @@ def test_the_demo_presents_a_gas_and_gives_its_amount(page):
         expect(page.locator("#simulator-text")).to_contain_text("It has aged")
         go(page, "History")
         press(page, "Confirm")
-        go(page, "Update")
-        press(page, "Update now")
-        expect(page.locator("#result")).to_contain_text("in use now")
-        expect(page.locator("#simulator-text")).to_contain_text("The model is updated")
+        go(page, "Teach")
+        expect(learn(page)).to_contain_text("in use now")
+        expect(page.locator("#simulator-text")).to_contain_text("has learned the aged")
         demo.process.send_signal(signal.SIGINT)
         assert demo.wait() == 0

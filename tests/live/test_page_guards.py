@@ -21,7 +21,6 @@ def test_a_port_alone_is_for_this_machine_only(nose):
         with pytest.raises(ConnectionRefusedError):
             socket.create_connection(("127.0.0.2", device.port))
         assert device.view()["headline"]["tone"] == "fault"
-        edgegas("run", nose, "--web", device.port, "--port", "absent").failed("cannot listen")
     for text in ("", "host", "70000", "a b:80", "http://pi:80"):
         edgegas("run", nose, "--web", text).failed("8080", status=2)
 
@@ -39,7 +38,15 @@ def test_any_other_address_needs_the_secret_which_lasts_and_stays_out_of_logs(
             link = edgegas("link").succeeded().out.strip()
             secret = link.partition(f":{device.port}/#secret=")[2]
             assert len(secret) >= 24
-            calls = ["history", "model", "rezero", "undo-rezero", "restore", "download/batch", "x"]
+            calls = [
+                "contents",
+                "learn",
+                "rezero",
+                "restore",
+                "upload/model",
+                "download/model",
+                "x",
+            ]
             for guess in ({}, {"X_Edgegas": "page"}, {"X_Edgegas": secret[:-1] + "é"}):
                 assert device.ask("GET", "/api/now", **guess)[0] == 401
                 assert {device.ask("POST", f"/api/{c}", "{}", **guess)[0] for c in calls} == {401}
@@ -48,14 +55,14 @@ def test_any_other_address_needs_the_secret_which_lasts_and_stays_out_of_logs(
             page.goto(f"http://nose.test:{device.port}/")
             expect(page.locator("#locked")).to_contain_text("edgegas link")
             page.goto(f"http://nose.test:{device.port}/#secret={secret}")
-            expect(page.locator("#link")).to_have_text("Connected")
+            expect(page.locator("body")).to_have_attribute("data-link", "live")
             assert secret not in page.url
             device.stop()
             printed = device.run.out + device.run.err
             service.setenv("STATE_DIRECTORY", str(tmp_path / "service"))
             device.start()
             page.reload()
-            expect(page.locator("#link")).to_have_text("Connected")
+            expect(page.locator("body")).to_have_attribute("data-link", "live")
     logged = [path.read_text() for path in (tmp_path / "log").glob("*.jsonl")]
     assert "The page is at" in "".join(logged)
     assert secret not in "".join(logged + printed)
@@ -105,24 +112,24 @@ def test_another_site_can_neither_read_the_page_nor_press_its_buttons(nose, page
 def test_a_bad_request_is_refused_with_its_cause(nose):
     with Device(nose) as device:
         device.smell(Sensor(seed=80).exposure("ethanol"))
-        number = device.clips(1)[0]["number"]
+        (clip,) = device.clips(1)
         for label in ("", " ", "..", "../x", "a\\b", ".hidden", "NUL", "x" * 300, "a\0b", "<b>"):
-            assert "name" in device.call("label", number=number, typed={"label": label})
+            assert "name" in device.label(clip, label)
         for amount, unit, cause in [
             ("-1", "ppm", "above zero"),
             ("5", "", "no unit"),
             ("5", "=A1", "unit"),
         ]:
-            typed = {"label": "ethanol", "amount": amount, "unit": unit}
-            assert cause in device.call("label", number=number, typed=typed)
+            assert cause in device.label(clip, "ethanol", amount=amount, unit=unit)
         device.smell(*(Sensor(seed=82).exposure(gas, 1, 12) for gas in ("ethanol", "methane") * 2))
-        hasty = {"number": device.clips(4)[0]["number"], "typed": {"label": "ethanol"}}
-        assert "too soon" in device.call("label", **hasty)
-        assert "no longer" in device.call("withdraw", number=number + 100)
-        assert "Nothing is labelled" in device.call("update")
-        assert "o earlier model" in device.call("restore")
+        assert "too soon" in device.label(device.clips(4)[0], "ethanol")
+        for name in ("00000099-20270101T000000Z.csv", "../secret", ".edgegas/project.json"):
+            assert "no longer" in device.call("discard", name=name)
+        assert "no label" in device.call("discard", name=clip["name"])
+        assert "no longer kept" in device.call("restore", name="../../nose")
+        assert "try again" in device.call("accept")
         post = partial(device.ask, "POST", "/api/label", X_Edgegas="page")
-        assert {post(body)[0] for body in ("", "[" * 4000, '{"number": 1e99}', b"\xff")} == {400}
+        assert {post(body)[0] for body in ("", "[" * 4000, '{"name": 1e99}', b"\xff")} == {400}
         assert post("x" * 5000)[0] == post(iter([b"x" * 3000] * 2))[0] == 413
         assert device.ask("GET", "/../address.py", X_Edgegas="page")[0] == 404
         assert not any("Traceback" in line for line in device.run.err)

@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from browsing import go, label, press
+from browsing import go, label, learn, press, restore
 from device import Device
 from jars import LEVELS, steady
 from playwright.sync_api import expect
@@ -13,55 +13,45 @@ from support import GASES, edgegas
 
 from edgegas.simulation.sensor import Sensor, write_calibration
 
+OPEN = re.compile("^Connected|No readings")
+
 
 def is_on_the_first_screen(locator):
     expect(locator).to_be_in_viewport(ratio=1)
     return locator.page.evaluate("scrollY") == 0
 
 
-def restore(page):
-    press(page, "Restore the last")
-    press(page.locator("dialog[open]"), "Restore")
-
-
 def test_an_aged_sensor_swapped_labels_and_two_restores(nose, page):
-    sensor, clips, result = Sensor(seed=80), page.locator(".clip"), page.locator("#result")
+    sensor, clips = Sensor(seed=80), page.locator("#history .clip")
     with Device(nose) as device:
         page.goto(device.url)
         device.smell(sensor.breathe(60))
         sensor.age = 0.8
         for gas in GASES * 3:
             device.smell(sensor.breathe(600), sensor.breathe(40, gas), sensor.breathe(35))
-        device.clips(9)
+        exposures = device.clips(9)[::-1]
         assert is_on_the_first_screen(page.locator("#due"))
         assert is_on_the_first_screen(page.locator(".plot svg"))
 
         def teach(names):
-            for number, name in enumerate(names * 3, 1):
-                assert device.call("label", number=number, typed={"label": name}) is None
-            press(page, "Update now")
+            for clip, name in zip(exposures, names * 3, strict=True):
+                assert device.label(clip, name) is None
+            return learn(page)
 
-        go(page, "Update")
-        teach(["ethanol", "acetone", "methane"])
-        expect(result).to_contain_text(re.compile("refused.*as if they were swapped", re.S))
+        go(page, "Teach")
+        result = teach(["ethanol", "acetone", "methane"])
+        expect(result).to_contain_text(re.compile("not in use.*as if they were swapped", re.S))
         expect(result).not_to_contain_text("--force")
-        expect(page.locator("#force")).to_be_visible()
-        teach(GASES)
-        expect(result).to_contain_text(re.compile("updated.*Before0% right.*in use now", re.S))
+        expect(teach(GASES)).to_contain_text(re.compile("new rec.*Before0% right.*use now", re.S))
 
         restore(page)
-        expect(result).to_contain_text(re.compile("previous model is back.*in use now", re.S))
         assert is_on_the_first_screen(result)
         go(page, "History")
-        assert is_on_the_first_screen(clips.first)
         label(page, clips.first, "acetone")
-        go(page, "Update")
+        go(page, "Teach")
         restore(page)
-        expect(result).to_contain_text(re.compile("newer model is back.*in use now", re.S))
         go(page, "History")
-        expect(clips.first).to_contain_text(
-            "Labelled acetone. The model in use learned it as methane"
-        )
+        expect(clips.first).to_contain_text("Labelled acetone. The model learned it as methane")
         expect(clips.nth(1)).to_contain_text("The model has learned it")
 
 
@@ -82,18 +72,14 @@ def test_a_start_in_gas_an_unplug_and_the_last_exposure(nose, page):
         device.plug_in()
         device.smell(Sensor(seed=82).breathe(200))
         expect(page.locator("#title")).to_have_text("Clean air")
-        expect(page.locator("#notes")).not_to_contain_text("has gone")
+        expect(page.locator("#notes")).to_be_hidden()
         expect(page.locator("figcaption")).to_contain_text("clean air 4")
 
         go(page, "History")
         clip = page.locator(".clip")
         expect(clip).to_contain_text("It was cut off before its end, so it cannot be learned from")
         expect(clip.get_by_role("button")).to_have_text(["Download"])
-        page.get_by_label("Only labelled").check()
-        expect(clip).to_have_count(0)
-        device.call("withdraw", number=1)  # which has the page ask for everything again
         go(page, "Now")
-        page.wait_for_timeout(300)
         expect(page.locator("#last")).to_contain_text("Last exposure")
 
 
@@ -113,11 +99,11 @@ def test_a_jar_is_not_still_responding_and_a_fading_smell_gets_no_hint(jars, pag
 
 
 def test_the_label_dialog(nose, page):
-    clips, problem = page.locator(".clip"), page.locator("#label-problem")
+    clips, problem = page.locator("#history .clip"), page.locator("#label-problem")
 
     def name_it(name):
         page.get_by_role("radio", name="Something new").check()
-        page.get_by_label("Its name").fill(name)
+        page.locator("#label-dialog").get_by_label("Its name").fill(name)
         press(page, "Save")
 
     with Device(nose) as device:
@@ -139,8 +125,11 @@ def test_the_label_dialog(nose, page):
             expect(problem).to_contain_text(cause)
         name_it("gIN")
         expect(clips.last).to_contain_text("Labelled gIN")
-        press(clips.last, "Change")
-        name_it("Gin")
+        go(page, "Teach")
+        press(page, "Rename gIN")
+        page.locator("#rename-dialog").get_by_label("Its name").fill("Gin")
+        page.keyboard.press("Enter")
+        go(page, "History")
         expect(clips.last).to_contain_text("Labelled Gin")
 
 
@@ -154,13 +143,12 @@ def test_an_updates_words_name_a_recording_as_the_page_does(tmp_path, page):
     edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx", "--folds", 0).succeeded()
     with Device(tmp_path / "m.onnx") as device:
         device.smell(Sensor(seed=5).exposure("ethanol", after_s=30))
-        device.clips(1)
-        device.call("label", number=1, typed={"label": "ethanol", "amount": "9000"})
-        device.call("update")
-        page.goto(device.url + "#update")
+        device.label(device.clips(1)[0], "ethanol", amount="9000")
+        device.call("learn")
+        page.goto(device.url + "#teach")
         expect(page.locator("#result")).to_contain_text("Recording 1 is given as 9000 ppm")
         go(page, "History")
-        expect(page.locator(".clip")).to_contain_text("Recording 1,")
+        expect(page.locator("#history .clip")).to_contain_text("Recording 1,")
 
 
 def test_tabs_stay_whole_with_large_text(nose, page):
@@ -192,15 +180,15 @@ def test_the_secret_is_pasted_kept_and_not_displaced_by_a_wrong_link(nose, page,
         page.goto(device.url)
         page.get_by_label("The link").fill(link)
         press(page, "Unlock")
-        expect(status).to_have_text("Connected")
+        expect(status).to_have_text(OPEN)
         page.goto(device.url + "#secret=" + "x" * 24)
         expect(page.locator("#toast")).to_contain_text("That link is wrong")
-        expect(status).to_have_text("Connected")
+        expect(status).to_have_text(OPEN)
         go(page, "History")
 
         if browser_kind != "with storage blocked":
             page.evaluate("localStorage.clear()")
         page.reload()
-        expect(status).to_have_text("Connected")
+        expect(status).to_have_text(OPEN)
         expect(page.locator("#no-clips")).to_be_visible()
         assert (link.partition("=")[2] in page.url) == (browser_kind != "plain")

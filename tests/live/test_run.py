@@ -36,10 +36,10 @@ from edgegas.board import ports
 from edgegas.board.link import Link
 from edgegas.events import State
 from edgegas.live import saved, schedule
-from edgegas.live.messages import Message, Note
+from edgegas.live.history.files import CappedFiles
+from edgegas.live.messages import Message, Note, Trouble
 from edgegas.live.outbox import BACKLOG, Outbox
 from edgegas.live.outputs.log import Log
-from edgegas.live.outputs.log_files import LogFiles
 from edgegas.live.status import Status
 from edgegas.model.inference import Model
 from edgegas.monitor import Monitor
@@ -223,7 +223,7 @@ def test_the_log_keeps_the_newest_within_its_cap_though_the_wall_clock_jumps(mod
     (tmp_path / "mine.jsonl").write_text("not the log's to delete")
     status = status_of(model)
     for start in (0, 2000):
-        log = Log(LogFiles(tmp_path, 100_000, pytest.fail))
+        log = Log(tmp_path, 100_000, Trouble(pytest.fail))
         for n in range(start, start + 2000):
             utc = datetime(2030 - n // 100, 1, 1, tzinfo=UTC)
             log.take(Message(State(n, "clean_air"), status, utc))
@@ -447,6 +447,7 @@ def test_good_bytes_are_not_blamed_on_the_baud_rate(trained):
 
 
 def test_two_runs_with_one_log_folder_never_share_a_file(tmp_path):
-    utc, runs = datetime.now(UTC), [LogFiles(tmp_path, 10**6, pytest.fail) for _ in range(2)]
+    utc = datetime.now(UTC)
+    runs = [CappedFiles([tmp_path], 10**6, Trouble(pytest.fail), "") for _ in range(2)]
     paths = [files.create(tmp_path, utc, "csv", str(n)) for n, files in enumerate(runs)]
     assert [path.read_text() for path in paths] == ["0", "1"]

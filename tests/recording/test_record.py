@@ -9,7 +9,7 @@ from edgegas.recording.draft import SET_ASIDE
 from edgegas.recording.jars import JarRecorder
 from edgegas.recording.recorder import Recorder
 from edgegas.recording.takes import Timing, remaining_stays, remaining_takes
-from edgegas.samples.channels import Channels
+from edgegas.samples.channels import Channel, Channels
 from edgegas.samples.frames import Block
 from edgegas.simulation.sensor import Sensor
 
@@ -50,9 +50,9 @@ def test_a_person_in_a_terminal_records_a_folder_that_trains(tmp_path):
     assert (score["count"], score["framing"]) == (6, "exposure")
 
 
-def take(folder, distort=lambda values: values, unplug_at_s=None):
+def take(folder, distort=lambda values: values, unplug_at_s=None, early_gas=None):
     """Follows the cues for one exposure, as a script would, and returns their steps."""
-    sensor, gas, steps = Sensor(), None, []
+    sensor, gas, steps = Sensor(), early_gas, []
     recorder = Recorder(
         folder, remaining_takes(folder, ["ethanol"], 9, Timing())[:1], Timing(), prompts=False
     )
@@ -88,6 +88,22 @@ def test_a_weak_or_clipped_take_is_set_aside(tmp_path, distort, flaw):
     assert not (tmp_path / "ethanol").exists()
 
 
+def test_a_puff_whose_gas_was_there_before_the_cue_is_asked_for_again(tmp_path):
+    steps = take(tmp_path, early_gas="ethanol")
+    assert steps[:4] == ["present", "remove", "retake", "wait"]
+    assert steps[-2:] == ["saved", "done"]
+
+
+def test_go_is_refused_when_the_reading_has_already_moved(tmp_path):
+    sensor, takes = Sensor(), remaining_takes(tmp_path, ["ethanol"], 1, Timing())
+    recorder = Recorder(tmp_path, takes, Timing(), prompts=True)
+    times_s = np.arange(25 * RATE_HZ) / RATE_HZ
+    recorder.feed(Block(sensor.breathe(20)[:, None], times_s[: 20 * RATE_HZ]))
+    assert recorder.step == "ready"
+    recorder.feed(Block(sensor.breathe(5, "ethanol")[:, None], times_s[20 * RATE_HZ :]))
+    assert [cue.step for cue in recorder.go()] == ["retake", "wait"]
+
+
 def test_the_order_is_shuffled_and_strengths_and_durations_vary(tmp_path):
     takes = remaining_takes(tmp_path, GASES, 30, Timing())
     rounds = {tuple(take.label for take in takes[n : n + 3]) for n in range(0, 90, 3)}
@@ -96,12 +112,25 @@ def test_the_order_is_shuffled_and_strengths_and_durations_vary(tmp_path):
     assert len({(take.strength, take.exposure_s) for take in takes}) == 9
 
 
-@pytest.mark.parametrize(("unit", "reading", "is_kept"), [("adc", 1023, False), ("ppb", 0, True)])
-def test_a_stay_at_the_rail_is_asked_for_again(tmp_path, unit, reading, is_kept):
+@pytest.mark.parametrize(
+    ("channel", "air", "jar", "is_kept"),
+    [
+        (Channel("gas", "adc"), 400, [1023], False),
+        (Channel("gas", "adc", 10), 400, [1023], False),
+        (Channel("gas", "adc", 12), 400, [1023], True),
+        (Channel("gas", "adc"), 400, [1023, 1023, 1024], True),
+        (Channel("gas", "ppb"), 400, [0], True),
+        (Channel("gas", "adc"), 400, [402], False),
+    ],
+)
+def test_a_stay_at_the_rail_or_in_clean_air_is_asked_for_again(
+    tmp_path, channel, air, jar, is_kept
+):
     takes = remaining_stays(tmp_path, "today", ["tea"], 1, 20, {})
     recorder, steps = JarRecorder(tmp_path, "today", takes, prompts=False), []
     recorder.begin()
     for second in range(45):
-        block = Block(np.full((1, 1), float(reading)), np.array([second]), Channels.single(unit))
+        reading = jar[second % len(jar)] if recorder.step == "present" else air
+        block = Block(np.full((1, 1), float(reading)), np.array([second]), Channels((channel,)))
         steps += [cue.step for cue in recorder.feed(block)] if recorder.takes else []
     assert ("saved" in steps, "retake" in steps) == (is_kept, not is_kept)

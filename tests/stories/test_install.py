@@ -67,7 +67,7 @@ def test_an_install_runs_without_extras_and_trains_with_them(
     sh(*install, f"edgegas[web] @ {sources[source]}")
     with Device(nose, program=[edgegas], cwd=tmp_path) as device:
         assert device.ask("GET", "/app.js")[0] == 200
-        assert not device.view()["updater"]["can_train"]
+        assert not device.view()["learner"]["can_learn"]
     sh(*install, f"edgegas[train] @ {sources[source]}")
     assert "Balanced accuracy" in sh(*train, cwd=tmp_path)
     assert ": acetone (" in sh(edgegas, "predict", "m.onnx", recording, cwd=tmp_path)

@@ -181,14 +181,10 @@ def test_a_smell_that_is_taught_on_the_page_is_named_together_with_air(
     with Device(shutil.copy(jars, tmp_path / "m.onnx")) as device:
         if teaches_first:
             teach()
-            assert "label a stretch of air too" in device.call("update")
         rezero()
         if not teaches_first:
             teach()
-        assert device.call("update") is None
-        result = eventually(lambda: device.view()["updater"]["result"], 180)
-        assert result["kind"] == "updated", result
-        device.run.expect(event="model")
+        assert device.learn()["kind"] == "learned"
         for label, title in {"air": "Clean air", "cocoa": "cocoa", "tea": "tea"}.items():
             shows(device, label, title)
 

@@ -68,7 +68,7 @@ def test_dates_that_could_be_either_way_round_are_not_guessed(folder):
     [
         ("recording,label\nlose.csv,tea", "line 2: there is no recording 'lose.csv'"),
         ("recording,label\nloose.csv,a\nloose,b", "line 3: an earlier line says otherwise"),
-        ("recording,fruit\nloose.csv,a", "needs a column called label, sitting or specimen"),
+        ("recording,fruit\nloose.csv,a", "needs a column called label, sitting, specimen or batch"),
     ],
 )
 def test_a_slip_is_named(folder, table, cause):

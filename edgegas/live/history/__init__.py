@@ -1,1 +1,1 @@
-"""Recent exposures, the labels that a person gives them, and the batch that those make."""
+"""The recent recordings: cut from the stream, kept as plain files, and labelled by a person."""

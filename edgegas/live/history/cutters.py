@@ -1,21 +1,28 @@
-"""Cuts the live loop's messages into clips."""
+"""Cuts the live loop's messages into clips, for the history and for `--log`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from edgegas.events import State, Verdict
-from edgegas.live.excerpt import AFTER_VERDICT_S, excerpt, trace_s
-from edgegas.live.history.clip import Frames
+from edgegas.events import Rezero, State, Verdict
+from edgegas.live.history.clip import Clip
 from edgegas.live.messages import Message
+from edgegas.live.status import Status
+from edgegas.samples.channels import Channels
 from edgegas.samples.frames import Block
 from edgegas.samples.trace import Trace
+from edgegas.samples.writing import csv_header
 from edgegas.signal.settings import SignalSettings
 
+_LEAD_IN_S = 30.0
+_LEAD_IN_SETTLINGS = 4
+"""An exposure needs this much clean air before it."""
+_AFTER_VERDICT_S = 2.0
+_SAMPLES_AFTER_VERDICT = 3
+"""Played again, an exposure's onset may be found a little later."""
 _PATIENCE_S = 3.0
 """How long an exposure waits for the frames after its verdict, if they do not come."""
-_SAMPLES_AFTER_VERDICT = 3
 _SHORTEST_STRETCH_S = 10.0
 """Names that change sooner share a clip, which spares the list and an SD card."""
 _LONGEST_STRETCH_S = 300.0
@@ -25,8 +32,19 @@ _NO_NAME: dict[str, Any] = {"gas": None, "reason": None}
 _CHANGING: dict[str, Any] = {"gas": None, "reason": "changing"}
 
 
-Cut = tuple[Frames, dict[str, Any]]
-"""A clip's frames, and its verdict as an event, or as much of one as a stretch has."""
+class Cutter:
+    """It cuts as the model in use frames its windows."""
+
+    def __init__(self) -> None:
+        self.exposures, self.stretches = Exposures(), Stretches()
+
+    def take(self, message: Message) -> list[Clip]:
+        if message.status.card.signal.has_onsets:
+            return self.stretches.flush() + self.exposures.take(message)
+        return self.exposures.flush() + self.stretches.take(message)
+
+    def flush(self) -> list[Clip]:
+        return self.exposures.flush() + self.stretches.flush()
 
 
 @dataclass(frozen=True)
@@ -34,10 +52,12 @@ class _Ended:
     verdict: Verdict
     signal: SignalSettings
     utc_s: float
+    run: str
 
     @property
-    def after_s(self) -> float:
-        return max(AFTER_VERDICT_S, _SAMPLES_AFTER_VERDICT / self.signal.samples_per_s)
+    def end_s(self) -> float:
+        after_s = max(_AFTER_VERDICT_S, _SAMPLES_AFTER_VERDICT / self.signal.samples_per_s)
+        return self.verdict.time_s + after_s
 
 
 class Exposures:
@@ -48,103 +68,119 @@ class Exposures:
         self._ended: _Ended | None = None
         self._earlier_end_s = -np.inf
 
-    def take(self, message: Message) -> list[Cut]:
+    @property
+    def is_waiting(self) -> bool:
+        """A verdict has come, and its clip is still to."""
+        return self._ended is not None
+
+    def take(self, message: Message) -> list[Clip]:
         content, signal, ended = message.content, message.status.card.signal, self._ended
         utc_s = message.utc.timestamp()
         if isinstance(content, Verdict) and content.final:
-            cuts = self.flush()
-            self._ended = _Ended(content, signal, utc_s)
-            return cuts
+            clips = self.flush()
+            self._ended = _Ended(content, signal, utc_s, message.status.run)
+            return clips
         if isinstance(content, Block) and content.times_s is not None:
-            self._trace.seconds = trace_s(signal)
-            self._trace.add(content)
-            if ended and content.times_s[-1] >= ended.verdict.time_s + ended.after_s:
+            pauses_s = signal.window * (signal.longest_pause_s or 0)
+            self._trace.seconds = signal.window_s + 2 * _lead_in_s(signal) + pauses_s
+            self._trace.add(content.whole)
+            if ended and content.times_s[-1] >= ended.end_s:
                 return self.flush()
         return self.flush() if ended and utc_s > ended.utc_s + _PATIENCE_S else []
 
-    def flush(self) -> list[Cut]:
+    def flush(self) -> list[Clip]:
         ended, self._ended = self._ended, None
         if ended is None:
             return []
-        verdict = ended.verdict
-        times_s, values = excerpt(self._trace, verdict, ended.signal, ended.after_s)
-        frames = Frames(
-            ended.utc_s + times_s - verdict.time_s, times_s, values, self._trace.channels
-        )
+        verdict, onset_s = ended.verdict, ended.verdict.onset_s or 0
         # A lead-in that held the last exposure's onset would teach that gas under this label.
-        frames = frames.only(times_s >= min(self._earlier_end_s, verdict.onset_s or 0))
+        first_s = max(onset_s - _lead_in_s(ended.signal), min(self._earlier_end_s, onset_s))
         if verdict.reason != "too_short":  # which no update would learn from
             self._earlier_end_s = verdict.time_s
-        return [(frames, verdict.to_dict())] if len(frames) else []
+        times_s, values = self._trace.since(first_s)
+        utc_s = ended.utc_s + times_s - verdict.time_s
+        clip = Clip(csv_header(self._trace.channels), utc_s, times_s, values, verdict.to_dict())
+        clip = replace(clip, run=ended.run).only(times_s < ended.end_s)
+        return [clip] if len(clip) else []
+
+
+def _lead_in_s(signal: SignalSettings) -> float:
+    return max(_LEAD_IN_S, _LEAD_IN_SETTLINGS * signal.settle_s)
 
 
 class Stretches:
     """One clip for each name that a continuous model gives, of up to some minutes."""
 
     def __init__(self) -> None:
-        self._parts: list[Frames] = []
+        self._parts: list[Clip] = []
         self._size = 0
         self._name = _NO_NAME
         self._is_mixed = False
+        self._channels: Channels | None = None
+        self._header = ""
+        self._status = Status()  # as it was at the latest frame
 
-    def take(self, message: Message) -> list[Cut]:
+    def take(self, message: Message) -> list[Clip]:
         content, card = message.content, message.status.card
         if isinstance(content, Block):
-            return self._add(content, message.utc.timestamp(), card.signal)
+            return self._add(content.whole, message)
         if isinstance(content, Verdict) and message.status.verdict:
             return self._rename(content.to_dict(), content.time_s, card.signal)
         if isinstance(content, State) and content.state == "clean_air":
             return self._rename({**_NO_NAME, "gas": card.clean_label}, content.time_s, card.signal)
         if isinstance(content, State) and content.state != "exposed":
-            cuts, self._name = self.flush(), _NO_NAME
-            return cuts
-        return []
+            clips, self._name = self.flush(), _NO_NAME
+            return clips
+        # A recording counts from one clean air.
+        return self.flush() if isinstance(content, Rezero) and content.done else []
 
-    def flush(self) -> list[Cut]:
+    def flush(self) -> list[Clip]:
         return self._cut_at(np.inf)
 
-    def so_far(self) -> Cut | None:
+    def so_far(self) -> Clip | None:
         """The clip that is still open."""
-        name = _CHANGING if self._is_mixed else self._name
-        return (Frames.joined(self._parts), name) if self._parts else None
+        if not self._parts:
+            return None
+        name, zeroing = _CHANGING if self._is_mixed else self._name, self._status.zeroing
+        air = zeroing.air if zeroing else None
+        return replace(Clip.joined(self._parts), verdict=name, air=air, run=self._status.run)
 
-    def _add(self, block: Block, utc_s: float, signal: SignalSettings) -> list[Cut]:
+    def _add(self, block: Block, message: Message) -> list[Clip]:
         assert block.times_s is not None
-        cuts = []
+        clips, signal = [], message.status.card.signal
+        if block.channels != self._channels:
+            clips = self.flush()
+            self._channels, self._header = block.channels, csv_header(block.channels)
         if self._parts:
             age_s = block.times_s[0] - self._parts[0].times_s[0]
             longest_s = max(_LONGEST_STRETCH_S, _LONGEST_STRETCH_WINDOWS * signal.window_s)
             is_full = age_s >= (_SHORTEST_STRETCH_S if self._is_mixed else longest_s)
-            if (
-                is_full
-                or self._size > _MOST_STRETCH_VALUES
-                or block.channels != self._parts[0].channels
-            ):
-                cuts = self.flush()
-        arrivals = np.full(len(block.times_s), utc_s)
-        self._parts.append(Frames(arrivals, block.times_s, block.with_ambient, block.channels))
+            if is_full or self._size > _MOST_STRETCH_VALUES:
+                clips = self.flush()
+        arrivals = np.full(len(block.times_s), message.utc.timestamp())
+        self._parts.append(Clip(self._header, arrivals, block.times_s, block.with_ambient))
         self._size += self._parts[-1].values.size
-        return cuts
+        self._status = message.status
+        return clips
 
-    def _rename(self, name: dict[str, Any], time_s: float, signal: SignalSettings) -> list[Cut]:
-        cuts = []
+    def _rename(self, name: dict[str, Any], time_s: float, signal: SignalSettings) -> list[Clip]:
+        clips = []
         if name["gas"] != self._name["gas"] and self._parts:
-            times_s = Frames.joined(self._parts).times_s
+            times_s = Clip.joined(self._parts).times_s
             # The window that gave the new name belongs to the new clip.
             began_s = time_s - signal.window_s if signal.rate_hz else times_s[-signal.window :][0]
             if began_s - times_s[0] >= _SHORTEST_STRETCH_S:
-                cuts = self._cut_at(began_s)
+                clips = self._cut_at(began_s)
             elif began_s > times_s[0] and self._name["gas"]:
                 self._is_mixed = True
         self._name = name
-        return cuts
+        return clips
 
-    def _cut_at(self, time_s: float) -> list[Cut]:
-        if not (so_far := self.so_far()):
+    def _cut_at(self, time_s: float) -> list[Clip]:
+        if not (clip := self.so_far()):
             return []
-        frames, name = so_far
-        rest = frames.only(frames.times_s > time_s)
+        rest = clip.only(clip.times_s > time_s)
         self._parts = [rest] if len(rest) else []
         self._size = rest.values.size
         self._is_mixed = False
-        return [(frames.only(frames.times_s <= time_s), name)]
+        return [clip.only(clip.times_s <= time_s)]

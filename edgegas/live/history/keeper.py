@@ -1,63 +1,96 @@
-"""Keeps the stream's clips in the archive, and an open stretch in a spool until it is one."""
+"""The history: a numbered file for each clip, which stays in it wherever a label moves it."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from edgegas.errors import EdgegasError
-from edgegas.live.history.archive import Archive
-from edgegas.live.history.cutters import Cut, Exposures, Stretches
+from edgegas.live.history.clip import Clip
+from edgegas.live.history.cutters import Cutter
+from edgegas.live.history.files import CappedFiles
 from edgegas.live.history.spool import Spool
-from edgegas.live.messages import Message, TellNote
+from edgegas.live.messages import Message
+from edgegas.live.outbox import Outbox
+from edgegas.project.recordings import Recordings
+from edgegas.samples.numbering import number_in
+
+_LOSS = "cannot keep the history there ({}), so it is missing what came since. Verdicts go on."
 
 
-class Keeper:
-    def __init__(self, archive: Archive, spool: Path, note: TellNote) -> None:
-        self._archive = archive
-        self._spool = Spool(spool)
-        self._note = note
-        self._exposures, self._stretches = Exposures(), Stretches()
-        self._lock = threading.Lock()
-        self._failing: set[str] = set()
+class History:
+    """Any thread may use it."""
 
-    def recover(self) -> None:
-        """Archives the stretch that a power cut left open."""
-        with self._lock, self._saying("The readings from just before the restart are lost."):
-            if cut := self._spool.read():
-                newest = self._archive.newest(1)
-                if not (newest and newest[0].summary.began_utc_s == cut[0].utc_s[0]):
-                    self._archive.add(*cut)
-            self._spool.clear()
+    def __init__(self, recordings: Recordings, cap_bytes: int, outbox: Outbox) -> None:
+        self._recordings, self._folder = recordings, recordings.folder
+        self._cutter = Cutter()
+        self._spool = Spool(self._folder.own / "open.csv")
+        self._spool_trouble = outbox.trouble()
+        self._note = outbox.note
+        recent = self._folder.recent
+        self.files = CappedFiles([recent], cap_bytes, outbox.trouble(), f"{recent}: {_LOSS}")
+        self.files.last_number = max([self.files.last_number, *self._moved()])
+        self.lock = threading.RLock()
+        """It keeps a file from being deleted for room while it is being labelled."""
+        self.revision = 0
 
     def take(self, message: Message) -> None:
-        with self._lock:
-            if message.status.card.signal.has_onsets:
-                self._keep(self._exposures.take(message))
-                return
-            self._keep(self._stretches.take(message))
-            if self._spool.is_due and (so_far := self._stretches.so_far()):
-                with self._saying("A power cut would now lose the last minutes of readings."):
+        with self.lock:
+            self._keep(self._cutter.take(message))
+            if self._spool.is_due and (so_far := self._cutter.stretches.so_far()):
+                try:
                     self._spool.extend_to(so_far)
+                    self._spool_trouble.end()
+                except OSError as error:
+                    self._spool_trouble.say(
+                        f"{self._spool.path}: cannot write it: {error.strerror}. "
+                        "A power cut would now lose the last minutes of readings."
+                    )
 
     def flush(self) -> None:
-        """Archives the frames so far. Any thread may call it."""
-        with self._lock:
-            self._keep([*self._exposures.flush(), *self._stretches.flush()])
+        """Keeps the frames so far."""
+        with self.lock:
+            self._keep(self._cutter.flush())
 
-    def _keep(self, cuts: list[Cut]) -> None:
-        for frames, verdict in cuts:
-            with self._saying("The history is missing what came since, and verdicts go on."):
-                self._archive.add(frames, verdict)
+    def recover(self) -> None:
+        """Keeps the stretch that a power cut left open."""
+        with self.lock:
+            try:
+                clip = self._spool.read()
+            except (OSError, ValueError):
+                self._note(
+                    "The readings from just before the restart cannot be read, and are lost."
+                )
+                clip = None
+            newest = self.files.paths[-1:]
+            if clip and not (newest and _begins_as(clip, newest[0])):
+                self._keep([clip])
             self._spool.clear()
 
-    @contextmanager
-    def _saying(self, loss: str) -> Iterator[None]:
-        """A failure is said once, until that kind of work has succeeded again."""
-        try:
-            yield
-            self._failing.discard(loss)
-        except EdgegasError as error:
-            if loss not in self._failing:
-                self._note(f"{error} {loss}")
-            self._failing.add(loss)
+    def numbered(self) -> dict[int, Path]:
+        """Newest first."""
+        with self.lock:
+            recent = {number_in(path.name) or 0: path for path in self.files.paths}
+            return dict(sorted((recent | self._moved()).items(), reverse=True))
+
+    def _moved(self) -> dict[int, Path]:
+        paths = [*self._recordings.set_aside(), *self._recordings.files()]
+        return {number: path for path in paths if (number := number_in(path.name))}
+
+    def _keep(self, clips: list[Clip]) -> None:
+        for clip in clips:
+            self.files.create(self._folder.recent, clip.ended, "csv", clip.as_file())
+            self._spool.clear()
+            self.revision += 1
+
+
+def read_clip(path: Path) -> Clip:
+    try:
+        return Clip.parse(path.read_text("utf-8"))
+    except (OSError, ValueError) as error:
+        raise EdgegasError(f"recording {number_in(path.name)} is damaged.") from error
+
+
+def _begins_as(clip: Clip, path: Path) -> bool:
+    try:
+        return read_clip(path).about.began_utc_s == clip.about.began_utc_s
+    except EdgegasError:
+        return False

@@ -7,17 +7,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from edgegas.events import Event, Verdict
-from edgegas.live.excerpt import excerpt, trace_s
-from edgegas.live.history.cutters import Cut, Stretches
-from edgegas.live.messages import Heartbeat, Message, Note
+from edgegas.events import Event
+from edgegas.live.history.clip import Clip
+from edgegas.live.history.cutters import Cutter
+from edgegas.live.history.files import CappedFiles
+from edgegas.live.messages import Heartbeat, Message, Note, Trouble
 from edgegas.live.outputs.lines import as_dict
-from edgegas.live.outputs.log_files import EXPOSURES, LogFiles
 from edgegas.samples.frames import Block
-from edgegas.samples.trace import Trace
-from edgegas.samples.writing import csv_header, csv_rows
-from edgegas.signal.settings import SignalSettings
 
+_EXPOSURES = "exposures"
 _FLUSH_S = 10.0
 _FLUSH_LINES = 100
 """An SD card wears by the write, so events are gathered until either of these."""
@@ -30,68 +28,60 @@ _FILES_IN_THE_CAP = 20
 class Log:
     wants: tuple[type, ...] = (Event, Block, Note, Heartbeat)
 
-    def __init__(self, files: LogFiles) -> None:
-        self._files = files
-        self._trace = Trace(0)
-        self._stretches = Stretches()
+    def __init__(self, folder: Path, cap_bytes: int, trouble: Trouble) -> None:
+        loss = f"{folder}: cannot write the log ({{}}); carrying on without it."
+        self._folder = folder
+        self._files = CappedFiles([folder, folder / _EXPOSURES], cap_bytes, trouble, loss)
+        self._cutter = Cutter()
         self._events_file: Path | None = None
-        self._lines: deque[str] = deque(maxlen=_HELD_LINES)
+        self._lines: deque[dict[str, Any]] = deque(maxlen=_HELD_LINES)
+        self._final_verdict: dict[str, Any] = {}  # the line that will name the next exposure's file
         self._latest_utc: datetime | None = None
         self._flushed_s = -_FLUSH_S
 
     def take(self, message: Message) -> None:
-        content, signal = message.content, message.status.card.signal
-        if signal.framing == "continuous":
-            self._save_stretches(self._stretches.take(message), message.utc)
-        if isinstance(content, Block) and signal.has_onsets:
-            self._trace.seconds = trace_s(signal)
-            self._trace.add(content)
-        elif isinstance(content, Note):
+        content = message.content
+        self._save(self._cutter.take(message), message.utc)
+        if isinstance(content, Note):
             self._add_line({"event": "note", "text": content.text}, message.utc)
         elif isinstance(content, Event):
             line = as_dict(content, message.status.source, message.status.sensor)
-            if isinstance(content, Verdict) and content.final and content.onset_s is not None:
-                line |= self._save_exposure(content, signal, message.utc)
             self._add_line(line, message.utc)
-        is_crowded = len(self._lines) > _FLUSH_LINES and not self._files.is_failing
-        if is_crowded or time.monotonic() - self._flushed_s > _FLUSH_S:
+            self._final_verdict = line if line.get("final") else self._final_verdict
+        is_crowded = len(self._lines) > _FLUSH_LINES and not self._files.trouble.is_standing
+        is_due = is_crowded or time.monotonic() - self._flushed_s > _FLUSH_S
+        if is_due and not self._cutter.exposures.is_waiting:
             self._flush()
 
     def close(self) -> None:
-        self._save_stretches(self._stretches.flush(), datetime.now(UTC))
+        self._save(self._cutter.flush(), datetime.now(UTC))
         self._flush()
 
     def _add_line(self, line: dict[str, Any], utc: datetime) -> None:
-        self._lines.append(json.dumps({**line, "utc": utc.isoformat(timespec="milliseconds")}))
+        line["utc"] = utc.isoformat(timespec="milliseconds")
+        self._lines.append(line)
         self._latest_utc = utc
 
-    def _save_exposure(
-        self, verdict: Verdict, signal: SignalSettings, utc: datetime
-    ) -> dict[str, str]:
-        times_s, values = excerpt(self._trace, verdict, signal)
-        text = csv_header(self._trace.channels) + csv_rows(times_s - times_s[:1], values)
-        return self._save(text, utc)
-
-    def _save_stretches(self, cuts: list[Cut], utc: datetime) -> None:
-        for frames, verdict in cuts:
-            first_s, last_s = frames.times_s[[0, -1]].round(3).tolist()
-            line = {"event": "stretch", "from_s": first_s, "time_s": last_s, "gas": verdict["gas"]}
-            self._add_line(line | self._save(frames.as_csv(), utc), utc)
-
-    def _save(self, text: str, utc: datetime) -> dict[str, str]:
-        path = self._files.create(self._files.folder / EXPOSURES, utc, "csv", text)
-        return {"recording": f"{EXPOSURES}/{path.name}"} if path else {}
+    def _save(self, clips: list[Clip], utc: datetime) -> None:
+        for clip in clips:
+            line, about = self._final_verdict, clip.about
+            if about.onset_s is None:
+                span = {"from_s": round(about.from_s, 3), "time_s": round(about.to_s, 3)}
+                line = {"event": "stretch", **span, "gas": (clip.verdict or {})["gas"]}
+                self._add_line(line, utc)
+            if path := self._files.create(self._folder / _EXPOSURES, utc, "csv", clip.as_csv()):
+                line["recording"] = f"{_EXPOSURES}/{path.name}"
 
     def _flush(self) -> None:
         if not self._lines or self._latest_utc is None:
             return
         self._flushed_s = time.monotonic()
         files, path = self._files, self._events_file
-        text = "\n".join(self._lines) + "\n"
+        text = "".join(json.dumps(line) + "\n" for line in self._lines)
         if path and files.size_of(path) <= files.cap_bytes / _FILES_IN_THE_CAP:
             is_written = files.append(path, text)
         else:
-            self._events_file = files.create(files.folder, self._latest_utc, "jsonl", text)
+            self._events_file = files.create(self._folder, self._latest_utc, "jsonl", text)
             is_written = self._events_file is not None
         if is_written:
             self._lines.clear()

@@ -13,7 +13,7 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 
 from edgegas.events import Event
 from edgegas.live.commands import AskRezero, Commands
-from edgegas.live.messages import Heartbeat, Message, TellNote
+from edgegas.live.messages import PASSING, Heartbeat, Message, Note, Over, TellNews
 from edgegas.live.outputs import home_assistant
 from edgegas.live.outputs.broker import Broker, why_unreachable
 from edgegas.live.outputs.lines import as_dict
@@ -26,18 +26,20 @@ _EVENTS_IN_FLIGHT = 200
 _STATUS_EVERY_S = 5.0
 _KEEPALIVE_S = 30
 _RECONNECT_S = (1, 30)
+_CONNECTION = "broker"
+"""The cause of each note on why it is not connected."""
 
 
 class Publisher:
     wants: tuple[type, ...] = (Event, Heartbeat)
 
     def __init__(
-        self, broker: Broker, device_id: str, card: Card, commands: Commands, note: TellNote
+        self, broker: Broker, device_id: str, card: Card, commands: Commands, tell: TellNews
     ) -> None:
         self._commands = commands
         self._id = device_id
         self._card = card
-        self._note = note
+        self._tell_news = tell
         self._where = f"MQTT broker {broker.host}:{broker.port}"
         self._waiting: deque[str] = deque(maxlen=QUEUED_EVENTS)
         self._is_dropping = False
@@ -94,9 +96,8 @@ class Publisher:
         self._is_dropping = len(self._waiting) == QUEUED_EVENTS
         self._waiting.append(json.dumps(event))
         if self._is_dropping and not was_dropping:
-            self._note(
-                f"{QUEUED_EVENTS:,} events wait for the {self._where}; the oldest are dropped."
-            )
+            text = f"{QUEUED_EVENTS:,} events wait for the {self._where}; the oldest are dropped."
+            self._tell_news(Note(text))
 
     def _send_waiting(self) -> None:
         while self._waiting and self._client.is_connected():
@@ -115,7 +116,8 @@ class Publisher:
         if reason.is_failure:
             self._tell(f"refuses the connection ({reason})")
             return
-        self._tell("is connected")
+        self._tell("is connected", PASSING)
+        self._tell_news(Over(_CONNECTION))
         client.subscribe("homeassistant/status")
         client.subscribe(self._topic("rezero"))
         self._announce()
@@ -146,7 +148,7 @@ class Publisher:
         self._client.publish(self._topic("availability"), "online", retain=True)
         self._status_s = -math.inf
 
-    def _tell(self, news: str) -> None:
+    def _tell(self, news: str, cause: str = _CONNECTION) -> None:
         if news != self._news:
-            self._note(f"{self._where} {news}.")
+            self._tell_news(Note(f"{self._where} {news}.", cause))
         self._news = news

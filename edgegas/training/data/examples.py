@@ -21,6 +21,9 @@ _STORE_SAMPLES = 600_000
 """About 3 MB of a model file."""
 _STORE_BATCHES = 5
 """For each label. Older batches say little about today's sensor."""
+_STORE_RECORDINGS = 15
+"""Five batches of three. Older ones stay until there are this many, so that pressing Learn after
+each new recording does not push out a whole first training."""
 _CALIBRATING_BATCHES = 3
 """With one, a single new amount would displace a whole calibration."""
 _FEWEST_STORED = 6
@@ -51,9 +54,7 @@ def window_of(example: Example) -> Window:
     return Window(0, None, response, reference, final=True)
 
 
-def cut_examples(
-    items: Sequence[Labelled], signal: SignalSettings, overlap: bool = False, batch: int = 0
-) -> Cut:
+def cut_examples(items: Sequence[Labelled], signal: SignalSettings, overlap: bool = False) -> Cut:
     framing = FRAMINGS[signal.framing]
     items = regrouped(items)
     windows_of = [framing.learnable(final_windows(item.recording, signal)) for item in items]
@@ -76,8 +77,8 @@ def cut_examples(
                     window.response[: signal.window].astype(np.float32),
                     tuple(window.reference.tolist()),
                     item.label,
-                    f"{batch}/{item.group}/{part}",
-                    batch,
+                    f"{item.batch}/{item.group}/{part}",
+                    item.batch,
                     item.validation,
                     source,
                     item.take if takes[item.label] == 1 else item.sitting,
@@ -123,9 +124,17 @@ def capped(examples: Sequence[Example], limit: int) -> list[Example]:
     for _, by_batch in sorted(by_label.items()):
         batches = sorted(by_batch, reverse=True)
         calibrating = [batch for batch in batches if examples[by_batch[batch][0]].amount]
-        kept = dict.fromkeys([*batches[:_STORE_BATCHES], *calibrating[:_CALIBRATING_BATCHES]])
+        recordings = [len({_recording(examples[i]) for i in by_batch[b]}) for b in batches]
+        enough = 1 + int(np.searchsorted(np.cumsum(recordings), _STORE_RECORDINGS))
+        newest = batches[: max(_STORE_BATCHES, enough)]
+        kept = dict.fromkeys([*newest, *calibrating[:_CALIBRATING_BATCHES]])
         queues.append(_in_turn([by_batch[batch] for batch in kept]))
     return [examples[index] for index in sorted(_in_turn(queues)[:limit])]
+
+
+def _recording(example: Example) -> str:
+    """The windows of the first model format have no source."""
+    return example.source or example.group
 
 
 def store_of(examples: Sequence[Example], signal: SignalSettings) -> Store:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import recall_score
 
 from edgegas.datasets.labelled import Labelled
+from edgegas.model.store import Example
+from edgegas.model.worth import balanced_accuracy
 
 _Z = 1.96
 """For a 95% interval."""
@@ -27,14 +28,8 @@ class Estimate:
         return f"{self.value:.0%} (95% interval {self.low:.0%} to {self.high:.0%})"
 
 
-def balanced_accuracy(truth: Sequence[str], guesses: Sequence[str | None]) -> float:
-    """The mean recall of the true labels. A guess of None is an error."""
-    named = [guess or "" for guess in guesses]
-    return float(recall_score(truth, named, labels=sorted(set(truth)), average="macro"))
-
-
 def estimate_accuracy(
-    items: Sequence[Labelled], guesses: Sequence[str | None], counts_groups: bool = False
+    items: Sequence[Labelled | Example], guesses: Sequence[str | None], counts_groups: bool = False
 ) -> Estimate:
     """The interval is the wider of two: Wilson's, and a bootstrap that reweighs whole groups.
 

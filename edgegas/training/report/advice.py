@@ -4,13 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from edgegas.recording.takes import ENOUGH_SITTINGS, USUAL_EXPOSURES
 from edgegas.training.report.outcomes import Outcome
 from edgegas.training.report.scoring import Score
 
-_ENOUGH_EXPOSURES = 10
-"""Of each label. With fewer, one odd recording moves its score by over ten points."""
-_ENOUGH_SITTINGS = 4
-"""Of each label. From then on, training can learn how much days differ, and score later ones."""
 _WORTH_SAYING = 0.1
 """Of a label's outcomes."""
 _MOST_WEAKNESSES = 4
@@ -96,10 +93,10 @@ def _shortages(score: Score) -> Iterator[str]:
     if not score.held_out or score.one_sitting:
         return
     if score.has_onsets:
-        counts, enough = Counter(item.label for item in score.items), _ENOUGH_EXPOSURES
+        counts, enough = Counter(item.label for item in score.items), USUAL_EXPOSURES
     else:
         sittings = {(item.label, item.sitting) for item in score.items}
-        counts, enough = Counter(label for label, _ in sittings), _ENOUGH_SITTINGS
+        counts, enough = Counter(label for label, _ in sittings), ENOUGH_SITTINGS
     if few := [label for label in score.labels if counts[label] < enough]:
         what = "exposures" if score.has_onsets else "days"
         yield f"Record at least {enough} {what} each of {_listed(few)}."

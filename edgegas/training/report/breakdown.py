@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgegas.model.worth import balanced_accuracy
 from edgegas.terminal.words import explain
-from edgegas.training.report.accuracy import balanced_accuracy
 from edgegas.training.report.outcomes import Outcome
 from edgegas.training.report.scoring import Score
 

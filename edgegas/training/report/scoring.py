@@ -233,4 +233,4 @@ def of_training(result: Score, splits: Splits, further: Sequence[Outcome] = ()) 
         lone = [label for label in labels_with_one_sitting(result.items) if label in result.labels]
         control = ambient_control(splits.folds)
         result = replace(result, ambient_control=control, one_sitting=tuple(lone))
-    return result.without_names() if result.is_like_chance else result
+    return result

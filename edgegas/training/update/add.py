@@ -11,25 +11,29 @@ from edgegas.datasets.dataset import DataSet
 from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError, naming
 from edgegas.memory import release_freed_memory
-from edgegas.model.card import Batch, Card, Choices
+from edgegas.model.card import Card, Choices
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
 from edgegas.model.judge import judge_all
 from edgegas.model.store import Example, Store, require_windows
 from edgegas.model.zeroing import Zeroing
+from edgegas.samples.about import Air
 from edgegas.samples.labels import MOST_LABELS
-from edgegas.training.batches import Progress, amount_units, describe_batch
-from edgegas.training.build import Built, build
+from edgegas.training.batches import (
+    Progress,
+    amount_units,
+    describe_batch,
+    with_history,
+)
+from edgegas.training.build import build
+from edgegas.training.data.air import at_air, newest_air, with_air_of_their_time, with_own_air
 from edgegas.training.data.examples import window_of
 from edgegas.training.data.framing import FRAMINGS
-from edgegas.training.report.accuracy import is_like_chance
+from edgegas.training.suspects import suspects_in_a_batch
 from edgegas.training.update import checks
 from edgegas.training.update.comparison import compare
-from edgegas.training.update.fresh import Fresh, cut_batch, new_items
-from edgegas.training.update.ranges import move_of_clean_air, moved, rezeroed, widened
-
-_REMEMBERED_BATCHES = 200
-"""Older batches lose their fingerprints, so that the card stays small."""
+from edgegas.training.update.fresh import cut_batch, new_items
+from edgegas.training.update.ranges import rezeroed, widened
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,10 @@ class Updated:
     data: bytes
     card: Card
     notes: tuple[str, ...]
-    is_confirmed: bool = True
-    """Nothing leaves the batch's labels in doubt."""
+    doubts: tuple[str, ...] = ()
+    """The labels that a person should check."""
+    objections: tuple[str, ...] = ()
+    """Why it would have been refused, if it was forced."""
 
 
 def update(
@@ -52,7 +58,7 @@ def update(
 ) -> Updated:
     """`batch` is loaded for the model in `file`, and `zeroings` are in force for that model."""
     model = Model(file, with_store=True)
-    old, store = model.card, model.store
+    old, store = model.card, with_own_air(model.store, model.card.clean_label)
     with naming(file.name):
         require_windows(store)
     steps, total = count(), len(old.stages) + 2
@@ -70,35 +76,42 @@ def update(
         )
     clean_label = batch.clean_label if batch.clean_label in {*old.labels, *labels} else None
     card = replace(
-        old, recipe=how, clean_label=old.clean_label or clean_label, gives_no_names=False
+        old,
+        recipe=how,
+        clean_label=old.clean_label or clean_label,
+        gives_no_names=False,
+        renames=batch.renames,
     )
 
-    move = move_of_clean_air(store, fresh.examples, old)
-    if move is None and old.label_levels and old.clean_label:
-        fresh = _placed(fresh, zeroings, old, name)
-    as_zeroed = judgements = judge_all(model, list(map(window_of, fresh.examples)))
+    old_air, has_air = newest_air(store, old.clean_label), card.clean_label in labels
+    rezero = None
+    if old_air and not has_air and not all(item.recording.about for item in fresh.items):
+        rezero = _only_rezero(zeroings, old, name, notes)
+    examples = with_air_of_their_time(fresh.examples, fresh.items, card, old_air, rezero)
     # Clean air that has only moved is a re-zero, and no sign that the gases have changed.
-    if move is not None:
-        as_zeroed = judge_all(model, list(map(window_of, moved(fresh.examples, -move))))
-    if not force:
-        checks.require_likely_amounts(name, fresh.examples, judgements, model)
+    as_zeroed = judgements = judge_all(model, list(map(window_of, at_air(examples, old_air))))
+    if old_air and has_air:
+        judgements = judge_all(model, list(map(window_of, examples)))
+
+    objections = checks.Objections(name, force)
+    objections.add(checks.unlikely_amount(examples, judgements, model))
     del model, file  # the fit needs the memory
     release_freed_memory()
-    if not force:
-        checks.require_true_labels(name, fresh.examples, judgements, old)
-        checks.require_unswapped(name, fresh.examples, as_zeroed, old)
-        checks.require_every_gas_if_changed(name, fresh.examples, as_zeroed, card)
-    checks.require_enough_of_new_gases(name, fresh.examples, card)
+    objections.add(
+        checks.untrue_label(examples, judgements, old)
+        or checks.swapped_labels(examples, as_zeroed, old)
+    )
+    objections.add(checks.gases_left_out(examples, as_zeroed, card))
+    checks.require_enough_of_new_gases(name, examples, card)
 
-    store = _without_earlier_copies(store, fresh.examples)
-    store = store if move is None else tuple(moved(store, move))
-    drift = checks.drift_shown(fresh.examples, judgements, old)
+    store = _without_earlier_copies(store, examples)
+    drift = checks.drift_shown(examples, judgements, old)
     entry = replace(describe_batch(name, fresh.items, fresh.unused), drift=drift)
     card = replace(
         card,
-        signal=widened(old.signal, fresh.items, fresh.examples),
+        signal=widened(old.signal, fresh.items, examples),
         amount_units=old.amount_units | amount_units([i for i in fresh.items if i.label in labels]),
-        batches=_history(old, entry),
+        batches=(*old.batches, entry),
     )
 
     def tell() -> None:
@@ -106,13 +119,13 @@ def update(
         progress("Comparing the two models" if done == total - 1 else "Learning", done, total)
 
     tell()
-    built = build([*store, *fresh.examples], card, spares_memory=True, on_stage=tell)
-    if old.gives_no_names and _is_like_chance(built):
+    built = build([*store, *examples], card, spares_memory=True, on_stage=tell)
+    if old.gives_no_names and built.is_like_chance:
         built = built.without_names()
         notes.append("The model is still no better than chance, so it gives no names.")
-    comparison = compare(old, store, fresh.examples, judgements, built)
-    if not force:
-        checks.require_gain(name, comparison)
+    comparison = compare(old, store, examples, judgements, built)
+    suspected = suspects_in_a_batch(built, fresh.items, examples, as_zeroed)
+    objections.add(checks.no_gain(comparison, [item.name for item, _ in suspected]))
 
     entry = replace(
         entry,
@@ -121,27 +134,19 @@ def update(
         named_before=comparison.named_before,
         named_after=comparison.named_after,
     )
-    built = replace(built, card=replace(built.card, batches=_history(old, entry)))
+    built = with_history(built, [*old.batches, entry], suspected)
     notes += [f"{gas} is a new gas." for gas in sorted(labels - {*old.labels, card.clean_label})]
-    if move is not None and labels == {old.clean_label}:
+    if old_air and labels == {old.clean_label}:
         notes.append(f"{_air_note(old, built.card)} Every other smell has moved with it.")
     notes += [*built.notes, *_amount_notes(built.card, fresh.items)]
-    if doubtful := checks.unconfirmed_labels(fresh.examples, as_zeroed, old):
-        notes.append(
-            f"The old model cannot confirm the labels {', '.join(doubtful)}, so check that they "
-            "were not mixed up."
+    doubts = list(map(str, suspected))
+    if unconfirmed := checks.unconfirmed_labels(examples, as_zeroed, old):
+        doubts.append(
+            f"The old model cannot confirm the labels {', '.join(unconfirmed)}, so check that "
+            "they were not mixed up."
         )
     notes = [*batch.notes, *notes, *fresh.notes, *comparison.notes]
-    return Updated(built.to_bytes(), built.card, tuple(notes), is_confirmed=not doubtful)
-
-
-def _is_like_chance(built: Built) -> bool:
-    guesses = built.held_out
-    return not guesses or is_like_chance(
-        [guess.example.label for guess in guesses],
-        [guess.likeliest for guess in guesses],
-        [guess.example.source for guess in guesses],
-    )
+    return Updated(built.to_bytes(), built.card, tuple(notes), tuple(doubts), objections.reasons)
 
 
 def _air_note(old: Card, new: Card) -> str:
@@ -165,19 +170,19 @@ def _rounded(reading: float) -> str:
     return f"{float(f'{reading:.4g}'):,.10g}"
 
 
-def _placed(fresh: Fresh, zeroings: Sequence[Zeroing], card: Card, name: str) -> Fresh:
-    """Smells that stay count from the clean air of their time, and this batch holds none."""
+def _only_rezero(
+    zeroings: Sequence[Zeroing], card: Card, name: str, notes: list[str]
+) -> Air | None:
+    """For smells that stay, in a batch that neither holds the clean air of its time nor says it."""
     if len(zeroings) > 1:
         raise checks.RefusedError(
             name,
             f"several sensors use this model with a re-zero, so it cannot tell which "
             f"clean air goes with the batch; add a recording of {card.clean_label} to it",
         )
-    shift = zeroings[0].shift(card) if zeroings else None
-    air = "that the model last learned" if shift is None else "of the re-zero that is in force"
-    note = f"The batch has no {card.clean_label}, so it counts from the clean air {air}."
-    examples = fresh.examples if shift is None else moved(fresh.examples, shift)
-    return replace(fresh, examples=examples, notes=[*fresh.notes, note])
+    air = "of the re-zero that is in force" if zeroings else "that the model last learned"
+    notes.append(f"The batch has no {card.clean_label}, so it counts from the clean air {air}.")
+    return zeroings[0].air if zeroings else None
 
 
 def _amount_notes(card: Card, items: Sequence[Labelled]) -> Iterator[str]:
@@ -191,7 +196,7 @@ def _amount_notes(card: Card, items: Sequence[Labelled]) -> Iterator[str]:
 
 def _rezero(file: ModelFile, old: Card, store: Store, items: list[Labelled], name: str) -> Updated:
     """In exposure framing, clean air alone teaches only where clean air now is."""
-    history = _history(old, describe_batch(name, items))
+    history = (*old.batches, describe_batch(name, items))
     card = replace(old, signal=rezeroed(old.signal, items), batches=history)
     note = f"{_air_note(old, card)} That re-zeroes the model, and no gas was checked."
     return Updated(file.with_card(card, store), card, (note,))
@@ -201,12 +206,3 @@ def _without_earlier_copies(store: Store, fresh: Sequence[Example]) -> Store:
     """A recording that was cut short by a stalled copy gives way to the whole one."""
     sources = {example.source for example in fresh}
     return tuple(example for example in store if example.source not in sources)
-
-
-def _history(old: Card, newest: Batch) -> tuple[Batch, ...]:
-    batches = (*old.batches, newest)
-    forgotten = (
-        replace(batch, fingerprints=(), unused=(), lessons=())
-        for batch in batches[:-_REMEMBERED_BATCHES]
-    )
-    return (*forgotten, *batches[-_REMEMBERED_BATCHES:])

@@ -1,7 +1,8 @@
-"""The reasons to refuse a batch."""
+"""The reasons to refuse a batch. A function that gives one returns None if it has none."""
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, zip_longest
 from statistics import median
 
 import numpy as np
@@ -14,8 +15,9 @@ from edgegas.model.drift import DriftIndicator, drift_of_batch
 from edgegas.model.inference import Model
 from edgegas.model.judge import Judgement
 from edgegas.model.store import Example
+from edgegas.model.worth import is_worse
 from edgegas.training.fit.calibration import FLOOR
-from edgegas.training.update.comparison import Comparison, accuracies, one_windows_worth
+from edgegas.training.update.comparison import Comparison, accuracies
 
 _UNANIMOUS = 0.9
 """Of a label's exposures. One stray among many is an ordinary error."""
@@ -28,8 +30,8 @@ _LEAST_SKILL = 0.15
 """Of the way from chance to perfect. Below it, on enough windows, the labels are noise."""
 _FAR_OFF = 2
 """Times the end of an interval. A slip of one digit lies well beyond it."""
-_TOLERATED_LOSS = 0.03
-"""In accuracy: about what refitting on the same data can move it by."""
+_MOST_NAMED = 4
+"""Recordings in one message."""
 
 
 class RefusedError(EdgegasError):
@@ -42,9 +44,30 @@ class RefusedError(EdgegasError):
         self.can_force = can_force
 
 
-def require_true_labels(
-    name: str, examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
-) -> None:
+class TooLittleError(RefusedError):
+    def __init__(self, name: str, label: str) -> None:
+        super().__init__(
+            name, f"one exposure is too little for the new gas {label}; record at least three"
+        )
+        self.label = label
+
+
+class Objections:
+    """The first refuses the batch, unless it is forced."""
+
+    def __init__(self, name: str, force: bool) -> None:
+        self._name, self._force = name, force
+        self.reasons: tuple[str, ...] = ()
+
+    def add(self, reason: str | None) -> None:
+        if reason and not self._force:
+            raise RefusedError(self._name, reason, can_force=True)
+        self.reasons += (f"{reason}.",) if reason else ()
+
+
+def untrue_label(
+    examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
+) -> str | None:
     """Drift makes exposures unfamiliar, or pushes them one way. Wrong labels do neither."""
     named = [
         (e.label, judgement.verdict.gas) for e, judgement in zip(examples, judgements, strict=True)
@@ -63,20 +86,22 @@ def require_true_labels(
             sign = (
                 f"its {label} is just like the model's {gas}, and its {gas} like {taken_for[gas]}"
             )
-            raise _mislabelled(name, sign)
+            return _mislabelled(sign, _recordings(examples, label, gas))
         is_telling = totals[label] > 1 or len(named) < 4
         is_unanimous = is_telling and pairs[label, gas] >= _UNANIMOUS * totals[label]
         # A new gas may well resemble an old one, and the batch can teach that if it has both.
         could_be_new = label not in card.labels and gas in totals
         if is_unanimous and right >= _OTHERS_RIGHT * others and not could_be_new:
-            raise _mislabelled(
-                name, f"every exposure labelled {label} is just like the model's {gas}"
-            )
+            sign = f"every exposure labelled {label} is just like the model's {gas}"
+            cure = f". If {label} is a new gas, record {gas} too, so that it can tell them apart"
+            is_new = label not in card.labels
+            return _mislabelled(sign, _recordings(examples, label)) + (cure if is_new else "")
+    return None
 
 
-def require_unswapped(
-    name: str, examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
-) -> None:
+def swapped_labels(
+    examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
+) -> str | None:
     """An aged model names nothing, but still tells which of two gases is more like which."""
     votes = _log_votes(examples, judgements, card)
     leanings = _leanings(votes, card)
@@ -88,7 +113,8 @@ def require_unswapped(
         is_consistent = np.mean(of_a[:, None] < of_b) >= _UNANIMOUS
         if is_consistent and np.median(of_b) - np.median(of_a) > _CLEARLY_REVERSED:
             sign = f"its {a} leans to the model's {b} and its {b} to {a}, as if they were swapped"
-            raise _mislabelled(name, sign)
+            return _mislabelled(sign, _recordings(examples, a, b))
+    return None
 
 
 def unconfirmed_labels(
@@ -118,14 +144,14 @@ def _leanings(votes: dict[str, Floats], card: Card) -> dict[str, str]:
     return {label: card.labels[index] for label, index in zip(votes, likest, strict=True)}
 
 
-def require_every_gas_if_changed(
-    name: str, examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
-) -> None:
+def gases_left_out(
+    examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
+) -> str | None:
     """On a changed sensor, the gases that are left out could now look like those that are not."""
     labels = {example.label for example in examples}
     absent = [label for label in card.labels if label not in {*labels, card.clean_label}]
     if not absent or labels == {card.clean_label}:
-        return
+        return None
     anomalies = _anomalies_of_known(examples, judgements, card)
     levels = np.median([example.reference for example in examples], axis=0)
     if anomalies and median(anomalies) > 1:
@@ -133,30 +159,27 @@ def require_every_gas_if_changed(
     elif card.signal.has_moved(levels):
         sign = "its clean air reads otherwise"
     else:
-        return
-    raise RefusedError(
-        name,
+        return None
+    return (
         f"the sensor has changed ({sign}), so a batch that leaves out gases cannot be "
-        f"checked; record {', '.join(absent)} too",
-        can_force=True,
+        f"checked; record {', '.join(absent)} too"
     )
 
 
-def require_likely_amounts(
-    name: str, examples: Sequence[Example], judgements: Sequence[Judgement], model: Model
-) -> None:
+def unlikely_amount(
+    examples: Sequence[Example], judgements: Sequence[Judgement], model: Model
+) -> str | None:
     """One mistyped amount would move a whole calibration. A drifted sensor gives no estimate."""
     for example, judgement in zip(examples, judgements, strict=True):
         if not example.amount or judgement.verdict.gas != example.label:
             continue
         found = with_amount(judgement, model, DriftIndicator(model.card.signal)).amount
         if found and not found.low / _FAR_OFF < example.amount < found.high * _FAR_OFF:
-            raise RefusedError(
-                name,
-                f"{example.source.rpartition('#')[0]} is given as {example.amount:g} "
-                f"{found.unit}, but looks like {found.value:g}; check it",
-                can_force=True,
+            return (
+                f"{example.recording} is given as {example.amount:g} {found.unit}, "
+                f"but looks like {found.value:g}; check it"
             )
+    return None
 
 
 def drift_shown(examples: Sequence[Example], judgements: Sequence[Judgement], card: Card) -> float:
@@ -178,35 +201,42 @@ def require_enough_of_new_gases(name: str, examples: Sequence[Example], card: Ca
     """With one example, nothing can be held out to check it, or to show how much it varies."""
     for label, count in Counter(example.label for example in examples).items():
         if label not in card.labels and count < 2:
-            raise RefusedError(
-                name, f"one exposure is too little for the new gas {label}; record at least three"
-            )
+            raise TooLittleError(name, label)
 
 
-def require_gain(name: str, comparison: Comparison) -> None:
+def no_gain(comparison: Comparison, suspects: Sequence[str]) -> str | None:
+    """`suspects` are the recordings that got another label when they were held out."""
     on_batch = comparison.on_batch
     if not on_batch:
-        return
+        return None
     before, after = accuracies(on_batch)
     chance = 1 / len({trial.label for trial in on_batch})
     is_noise = max(before, after) < chance + _LEAST_SKILL * (1 - chance)
     if chance < 1 and len(on_batch) >= _FEWEST_TO_LEARN and is_noise:
         sign = f"its labels cannot be learned ({after:.0%} right, where chance is {chance:.0%})"
-        raise _mislabelled(name, sign)
+        return _mislabelled(sign, suspects)
 
     trials = on_batch + comparison.on_store
     before, after = accuracies(trials)
-    luck = max(_TOLERATED_LOSS, one_windows_worth(trials))
-    if before - after > luck + 1e-9:
-        raise RefusedError(
-            name,
-            f"the update would be worse, with {after:.0%} right on exposures that neither "
-            f"model trained on, against {before:.0%} now",
-            can_force=True,
-        )
-
-
-def _mislabelled(name: str, sign: str) -> RefusedError:
-    return RefusedError(
-        name, f"the batch looks mislabelled, because {sign}; check it", can_force=True
+    if not is_worse(before, after, [trial.label for trial in trials]):
+        return None
+    return (
+        f"the update would be worse, with {after:.0%} right on exposures that neither "
+        f"model trained on, against {before:.0%} now{_check(suspects)}"
     )
+
+
+def _recordings(examples: Sequence[Example], *labels: str) -> list[str]:
+    """Of these labels in turn, so that a short list has some of each."""
+    each = [dict.fromkeys(e.recording for e in examples if e.label == label) for label in labels]
+    return [name for name in chain(*zip_longest(*each)) if name]
+
+
+def _mislabelled(sign: str, recordings: Sequence[str]) -> str:
+    return f"the batch looks mislabelled, because {sign}{_check(recordings)}"
+
+
+def _check(recordings: Sequence[str]) -> str:
+    more = len(recordings) - _MOST_NAMED
+    listed = ", ".join(recordings[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return f"; check {listed}" if recordings else ""

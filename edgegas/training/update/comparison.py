@@ -1,6 +1,5 @@
 """The old model against the new, on every gas, and on windows that neither trained on."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,8 +7,8 @@ from typing import NamedTuple
 from edgegas.model.card import Card, Naming
 from edgegas.model.judge import Judgement
 from edgegas.model.store import Example, Store
+from edgegas.model.worth import balanced_accuracy
 from edgegas.training.build import Built, held_out_guesses
-from edgegas.training.report.accuracy import balanced_accuracy
 
 
 class Trial(NamedTuple):
@@ -44,12 +43,6 @@ def accuracies(trials: Sequence[Trial]) -> tuple[float, float]:
     """Before and after."""
     truth, before, after = zip(*trials, strict=True)
     return balanced_accuracy(truth, before), balanced_accuracy(truth, after)
-
-
-def one_windows_worth(trials: Sequence[Trial]) -> float:
-    """The most that one window can move the balanced accuracy by."""
-    counts = Counter(trial.label for trial in trials)
-    return 1 / (len(counts) * min(counts.values()))
 
 
 def compare(

@@ -15,6 +15,13 @@ from edgegas.training.fit.recipes import RECIPES
 from edgegas.training.update.checks import RefusedError
 
 
+class NoWindowsError(EdgegasError):
+    def __init__(self, message: str, reason: str) -> None:
+        """`reason` holds for each of the recordings."""
+        super().__init__(message)
+        self.reason = reason
+
+
 @dataclass(frozen=True)
 class Fresh:
     items: list[Labelled]
@@ -38,7 +45,11 @@ def new_items(batch: DataSet, card: Card, name: str) -> tuple[list[Labelled], li
             f"this batch was already added, as {earlier.name} on {earlier.added[:10]}; "
             "record a new one",
         )
-    items = [item for item in batch.items if item.recording.fingerprint not in known]
+    items = [
+        replace(item, batch=len(card.batches))
+        for item in batch.items
+        if item.recording.fingerprint not in known
+    ]
     for item in items:
         rate_hz = item.recording.rate_hz or 0
         if card.signal.is_too_slow(rate_hz):
@@ -55,13 +66,14 @@ def cut_batch(items: Sequence[Labelled], card: Card, name: str) -> Fresh:
     unbounded = replace(
         signal, channels=tuple(replace(c, clean_floor=None) for c in signal.channels)
     )
-    cut = cut_examples(items, unbounded, RECIPES[card.recipe.name].augments, len(card.batches))
+    cut = cut_examples(items, unbounded, RECIPES[card.recipe.name].augments)
     examples = [example for example in cut.examples if len(example.response) >= signal.stages[0]]
     if not examples:
         moves = "rises" if signal.channels[0].direction > 0 else "falls"
-        raise EdgegasError(
+        raise NoWindowsError(
             f"{name}: no recording has a whole exposure in which the reading {moves}, as it did "
-            "in training; check the column and its unit."
+            "in training; check the column and its unit.",
+            f"Not learned: {framing.no_window}.",
         )
 
     cut_off = _cut_off(items, examples, signal.window)

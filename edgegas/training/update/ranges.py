@@ -8,8 +8,7 @@ import numpy as np
 from edgegas.arrays import Floats
 from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError
-from edgegas.model.card import Card
-from edgegas.model.store import Example, Store
+from edgegas.model.store import Example
 from edgegas.signal.settings import ChannelSettings, SignalSettings
 from edgegas.signal.ticks import usual_noise
 from edgegas.training.data.survey import even_curves
@@ -29,22 +28,6 @@ def rezeroed(signal: SignalSettings, items: Sequence[Labelled]) -> SignalSetting
         raise EdgegasError(f"{items[0].recording.source}: it has no usable readings.")
     clean = [np.median(signal.levels(curve[len(curve) // 2 :]), axis=0) for curve in curves]
     return _covering(signal, curves, np.array(clean))
-
-
-def move_of_clean_air(store: Store, fresh: Sequence[Example], card: Card) -> Floats | None:
-    """From the model's newest clean air to the batch's, if both have some."""
-    now = [example.reference for example in fresh if example.label == card.clean_label]
-    stored = [example for example in store if example.label == card.clean_label]
-    if not now or not stored:
-        return None
-    newest = max(example.batch for example in stored)
-    then = [example.reference for example in stored if example.batch == newest]
-    return np.asarray(np.median(now, axis=0) - np.median(then, axis=0))
-
-
-def moved(examples: Sequence[Example], shift: Floats) -> list[Example]:
-    """A shift of the baseline moves every smell's levels."""
-    return [replace(e, reference=tuple((e.reference + shift).tolist())) for e in examples]
 
 
 def _usable_curves(signal: SignalSettings, items: Sequence[Labelled]) -> list[Floats]:

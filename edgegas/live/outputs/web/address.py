@@ -63,21 +63,25 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def publish(folder: Path, address: Address, model: Path, note: TellNote) -> str | None:
-    """Notes the address for `edgegas link`, and returns the secret if the address needs one."""
+def secret_for(folder: Path, address: Address, note: TellNote) -> str | None:
+    """None if the address needs none."""
     secret = None if address.is_private else _secret_in(folder)
-    try:
-        if not address.is_private and not secret:
-            secret = secrets.token_urlsafe(_SECRET_BYTES)
+    if not address.is_private and not secret:
+        secret = secrets.token_urlsafe(_SECRET_BYTES)
+        try:
             (folder / _SECRET_FILE).touch(0o600)
             write_atomically(folder / _SECRET_FILE, secret.encode())
-        write_atomically(folder / _ADDRESS_FILE, os.fsencode(f"{address}\n{model.absolute()}"))
-    except (OSError, EdgegasError) as error:
-        if not address.is_private and not _secret_in(folder):
+        except (OSError, EdgegasError):
             note(f"{folder}: no secret can be kept there, so the page stays locked until one can.")
-        else:
-            note(f"{error} `edgegas link` may not show this page.")
     return secret
+
+
+def publish(folder: Path, address: Address, model: Path, note: TellNote) -> None:
+    """Notes the address for `edgegas link`."""
+    try:
+        write_atomically(folder / _ADDRESS_FILE, os.fsencode(f"{address}\n{model.absolute()}"))
+    except EdgegasError as error:
+        note(f"{error} `edgegas link` may not show this page.")
 
 
 def published_model(folder: Path) -> Path | None:

@@ -2,32 +2,33 @@
 server's own thread.
 """
 
+import secrets
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
 from typing import IO, Annotated, Any, Protocol
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from edgegas.errors import EdgegasError
 from edgegas.events import Rezero
 from edgegas.live.commands import AskRezero, Commands, answer_to
-from edgegas.live.history.batch import NextBatch
-from edgegas.live.history.clip import Clip
-from edgegas.live.history.teacher import Teacher, Typed
+from edgegas.live.learner import News
+from edgegas.live.outputs.web.lists import Lists
 from edgegas.live.outputs.web.now import Now
-from edgegas.live.outputs.web.updater import Updater
-from edgegas.live.outputs.web.words import clip_headline, sentence
-from edgegas.model.card import Card
+from edgegas.live.teaching import Teaching
+from edgegas.project import download
+from edgegas.project.goals import Goal, tallies
+from edgegas.project.typed import Typed
 from edgegas.recording.takes import Take
 from edgegas.terminal.words import rezero_sentence
 
-_CLIPS_ON_A_PAGE = 20
-_BATCHES_SHOWN = 50
 Offered = dict[str, tuple[type, Callable[..., object]]]
 """By name: what its JSON must hold, and what it does."""
 
-_Number = Annotated[int, Meta(ge=0, le=2**62)]
+_Count = Annotated[int, Meta(ge=0, le=2000)]
 _Ago = Annotated[float, Meta(ge=-60, le=1e9)]
 
 
@@ -51,20 +52,28 @@ class Nothing:
 
 
 @dataclass(frozen=True)
-class Which:
-    number: _Number
+class Named:
+    name: str
 
 
 @dataclass(frozen=True)
-class Page:
-    before: _Number = 2**62
-    only_labelled: bool = False
+class Shown:
+    """How many of each list."""
+
+    history: _Count = 20
+    recordings: _Count = 20
 
 
 @dataclass(frozen=True)
 class Label:
-    number: _Number
+    name: str
     typed: Typed
+
+
+@dataclass(frozen=True)
+class Renaming:
+    old: str
+    new: str
 
 
 @dataclass(frozen=True)
@@ -79,76 +88,110 @@ class Forcible:
     force: bool = False
 
 
-@dataclass(frozen=True)
-class Gas:
-    gas: str
-
-
 class Api:
     def __init__(
-        self,
-        now: Now,
-        teacher: Teacher,
-        updater: Updater,
-        commands: Commands,
-        simulator: Simulator | None,
+        self, now: Now, teaching: Teaching, commands: Commands, simulator: Simulator | None
     ) -> None:
-        self._now = now
-        self._teacher = teacher
-        self._archive = teacher.archive
-        self._updater = updater
+        self._now, self._teaching = now, teaching
         self._commands = commands
         self._simulator = simulator
         self._batches_when_aged = 0
+        self.ticket = secrets.token_urlsafe()
+        """A link cannot carry the page's secret, so the report's address holds this."""
+        labeller, learner, known = teaching.labeller, teaching.learner, teaching.learner.inventory
+        self.upload = learner.upload
         self.calls: Offered = {
-            "history": (Page, self._history),
-            "model": (Nothing, lambda _: self._model()),
-            "label": (
-                Label,
-                lambda it: teacher.label(self._changeable(it.number), it.typed, self._card),
+            "contents": (Shown, self._contents),
+            "label": (Label, lambda it: teaching.label(it.name, it.typed)),
+            "discard": (Named, lambda it: teaching.discard(it.name)),
+            "rename": (Renaming, lambda it: teaching.rename(it.old, it.new)),
+            "discard-label": (Named, lambda it: teaching.discard_label(it.name)),
+            "stretch": (
+                Stretch,
+                lambda it: labeller.label_stretch(it.from_ago_s, it.to_ago_s, it.typed, known()),
             ),
-            "withdraw": (Which, lambda it: teacher.withdraw(self._changeable(it.number))),
-            "stretch": (Stretch, self._label_stretch),
-            "start": (Typed, lambda typed: teacher.start(typed, self._card)),
-            "stop": (Nothing, lambda _: teacher.stop(self._card)),
-            "discard": (Nothing, lambda _: teacher.discard()),
-            "update": (
-                Forcible,
-                lambda it: updater.start(teacher.whole_batch(self._card), it.force),
-            ),
-            "restore": (Nothing, lambda _: updater.restore()),
+            "start": (Typed, lambda typed: labeller.start(typed, known())),
+            "stop": (Nothing, lambda _: labeller.stop(known())),
+            "cancel": (Nothing, lambda _: labeller.cancel()),
+            "learn": (Nothing, lambda _: teaching.learn()),
+            "accept": (Nothing, lambda _: learner.accept()),
+            "decline": (Nothing, lambda _: learner.decline()),
+            "restore": (Named, lambda it: learner.restore(it.name)),
             "rezero": (Forcible, lambda it: self._rezero(force=it.force)),
             "undo-rezero": (Nothing, lambda _: self._rezero(undo=True)),
+            "dismiss": (Named, lambda it: now.dismiss(it.name)),
         }
         self.downloads: Offered = {
-            "recording": (Which, self._write_recording),
-            "batch": (Nothing, lambda _, file: teacher.whole_batch(self._card).write_zip(file)),
+            "recording": (Named, lambda it, file: _copy(teaching.file_called(it.name), file)),
+            "recordings": (Nothing, lambda _, file: self._write_zip(file)),
+            "model": (Nothing, lambda _, file: _copy(learner.model_in_use, file)),
         }
         if simulator:
-            self.calls["present"] = (Gas, lambda it: simulator.present(it.gas))
+            self.calls["present"] = (Named, lambda it: simulator.present(it.name))
             self.calls["age"] = (Nothing, lambda _: self._age(simulator))
 
     def view(self) -> dict[str, Any]:
-        """What is sent to each browser as it changes. It never waits for the history."""
+        """What is sent to each browser as it changes. It never waits for the recordings."""
+        teaching = self._teaching
         return {
-            # When either of these changes, a browser asks for the history and the model again.
-            "revision": f"{self._archive.revision} {self._now.status.model_digest}",
-            "begun": self._teacher.begun,
-            "trouble": self._archive.trouble,
-            "updater": self._updater.view(self._now.status.model_digest),
+            # When this changes, a browser asks for the contents again.
+            "revision": f"{teaching.revision} {teaching.learner.digest_in_use}",
+            "begun": teaching.labeller.begun,
+            "learner": teaching.learner.view(),
             "simulator": self._simulator and self._simulator_view(self._simulator),
         }
 
-    def close(self) -> None:
-        self._updater.close()
+    def report(self) -> bytes:
+        return self._teaching.shelf.report_path(self._teaching.learner.digest_in_use).read_bytes()
+
+    def _contents(self, shown: Shown) -> dict[str, Any]:
+        teaching, digest = self._teaching, self._teaching.learner.digest_in_use
+        known, news = teaching.learner.inventory(), teaching.learner.news
+        lists, plan = Lists(teaching.folder, known, news.left_out), teaching.folder.plan
+        history = teaching.history.numbered()
+        score = teaching.shelf.score(digest)
+        has_report = teaching.shelf.report_path(digest).exists()
+        if score:
+            said = {key: getattr(score, key) for key in ("advice", "warnings", "notes")}
+            score = structs.replace(
+                score, **{key: tuple(map(lists.in_the_pages_terms, said[key])) for key in said}
+            )
+        return {
+            "stays": known.stays,
+            "clean_label": known.clean_label,
+            "tallies": tallies(known),
+            "plan": plan,
+            "goal": plan and Goal.of(plan, known),
+            "has_news": lists.has_news,
+            "news": _news_view(news, lists),
+            "history": [lists.card(path) for path in islice(history.values(), shown.history)],
+            "history_size": len(history),
+            "recordings": lists.labelled(shown.recordings),
+            "recordings_size": len(known.items),
+            "models": teaching.shelf.models(),
+            "in_use": digest,
+            "score": score,
+            "report": f"report/{self.ticket}" if has_report else None,
+            "command": download.COMMAND,
+        }
+
+    def _write_zip(self, file: IO[bytes]) -> None:
+        teaching, learner = self._teaching, self._teaching.learner
+        known = learner.inventory()
+        download.write_zip(file, teaching.folder, known, teaching.shelf, learner.model_in_use)
 
     def _age(self, simulator: Simulator) -> None:
         simulator.grow_older()
-        self._batches_when_aged = len(self._card.batches)
+        self._batches_when_aged = self._batch_count
 
     def _simulator_view(self, simulator: Simulator) -> dict[str, Any]:
-        is_behind = len(self._card.batches) <= self._batches_when_aged
+        is_behind = 0 < self._batch_count <= self._batches_when_aged
         return {**simulator.view(), "needs_an_update": is_behind}
+
+    @property
+    def _batch_count(self) -> int:
+        card = self._now.status.model_card
+        return len(card.batches) if card else 0
 
     def _rezero(self, force: bool = False, undo: bool = False) -> dict[str, Any]:
         """Waits for the live loop, so that the page says only what was done."""
@@ -157,67 +200,27 @@ class Api:
         answer = answer_to(waiting)
         return {"done": answer.done, "reason": answer.reason, "text": rezero_sentence(answer)}
 
-    @property
-    def _card(self) -> Card:
-        return self._now.status.card
 
-    def _batch(self) -> NextBatch:
-        return NextBatch(self._archive, self._card)
+def _news_view(news: News, lists: Lists) -> dict[str, Any] | None:
+    if news.kind in ("none", "running"):
+        return None
+    learned, said = news.learned, lists.in_the_pages_terms
+    # A score has a card of its own, with the same notes.
+    notes = learned.notes if learned and not (learned.score and news.kind == "learned") else ()
+    return {
+        "kind": news.kind,
+        "way": learned and learned.way,
+        "text": news.text and said(news.text),
+        "losses": list(map(said, news.losses)),
+        "doubts": list(map(said, learned.doubts if learned else ())),
+        "left_out": len(news.left_out),
+        "notes": list(map(said, notes)),
+        "before": learned and learned.before,
+        "after": learned and learned.after,
+    }
 
-    def _changeable(self, number: int) -> int:
-        is_busy = self._updater.is_running or self._updater.is_waiting(
-            self._now.status.model_digest
-        )
-        if is_busy and self._archive.clip(number).label is not None:
-            raise EdgegasError("An update is using this label; wait until the new model is live.")
-        if not is_busy:
-            self._updater.forget()
-        return number
 
-    def _history(self, page: Page) -> dict[str, Any]:
-        clips = self._archive.newest(_CLIPS_ON_A_PAGE + 1, page.before, page.only_labelled)
-        batch = self._batch()
-        shown = [self._clip_view(clip, batch) for clip in clips[:_CLIPS_ON_A_PAGE]]
-        return {"clips": shown, "has_more": len(clips) > _CLIPS_ON_A_PAGE}
-
-    def _clip_view(self, clip: Clip, batch: NextBatch) -> dict[str, Any]:
-        summary, verdict = clip.summary, clip.summary.verdict or {}
-        return {
-            "number": clip.number,
-            "headline": clip_headline(summary, self._card),
-            "gas": verdict.get("gas"),
-            "onset_s": verdict.get("onset_s"),
-            "ended_utc_s": summary.ended_utc_s,
-            "began_utc_s": summary.began_utc_s,
-            "curves": summary.curves,
-            "label": clip.label,
-            "amount": clip.amount,
-            "standing": batch.standing(clip),
-            "learned_as": batch.other_lesson(clip),
-            "obstacle": self._teacher.obstacle(clip, batch),
-        }
-
-    def _model(self) -> dict[str, Any]:
-        card, batch = self._card, self._batch()
-        return {
-            "is_continuous": card.signal.framing == "continuous",
-            "tallies": batch.tallies(),
-            "batch_size": len(batch.clips),
-            "newest": next((self._clip_view(c, batch) for c in self._archive.newest(1)), None),
-            "batches": [
-                {
-                    "name": each.name,
-                    "added": each.added,
-                    "counts": each.counts,
-                    "gain": each.gain and sentence(each.gain),
-                    "is_first": each is card.batches[0],
-                }
-                for each in reversed(card.batches[-_BATCHES_SHOWN:])
-            ],
-        }
-
-    def _label_stretch(self, stretch: Stretch) -> None:
-        self._teacher.label_stretch(stretch.from_ago_s, stretch.to_ago_s, stretch.typed, self._card)
-
-    def _write_recording(self, which: Which, file: IO[bytes]) -> None:
-        file.write(self._archive.frames(which.number).as_csv().encode())
+def _copy(path: Path | None, file: IO[bytes]) -> None:
+    if path is None:
+        raise EdgegasError("There is no model yet.")
+    file.write(path.read_bytes())

@@ -3,12 +3,11 @@
 import math
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from edgegas.events import Event
-from edgegas.live.messages import Heartbeat, Message, Note
+from edgegas.events import Event, ModelSwapped
+from edgegas.live.messages import MODEL, OUTAGE, PASSING, Heartbeat, Message, Note, Over
 from edgegas.live.outputs.web.plot import Plot
 from edgegas.live.outputs.web.words import headline
 from edgegas.live.status import Status
@@ -20,12 +19,12 @@ from edgegas.samples.units import symbol, without_brackets
 _SHORTEST_SPAN_S = 60.0
 _FEWEST_SHOWN = 70
 """Frames, however slow the board."""
-_NOTES_SHOWN = 5
+_NOTES_SHOWN = 8
 _MOST_BARS = 8
 
 
 class Now:
-    wants: tuple[type, ...] = (Event, Block, Note, Heartbeat)
+    wants: tuple[type, ...] = (Event, Block, Note, Over, Heartbeat)
 
     def __init__(self, status: Status) -> None:
         self.status = status
@@ -33,7 +32,8 @@ class Now:
         self._lock = threading.Lock()
         self._waiting: list[Block] = []
         self._plot = Plot()
-        self._notes: deque[tuple[float, Note]] = deque(maxlen=_NOTES_SHOWN)
+        self._notes: dict[object, dict[str, Any]] = {}  # by cause, and oldest first
+        self._note_count = 0
         self._view: dict[str, Any] | None = None
 
     def take(self, message: Message) -> None:
@@ -42,14 +42,10 @@ class Now:
             self._waiting.append(content)  # they are plotted together, which costs far less
             return
         with self._lock:
-            if message.status.model_card or not self.status.model_card:  # or it is from before
+            if not isinstance(content, Note | Over):  # whose status may be from before a model
                 self.status = message.status
             self._view = None
-            if isinstance(content, Note):
-                self._notes.appendleft((message.utc.timestamp(), content))
-            if self.status.readings:
-                standing = (each for each in self._notes if not each[1].is_of_an_outage)
-                self._notes = deque(standing, _NOTES_SHOWN)
+            self._follow_notes(message)
             if self._waiting:
                 self._plot.add(self._waiting, self._span_s)
                 self._waiting = []
@@ -57,6 +53,27 @@ class Now:
 
     def close(self) -> None:
         """It holds nothing."""
+
+    def dismiss(self, name: str) -> None:
+        with self._lock:
+            self._notes = {cause: n for cause, n in self._notes.items() if n["name"] != name}
+            self._view = None
+
+    def _follow_notes(self, message: Message) -> None:
+        match message.content:
+            case Note(text, cause) if cause != PASSING:
+                self._note_count += 1
+                about = {"name": str(self._note_count), "utc_s": message.utc.timestamp()}
+                self._notes.pop(cause or text, None)
+                self._notes[cause or text] = {**about, "text": text, "is_outage": cause == OUTAGE}
+                if len(self._notes) > _NOTES_SHOWN:
+                    del self._notes[next(iter(self._notes))]
+            case Over(cause):
+                self._notes.pop(cause, None)
+            case ModelSwapped():
+                self._notes.pop(MODEL, None)
+        if message.status.readings:
+            self._notes.pop(OUTAGE, None)
 
     def view(self, after_serial: int) -> dict[str, Any]:
         """With the plot's points that a browser does not have yet."""
@@ -87,10 +104,11 @@ class Now:
             "ambient": status.ambient,
             "span_s": self._span_s,
             "source": status.source,
+            "time_s": self._plot.latest_s,
             "rate_hz": self._plot.rate_hz if status.readings else None,
             "lost": status.skipped.get("lost", 0),
             "corrupt": status.skipped.get("corrupt", 0),
-            "notes": [{"utc_s": utc_s, **vars(note)} for utc_s, note in self._notes],
+            "notes": list(reversed(self._notes.values())),
             **(self._of_the_model() if card else {}),
         }
 

@@ -1,22 +1,25 @@
 """Puts the page's parts together, as outputs of the live loop."""
 
+import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from edgegas.atomic import make_folder
+from edgegas.errors import EdgegasError
 from edgegas.live import home
-from edgegas.live.history.archive import Archive
-from edgegas.live.history.teacher import Teacher
 from edgegas.live.loop import Loop
-from edgegas.live.outputs.web.address import Address, publish
+from edgegas.live.messages import PASSING, Heartbeat, Message
+from edgegas.live.outputs.web.address import Address, publish, secret_for
 from edgegas.live.outputs.web.api import Api, Simulator
 from edgegas.live.outputs.web.now import Now
 from edgegas.live.outputs.web.project_api import ProjectApi
 from edgegas.live.outputs.web.server import Server
-from edgegas.live.outputs.web.updater import Updater
-from edgegas.live.project.folder import ProjectFolder
-from edgegas.live.project.studio import Studio
-from edgegas.live.project.trainer import Trainer
+from edgegas.live.studio import Studio
+from edgegas.live.teaching import Teaching
+from edgegas.project.folder import Folder
+
+_RETRY_S = 2.0
 
 
 @dataclass(frozen=True)
@@ -24,49 +27,66 @@ class PageSettings:
     address: Address
     model: Path
     folder: Path
-    """For its secret and, unless it has a project, its history."""
+    """For its secret and, unless it has a project, for all that it is taught."""
     history_bytes: int
-    project: ProjectFolder | None = None
+    modulated: bool = False
+    project: Folder | None = None
     simulator: Simulator | None = None
 
 
 class Page:
+    """It is an output itself, so that it can keep trying a port that is taken."""
+
+    wants: tuple[type, ...] = (Heartbeat,)
+
     def __init__(self, loop: Loop, settings: PageSettings) -> None:
-        self._loop, self._settings = loop, settings
-        folder, outbox = settings.folder, loop.outbox
-        listener = settings.address.listen()
-        self.address = replace(settings.address, port=listener.getsockname()[1])
-        """With the port that the system chose, if it was given as 0."""
-        with suppress(OSError):  # each part says what that costs it
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        home.hold(folder)
-        self._now = Now(outbox.status)
-        self._trainer: Trainer | None = None
-        self._project = self._project_api(settings.project) if settings.project else None
-        secret = publish(folder, self.address, settings.model, outbox.note)
-        self._server = Server(self._now, self._project, listener, secret, folder)
-        self._now.on_change = self._server.announce
-        outbox.add(self._now)
-        outbox.add(self._server)
+        self._settings, self._outbox = settings, loop.outbox
+        outbox, project, simulator = loop.outbox, settings.project, settings.simulator
+        folder = project or Folder(settings.folder / "recordings")
+        with suppress(EdgegasError):  # each part says what that costs it
+            make_folder(settings.folder, mode=0o700)
+            folder.create()
+        home.hold(settings.folder)
+        now, earlier = Now(outbox.status), project.own if project else settings.folder
+        teaching = Teaching(loop, folder, settings.model, settings.history_bytes, earlier)
+        project_api = None
+        if project:
+            studio = teaching.studio = Studio(teaching.recordings, settings.modulated, outbox.note)
+            simulated = simulator.taught if simulator else []
+            project_api = ProjectApi(studio, teaching.learner.inventory, simulated)
+            if simulator:
+                simulator.follow(lambda: studio.presented)
+        api = Api(now, teaching, loop.commands, simulator)
+        secret = secret_for(settings.folder, settings.address, outbox.note)
+        self._server = Server(now, api, project_api, secret, settings.folder)
+        now.on_change = self._server.announce
+        for output in (now, teaching, teaching.learner, teaching.studio):
+            if output:
+                outbox.add(output)
+        self._trouble = outbox.trouble()
+        self._retry_s: float | None = 0  # None once it is listening
 
-    def add_model(self) -> None:
-        """The history and the updates, once the loop has a model."""
-        settings, outbox, trainer = self._settings, self._loop.outbox, self._trainer
-        folder = settings.project.own if settings.project else settings.folder
-        archive = Archive(folder / "history.sqlite3", settings.history_bytes, outbox.note)
-        teacher = Teacher(archive, folder, outbox.note)
-        updater = Updater(settings.model, folder / "update", outbox.note)
-        if self._project and trainer:
-            self._project.is_model_busy = lambda: updater.is_running
-            updater.is_training = lambda: trainer.is_running
-        outbox.add(teacher)
-        self._now.status = outbox.status
-        self._server.add(Api(self._now, teacher, updater, self._loop.commands, settings.simulator))
+    def take(self, message: Message) -> None:
+        if self._retry_s is not None and time.monotonic() >= self._retry_s:
+            self.listen()
 
-    def _project_api(self, project: ProjectFolder) -> ProjectApi:
-        studio, simulator = Studio(project), self._settings.simulator
-        self._loop.outbox.add(studio)
-        self._trainer = Trainer(project, self._loop.commands)
-        if simulator:
-            simulator.follow(lambda: studio.presented)
-        return ProjectApi(project, studio, self._trainer, simulator.taught if simulator else [])
+    def close(self) -> None:
+        """The server's thread ends with the program."""
+
+    def listen(self) -> None:
+        settings = self._settings
+        try:
+            listener = settings.address.listen()
+        except EdgegasError as error:
+            self._retry_s = time.monotonic() + _RETRY_S
+            self._trouble.say(f"{error} Verdicts go on, and it keeps trying.")
+            return
+        self._retry_s = None
+        self._trouble.end()
+        self._server.serve(listener)
+        # The system chose the port, if it was given as 0.
+        address = replace(settings.address, port=listener.getsockname()[1])
+        publish(settings.folder, address, settings.model, self._outbox.note)
+        # A note is logged, so it never holds the secret.
+        cure = "" if address.is_private else " (`edgegas link` shows its secret link)"
+        self._outbox.note(f"The page is at {address.link(None)}{cure}", PASSING)

@@ -32,6 +32,10 @@ class Plot:
     def rate_hz(self) -> float | None:
         return typical_rate(self._recent_times_s)
 
+    @property
+    def latest_s(self) -> float | None:
+        return float(self._recent_times_s[-1]) if len(self._recent_times_s) else None
+
     def points_after(self, serial: int) -> list[Point]:
         return [point for point in self._points if point[0] > serial]
 

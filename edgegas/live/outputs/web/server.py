@@ -17,7 +17,6 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from edgegas.errors import EdgegasError
-from edgegas.live.messages import Message
 from edgegas.live.outputs.web import guards
 from edgegas.live.outputs.web.api import Api, Offered
 from edgegas.live.outputs.web.now import Now
@@ -38,28 +37,21 @@ _STUCK_S = 20.0
 _UPLOAD_S = 300.0
 """Enough for the largest model on a poor wireless link."""
 _IN_MEMORY = 20_000_000
-"""Bytes of a download, so that a batch can be rescued from a disk that has failed."""
+"""Bytes of a download, so that the recordings can be rescued from a disk that has failed."""
 _LEAST_PAUSE_S = 0.1
 """Between two views, so that a flood of events is not a flood of work."""
 
 
 class Server:
-    wants: tuple[type, ...] = ()
-
     def __init__(
-        self,
-        now: Now,
-        project: ProjectApi | None,
-        listener: socket.socket,
-        secret: str | None,
-        scratch: Path,
+        self, now: Now, api: Api, project: ProjectApi | None, secret: str | None, scratch: Path
     ) -> None:
-        self._now = now
-        self._parts: tuple[Api | ProjectApi, ...] = (project,) if project else ()
+        self._now, self._api = now, api
+        self._parts: tuple[Api | ProjectApi, ...] = (api, project) if project else (api,)
         self._scratch = scratch
         self._loop = asyncio.new_event_loop()
         self._watchers: set[asyncio.Event] = set()
-        # One thread does every call in turn, so two taps cannot start two updates.
+        # One thread does every call in turn, so two taps cannot start Learn twice.
         self._worker = ThreadPoolExecutor(1)
         app = web.Application(
             middlewares=[guards.guard(secret), _explain_failures],
@@ -68,41 +60,33 @@ class Server:
         app.on_response_prepare.append(guards.add_headers)
         app.router.add_get("/api/now", self._stream)
         app.router.add_post("/api/download/{name}", self._download)
-        if project:
-            self._add_routes_of(project, app)
+        self._add_routes_of(api, app)
         app.router.add_post("/api/{name}", self._call)
         for file in _STATIC.iterdir():
             app.router.add_get("/" + file.name.removesuffix("index.html"), _static(file))
-        self._loop.run_until_complete(self._serve(app, listener))
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        self._app = app
 
-    def add(self, part: Api) -> None:
-        self._parts += (part,)
+    def serve(self, listener: socket.socket) -> None:
+        self._loop.run_until_complete(self._serve(self._app, listener))
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
     def announce(self) -> None:
         """Sends every browser a new view. Any thread may call it."""
         if self._watchers:
             self._loop.call_soon_threadsafe(self._wake_watchers)
 
-    def take(self, message: Message) -> None:
-        """It wants nothing. It is an output so that it is closed with the others."""
-
-    def close(self) -> None:
-        for part in self._parts:
-            part.close()
-
-    def _add_routes_of(self, project: ProjectApi, app: web.Application) -> None:
+    def _add_routes_of(self, api: Api, app: web.Application) -> None:
         @guards.large
         async def upload(request: web.Request) -> web.Response:
             async with asyncio.timeout(_UPLOAD_S):
                 data = await request.clone(client_max_size=guards.LARGEST_UPLOAD_BYTES).read()
-            await self._loop.run_in_executor(self._worker, project.upload, data)
+            await self._loop.run_in_executor(self._worker, api.upload, data)
             return web.json_response(None)
 
         @guards.public
         async def report(request: web.Request) -> web.Response:
-            guards.require_ticket(request.match_info["ticket"], project.ticket)
-            page = await self._loop.run_in_executor(self._worker, project.report)
+            guards.require_ticket(request.match_info["ticket"], api.ticket)
+            page = await self._loop.run_in_executor(self._worker, api.report)
             return web.Response(body=page, content_type="text/html", headers=guards.FOR_A_REPORT)
 
         app.router.add_post("/api/upload/model", upload)
@@ -158,7 +142,7 @@ class Server:
         return web.Response(body=msgspec.json.encode(answer), content_type="application/json")
 
     async def _download(self, request: web.Request) -> web.Response:
-        write, arguments = await _asked(request, [part.downloads for part in self._parts])
+        write, arguments = await _asked(request, [self._api.downloads])
         file = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(self._scratch))  # noqa: SIM115 (the response closes it)
         await self._loop.run_in_executor(self._worker, write, arguments, file)
         is_in_memory = file.tell() <= _IN_MEMORY

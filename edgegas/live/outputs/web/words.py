@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from edgegas.events import Amount, Verdict
-from edgegas.live.history.clip import Summary
+from edgegas.live.history.labeller import is_cut_off
 from edgegas.live.status import Status
-from edgegas.model.card import Card
+from edgegas.project.inventory import Inventory, Item
+from edgegas.samples.about import About
 from edgegas.signal.conditions import SLOW_RISE
 from edgegas.terminal.words import explain, how_much
 
@@ -67,12 +68,12 @@ def headline(status: Status) -> Headline:
     return Headline("gas", "Not clean air", why or "The sensor is recovering.")
 
 
-def clip_headline(summary: Summary, card: Card) -> Headline:
-    told = summary.verdict
-    if told is None:
-        return Headline("waiting", "A stretch that you chose", "")
+def clip_headline(about: About | None, known: Inventory) -> Headline | None:
+    """What the device said of a recording. None for one that a person chose."""
+    if about is None or (told := about.verdict) is None:
+        return None
     gas, amount = told["gas"], told.get("amount")
-    if gas is None and summary.is_cut_off(card):
+    if gas is None and known.card and is_cut_off(about, known.card.signal):
         return Headline("gas", "Not identified", "It was cut off before its end.")
     if gas is None:
         detail = sentence(explain(told["reason"] or "the model gave no verdict"))
@@ -82,9 +83,29 @@ def clip_headline(summary: Summary, card: Card) -> Headline:
         0, None, True, gas, None, shares, amount and Amount(**amount), told.get("amount_reason")
     )
     detail = f"Its probability was {shares[gas]:.0%}." if len(shares) > 1 else ""
-    if gas == card.clean_label:
+    if gas == known.clean_label:
         return Headline("clean", gas, detail)
     return _named(replace(verdict, as_gas=told.get("as_gas", False)), detail)
+
+
+def standing_words(item: Item) -> str:
+    """Whether the model has learned a labelled recording, or why not."""
+    if item.looks_like:
+        return f"The model has learned it, but it looks like {item.looks_like}. Is its label right?"
+    match item.standing:
+        case "learned":
+            return "The model has learned it."
+        case "new":
+            return "It is not learned yet."
+        case "changed" if item.detail:
+            return f"The model learned it as {item.detail}. Learn puts that right."
+        case "changed":
+            return "The model does not say what it learned it as, so Learn takes it again."
+        case "retired":
+            return f"It is no longer in the model, which has enough newer {item.label}."
+        case "unused":
+            return "It could not be learned from: it holds no clear response or no whole window."
+    return sentence(item.detail or "")
 
 
 def _named(verdict: Verdict, detail: str) -> Headline:
@@ -103,4 +124,4 @@ def amount_words(verdict: Verdict) -> str | None:
 
 
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")

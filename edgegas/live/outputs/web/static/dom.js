@@ -57,11 +57,12 @@ export function toast(text) {
 /** A handler that tells the person if it fails. */
 export const telling = (action) => () => action().catch((error) => toast(error.message));
 
-export function confirmed(title, text, yes) {
+export function confirmed(title, text, yes, no = "Cancel") {
   const dialog = byId("confirm-dialog");
   setText("confirm-title", title);
   setText("confirm-text", text);
   setText("confirm-yes", yes);
+  setText("confirm-no", no);
   dialog.returnValue = "no";
   dialog.showModal();
   return new Promise((resolve) => {
@@ -71,6 +72,8 @@ export function confirmed(title, text, yes) {
     };
   });
 }
+
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
 

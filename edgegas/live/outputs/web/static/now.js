@@ -53,7 +53,7 @@ function showDrift({ drift, drift_needs }) {
   setShare(byId("drift-bar"), drift?.drift ?? 0);
   let text = `It is not known yet. That takes ${drift_needs} verdicts on a settled smell.`;
   if (drift) text = `${percent(drift.drift)}. At 100%, the model needs a new batch of labelled samples.`;
-  if (drift?.batch_due) text = "A new batch is due. Present each gas, label it in the history, and update.";
+  if (drift?.batch_due) text = "A new batch is due. Present each gas, label it in the history, and press Learn.";
   setText("drift-text", text);
 }
 
@@ -64,10 +64,6 @@ function showBoard(view) {
   byId("rezero").disabled = !view.can_rezero;
   setText("zeroing", view.zeroing && zeroingWords(view.zeroing));
   byId("undo-rezero").hidden = !view.zeroing;
-  byId("notes-card").hidden = !view.notes.length;
-  fill(byId("notes"), view.notes, (note) =>
-    element("li", {}, element("span", { className: "quiet" }, `${moment(note.utc_s)} `), note.text.replaceAll("`", "")),
-  );
 }
 
 function zeroingWords({ utc_s, size }) {
@@ -76,12 +72,12 @@ function zeroingWords({ utc_s, size }) {
 
 function showSimulator({ taught, untaught, waiting, age, speed, needs_an_update }) {
   let text = `Present a gas. Time runs ${speed} times as fast.`;
-  if (needs_an_update) text = "It has aged. Present each gas three times, label them, and update.";
-  else if (age) text = "The model is updated for the aged sensor. Present a gas.";
+  if (needs_an_update) text = "It has aged. Present each gas three times, label them, and press Learn.";
+  else if (age) text = "The model has learned the aged sensor. Present a gas.";
   if (waiting.length) text = `Next: ${waiting.join(", ")}.`;
   setText("simulator-text", text);
   fill(byId("gases"), [...taught, ...untaught], (gas) =>
-    element("button", { onclick: telling(() => call("present", { gas })) }, taught.includes(gas) ? gas : `${gas} (untaught)`),
+    element("button", { onclick: telling(() => call("present", { name: gas })) }, taught.includes(gas) ? gas : `${gas} (untaught)`),
   );
   byId("age").disabled = age >= 1;
 }

@@ -11,23 +11,19 @@ let tallies = [];
 // Until then, the unit is only a suggestion, which follows the choice of gas.
 let isUnitTyped = false;
 
-export function showTallies(model) {
-  tallies = model.tallies;
-  const measure = model.is_continuous ? duration : String;
-  const rows = tallies.map(({ label, has, wants, is_new }) => [
+export function showTallies(contents) {
+  tallies = contents.tallies;
+  const measure = contents.stays ? duration : String;
+  const rows = tallies.map(({ label, batch_has, batch_wants, is_new }) => [
     is_new ? `${label} (new)` : label,
-    `${has ? measure(has) : 0} of ${measure(wants)}`,
-    has / wants,
-    has >= wants ? "clean" : "named",
+    `${batch_has ? measure(batch_has) : 0} of ${measure(batch_wants)}`,
+    batch_has / batch_wants,
+    batch_has >= batch_wants ? "clean" : "named",
   ]);
-  for (const list of document.querySelectorAll(".tallies")) fill(list, rows, (row) => meter(...row));
-  byId("stretch-tools").hidden = !model.is_continuous;
-  setText(
-    "teach-text",
-    model.is_continuous
-      ? "Leave the sensor with a smell until it has settled, and then label that time."
-      : "Present each gas, and then say in the history what it really was.",
-  );
+  fill(byId("batch-tallies"), rows, (row) => meter(...row));
+  byId("stretch-tools").hidden = !contents.stays;
+  const forStays = "Leave the sensor with a smell until it has settled, and then label that time. Label some clean air too.";
+  setText("batch-text", contents.stays ? forStays : "Present each gas, and then say in the history what it really was.");
 }
 
 export function showBegun(begun) {
@@ -94,7 +90,7 @@ byId("start").onclick = () =>
 
 byId("stop").onclick = telling(() => call("stop"));
 
-byId("discard").onclick = telling(() => call("discard"));
+byId("cancel-stretch").onclick = telling(() => call("cancel"));
 
 byId("stretch").onclick = () =>
   askLabel({ title: "Label a past time", verb: "Save", asksTimes: true }, (typed) =>

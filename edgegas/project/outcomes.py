@@ -1,8 +1,13 @@
-"""What `edgegas update` and `train` print with `--json`, and a `run` that started it reads."""
+"""What `edgegas update` and `learn` print with `--json`, and a `run` that started it reads."""
+
+from typing import Literal
 
 from msgspec import Struct
 
+from edgegas.model.card import Naming
+
 PROGRESS_OPTION = "--progress-as-json"
+Way = Literal["trained", "added", "retrained", "nothing"]
 
 
 class Progress(Struct, tag="progress", tag_field="event", frozen=True):
@@ -29,7 +34,7 @@ class Outcome(Struct, tag="update", tag_field="event", frozen=True):
 
 
 class Trained(Struct, tag="trained", tag_field="event", frozen=True):
-    """The part of it that the page shows."""
+    """The part of a training's score that the page shows."""
 
     digest: str
     headline: str
@@ -41,3 +46,20 @@ class Trained(Struct, tag="trained", tag_field="event", frozen=True):
     warnings: tuple[str, ...]
     advice: tuple[str, ...]
     notes: tuple[str, ...]
+
+
+class Learned(Struct, tag="learned", tag_field="event", frozen=True):
+    way: Way
+    digest: str | None = None
+    """Of the new model."""
+    losses: tuple[str, ...] = ()
+    """Why it should not take the old one's place unasked."""
+    doubts: tuple[str, ...] = ()
+    """The labels that a person should check."""
+    left_out: dict[str, str] = {}
+    """By recording, why it was not learned."""
+    notes: tuple[str, ...] = ()
+    before: Naming | None = None
+    after: Naming | None = None
+    """These two are of a batch that was added."""
+    score: Trained | None = None

@@ -1,1 +1,0 @@
-"""`run --project`: from an empty folder to a model, on the page."""

@@ -68,6 +68,8 @@ class Device:
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
         connection.request(method, path, body, headers)
         response = connection.getresponse()
+        if path == "/api/now" and response.status == 200:
+            response.readline()  # the first view is of the last heartbeat, and the next is new
         answer = response.readline() if path == "/api/now" else response.read()
         connection.close()
         return response.status, answer

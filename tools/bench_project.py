@@ -64,9 +64,9 @@ def history(scratch):
     from playwright.sync_api import sync_playwright
 
     folder = Folder(scratch / "busy")
+    folder.recent.mkdir(parents=True)
     puffs(folder.path, 1, each=LABELLED // len(GASES))
     print(f"{LABELLED} puffs: {learned(folder.path)}")
-    folder.recent.mkdir(parents=True)
     values = SensorArray(1, RATE_HZ // 2).exposure("ethanol", after_s=30)
     times_s, verdict = np.arange(len(values)) / 5, {"gas": "ethanol", "reason": None}
     for number in range(1, RECENT + 1):
@@ -94,14 +94,16 @@ def history(scratch):
         )
         url = re.search(r"http\S+", run.stderr.readline())[0]
         print(f"run starts in {time.monotonic() - started_s:.2f} s")
-        for when in ("at once", "again", "again"):
+        for when in ("just after that", "again", "again"):
             page.goto("about:blank")
             started_s = time.monotonic()
             page.goto(url + "#history")
-            page.wait_for_function("document.querySelector('#history .clip')", polling=10)
+            while not page.locator("#history .clip").count():
+                page.wait_for_timeout(10)
             print(f"the history opens {when} in {time.monotonic() - started_s:.2f} s")
         print(f"run took at most {megabytes(run, 'VmHWM'):.0f} MB")
         run.terminate()
+        run.wait()
 
 
 if __name__ == "__main__":

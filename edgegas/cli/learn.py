@@ -50,7 +50,7 @@ def main(args: Namespace) -> None:
         require_writable(args.report)
     if not args.data.is_dir():
         raise EdgegasError(f"{args.data}: there is no such folder.")
-    from edgegas.training.learn import learn
+    from edgegas.training.learn.choose import learn
 
     folder = Folder(args.data)
     try:

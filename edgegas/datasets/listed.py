@@ -25,11 +25,11 @@ class FileNames:
     def __init__(self, files: Iterable[Path], folder: Path) -> None:
         self._folder = folder
         self._spellings: dict[str, list[Path]] = defaultdict(list)
+        own_name = folder.resolve().name
         for file in files:
-            parts = (folder.resolve().name, *file.relative_to(folder).parts)
-            for first in range(len(parts)):
-                ending = PurePosixPath(*parts[first:])
-                for name in {str(ending), str(ending.with_suffix(""))}:
+            *folders, last = own_name, *file.parts[len(folder.parts) :]
+            for first in range(len(folders) + 1):
+                for name in {"/".join([*folders[first:], end]) for end in (last, file.stem)}:
                     self._spellings[label_key(name)].append(file)
 
     def has(self, name: str) -> bool:

@@ -1,13 +1,22 @@
 """What a list needs to know of a recording, without holding its frames."""
 
+import hashlib
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from edgegas.arrays import Floats
+from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError
+from edgegas.project.folder import Folder
 from edgegas.reading import limits
 from edgegas.reading.files import read_recordings
 from edgegas.reading.options import ReadOptions
@@ -20,8 +29,8 @@ _CURVE_STEPS = 100
 _NO_READING = 255
 _LEAST_CURVE_RANGE = 0.05
 """Of the reading, so that noise is not drawn as a mountain range."""
-_LABELLED_REMEMBERED, _RECENT_REMEMBERED = 20_000, 500
-"""Files, at about 2 kB each. Every labelled one is needed, and of the others a few screens."""
+_LATELY_READ = 500
+"""Files, at about 2 kB each. That is many screens of the history."""
 
 
 @dataclass(frozen=True)
@@ -62,16 +71,64 @@ def about_of(path: Path) -> About | None:
         return None
 
 
-def contents_of(path: Path, options: ReadOptions, is_labelled: bool = True) -> Contents:
-    try:
+def contents_of(path: Path, options: ReadOptions) -> Contents:
+    """For one of the few files that are being looked at."""
+    return _read_lately(path, options, _version_of(path))
+
+
+class Catalogue:
+    """The contents of every labelled file. A Pi would take a minute to read them all at each start,
+    so they are kept in a file, whose loss costs only that.
+    """
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._path = folder.own / "contents.json"
+        self._lock = threading.Lock()
+        self._known: dict[str, Contents] | None = None
+
+    def contents_of(self, paths: Sequence[Path], options: ReadOptions) -> list[Contents]:
+        """Takes all of the labelled files, and forgets any other."""
+        reading = hashlib.sha256(msgspec.json.encode([_release(), options])).hexdigest()[:8]
+        with self._lock:
+            known, now = self._saved() if self._known is None else self._known, {}
+            for path in paths:
+                version = _version_of(path)
+                key = ascii([self._folder.name_of(path), *version, reading])
+                now[key] = known.get(key) or _read(path, options, version)
+            if now.keys() - known.keys() and self._path.parent.is_dir():
+                with suppress(EdgegasError, UnicodeError):
+                    write_atomically(self._path, msgspec.json.encode(now))
+            self._known = now
+        return list(now.values())
+
+    def _saved(self) -> dict[str, Contents]:
+        with suppress(OSError, ValueError):
+            return msgspec.json.decode(self._path.read_bytes(), type=dict[str, Contents])
+        return {}
+
+
+class _Version(NamedTuple):
+    saved_utc_s: float = 0
+    inode: int = 0
+    size: int = 0
+
+
+def _version_of(path: Path) -> _Version:
+    with suppress(OSError):  # reading it says what is wrong
         status = path.stat()
-    except OSError as error:
-        return Contents(0, f"cannot read it: {error.strerror}.")
-    read = _read_labelled if is_labelled else _read_recent
-    return read(path, options, status.st_mtime, status.st_ino, status.st_size)
+        return _Version(status.st_mtime, status.st_ino, status.st_size)
+    return _Version()
 
 
-def _read(path: Path, options: ReadOptions, saved_utc_s: float, *_version: int) -> Contents:
+@cache
+def _release() -> str:
+    """Another one may read a file otherwise."""
+    return metadata.version("edgegas")
+
+
+def _read(path: Path, options: ReadOptions, version: _Version) -> Contents:
+    saved_utc_s = version.saved_utc_s
     try:
         recordings = read_recordings(path, options)
     except EdgegasError as error:
@@ -89,8 +146,7 @@ def _read(path: Path, options: ReadOptions, saved_utc_s: float, *_version: int) 
     )
 
 
-_read_labelled = lru_cache(_LABELLED_REMEMBERED)(_read)
-_read_recent = lru_cache(_RECENT_REMEMBERED)(_read)
+_read_lately = lru_cache(_LATELY_READ)(_read)
 
 
 def _heights(readings: Floats) -> bytes:

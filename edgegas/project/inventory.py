@@ -70,7 +70,8 @@ class Inventory:
         self._spellings = spellings_of(reversed(every_label)) | spellings_of(self.model_labels)
         self.labels = list(dict.fromkeys(map(self.spelt, every_label)))
         self.clean_label = known_clean or next(filter(is_air, self.labels), None)
-        self.items = [self._item(each) for each in listing]
+        contents = recordings.catalogue.contents_of([each.path for each in listing], self.options)
+        self.items = list(map(self._item, listing, contents))
 
     def spelt(self, label: str) -> str:
         """As the model or the data set has it, if either does."""
@@ -115,8 +116,8 @@ class Inventory:
     def _renamed(self, label: str) -> str:
         return self.renames.get(label, label)
 
-    def _item(self, listed: Listed) -> Item:
-        label, contents = self.spelt(listed.label), contents_of(listed.path, self.options)
+    def _item(self, listed: Listed, contents: Contents) -> Item:
+        label = self.spelt(listed.label)
         known = (listed.path, self._folder.name_of(listed.path), label, listed.amount, contents)
         mark = next((mark for mark in contents.fingerprints if mark in self._batch_of), None)
         problem = self.problem_with(contents)

@@ -13,6 +13,7 @@ from edgegas.datasets.listed import table_in
 from edgegas.datasets.places import files_in, places_of
 from edgegas.datasets.recordings_table import FACTS, Entry, read_entries
 from edgegas.errors import EdgegasError
+from edgegas.project.contents import Catalogue
 from edgegas.project.folder import Folder
 from edgegas.project.tables import Table
 from edgegas.recording.draft import free_name, name_aside
@@ -39,6 +40,7 @@ class Recordings:
 
     def __init__(self, folder: Folder, note: Callable[[str], None]) -> None:
         self.folder = folder
+        self.catalogue = Catalogue(folder)
         self.on_change: Callable[[], None] = lambda: None
         self.revision = 0
         """It rises with every change."""

@@ -62,11 +62,9 @@ class Device:
 
     def fresh_view(self):
         """One that was made after this moment."""
-        self._views.clear()
         response = self._request("GET", "now")
-        view = json.loads(response.readline())
+        _, view = response.readline(), json.loads(response.readline())
         response.close()
-        eventually(lambda: self._views, "Its page goes on.")
         return view
 
     def call(self, what, /, **values):

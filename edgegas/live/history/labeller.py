@@ -50,7 +50,7 @@ class Labeller:
     def label(self, path: Path, typed: Typed, known: Inventory) -> None:
         label, amount = typed.checked(known, path)
         is_labelled = any(item.path == path for item in known.items)
-        contents = contents_of(path, known.options, is_labelled)
+        contents = contents_of(path, known.options)
         if not is_labelled and (problem := obstacle(contents, known)):
             raise EdgegasError(problem)
         began_utc_s = contents.about.began_utc_s if contents.about else contents.saved_utc_s

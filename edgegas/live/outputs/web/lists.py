@@ -37,7 +37,7 @@ class Lists:
 
     def card(self, path: Path) -> dict[str, Any]:
         known, item = self._known, self._items.get(path)
-        contents = item.contents if item else contents_of(path, known.options, is_labelled=False)
+        contents = item.contents if item else contents_of(path, known.options)
         about, name = contents.about, self._folder.name_of(path)
         gas = about.verdict["gas"] if about and about.verdict else None
         view = {

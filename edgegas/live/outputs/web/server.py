@@ -115,6 +115,7 @@ class Server:
         """A line of JSON for each view. They stop if the live loop does, and the page sees that."""
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
         changed, serial = asyncio.Event(), 0
+        changed.set()  # a page that has just opened does not wait for the next heartbeat
         self._watchers.add(changed)
         try:
             with suppress(ConnectionError, TimeoutError):

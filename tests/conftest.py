@@ -183,9 +183,7 @@ def browser():
         "--no-proxy-server",
         "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     ]
-    expect.set_options(
-        timeout=int(__import__("os").environ.get("T", 180_000))
-    )  # an update gives way to every other test
+    expect.set_options(timeout=180_000)  # an update gives way to every other test
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=tool("chromium"), args=flags)
 

@@ -107,7 +107,8 @@ class JarRecorder:
 
     def _get_ready(self) -> list[Cue]:
         take = self.takes[0]
-        if not self._has_recorded_air:
+        # With nobody to press Go, the sensor may have been with the smell all along.
+        if self._prompts and not self._has_recorded_air:
             self._air = self._gas_since(self._now_s - _MOVING_IN * take.exposure_s)
         text = f"Have the {take.sample} ready."
         if is_air(take.label):
@@ -122,7 +123,7 @@ class JarRecorder:
         if is_railed(frames, self.trace.channels):
             self._count_a_failure(_RAILED)
             return self.interrupt(_RAILED)
-        if not is_air(take.label) and not differ(self._air, frames):
+        if not is_air(take.label) and len(self._air) and not differ(self._air, frames):
             self._count_a_failure(f"{_LIKE_AIR}. If it is only faint, move {draft.path} into place")
             retake, *others = self.interrupt(_LIKE_AIR)
             return [replace(retake, draft=draft), *others]

@@ -58,7 +58,7 @@ def test_an_output_never_replaces_a_recording_or_a_model(recordings, nose, tmp_p
         (lambda data: b"", "damaged"),
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: data[:9000] + bytes([data[9000] ^ 1]) + data[9001:], "damaged"),
-        (lambda data: data.replace(b'"format_version":3', b'"format_version":4'), "newer"),
+        (lambda data: data.replace(b'"format_version":4', b'"format_version":5'), "newer"),
     ],
 )
 def test_a_damaged_or_newer_model_gives_no_verdict(nose, recordings, damage, cause):

@@ -6,11 +6,13 @@ from jars import LEVELS, sittings, steady, write
 from support import conditions, edgegas, finals, gases
 
 from edgegas import Monitor
-from edgegas.live.history.clip import Summary
 from edgegas.live.outputs.home_assistant import discovery
 from edgegas.live.outputs.web.words import clip_headline
 from edgegas.model.inference import Model
-from edgegas.samples.channels import Channels
+from edgegas.project.folder import Folder
+from edgegas.project.inventory import Inventory
+from edgegas.project.recordings import Recordings
+from edgegas.samples.about import About
 from edgegas.terminal.words import describe
 
 AIR, COFFEE, TEA = map(np.array, LEVELS.values())
@@ -110,7 +112,7 @@ def test_a_model_of_one_gas_says_only_that_a_smell_reads_as_it(jars, tmp_path):
     verdict = finals(Monitor(model).feed(steady(COFFEE, 100, 42)))[-1]
     assert (verdict.gas, verdict.to_dict()["as_gas"]) == ("coffee", True)
     assert describe(verdict).startswith("as coffee")
-    summary = Summary(Channels.single(), 0, 0, 0, "", [], verdict.to_dict())
-    assert clip_headline(summary, Model.load(model).card).title == "Reads as coffee"
+    known = Inventory(Recordings(Folder(tmp_path), pytest.fail), Model.load(model).card, {})
+    assert clip_headline(About(0, 0, 0, 0, 0, verdict.to_dict()), known).title == "Reads as coffee"
     assert "Reads as" in [each["name"] for _, each in discovery("a", Model.load(model).card)]
     assert describe(finals(Monitor(jars).feed(steady(COFFEE, 100, 42)))[-1]).startswith("coffee")

@@ -39,6 +39,6 @@ int eg_evidence_add(eg_evidence *evidence, const eg_real *probabilities, int own
     if (is_on_its_way && own != evidence->standing) own = EG_NO_LABEL; /* it may be passing */
     if (evidence->standing == EG_NO_LABEL) return adopt(evidence, own);
     const int label = weigh(evidence, probabilities, own);
-    /* Each window must earn clean air for itself. */
+    /* clean_air.c says whether clean air outlasts a window that has not earned it. */
     return label == evidence->clean && own != label ? EG_NO_LABEL : label;
 }

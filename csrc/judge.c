@@ -11,8 +11,7 @@ static bool is_ambiguous(const eg_judge *judge, const eg_real *probabilities, in
     return best < least || best - runner_up < judge->margin || judge->gives_no_names;
 }
 
-/* From the label's usual levels, as a mean over the channels. It is below 0 within them. */
-static eg_real distance(const eg_judge *judge, int label, const eg_real *levels) {
+eg_real eg_distance(const eg_judge *judge, int label, const eg_real *levels) {
     const eg_real *lowest = judge->lowest + (size_t)label * judge->channels;
     const eg_real *highest = judge->highest + (size_t)label * judge->channels;
     eg_real total = 0;
@@ -24,21 +23,21 @@ static eg_real distance(const eg_judge *judge, int label, const eg_real *levels)
 eg_judgement eg_judge_window(const eg_judge *judge, eg_inference inference, const eg_real *levels,
                              bool is_trusted, bool is_still_on) {
     const eg_real *probabilities = inference.probabilities;
-    eg_judgement own = {0, EG_UNFAMILIAR, NAN};
+    eg_judgement own = {probabilities, 0, EG_UNFAMILIAR, NAN, NAN, false};
     for (int label = 1; label < judge->labels; label++)
         if (probabilities[label] > probabilities[own.likeliest]) own.likeliest = label;
     if (!is_trusted) return own;
 
     const eg_real reach = judge->novelty_threshold - judge->usual_novelty;
-    own.anomaly = (inference.novelty - judge->usual_novelty) / reach;
-    if (own.anomaly <= 1) {
+    own.anomaly = own.novelty = (inference.novelty - judge->usual_novelty) / reach;
+    if (own.novelty <= 1) {
         const bool is_unsure = is_ambiguous(judge, probabilities, own.likeliest, is_still_on);
         own.doubt = is_unsure ? EG_AMBIGUOUS : EG_NO_REASON;
     }
     /* A label's level drifts well before its name goes wrong. */
     if (judge->lowest) {
-        const eg_real drifted = distance(judge, own.likeliest, levels) / judge->rules.drifted_level;
-        own.anomaly = eg_max(drifted, own.anomaly);
+        const eg_real distance = eg_distance(judge, own.likeliest, levels);
+        own.anomaly = eg_max(distance / judge->rules.drifted_level, own.novelty);
     }
     return own;
 }

@@ -16,9 +16,15 @@ static size_t scratch_of(const eg_model *model) {
 }
 
 size_t eg_nose_memory(const eg_model *model) {
-    enum { OWN_ARRAYS = 6, SMELLS_ARRAYS = 3 };
-    const size_t rows = model->settling.capacity + OWN_ARRAYS + EG_MOMENT_COUNT + SMELLS_ARRAYS;
-    return rows * width_of(model) + scratch_of(model) + 2 * (size_t)model->network.labels;
+    enum { OWN_ARRAYS = 6 };
+    const size_t rows = model->settling.capacity + OWN_ARRAYS + EG_MOMENT_COUNT;
+    return rows * width_of(model) + scratch_of(model) + EG_SHARES * (size_t)model->network.labels +
+           eg_smell_memory(&model->smell);
+}
+
+static void shift_as_the_model(eg_nose *nose) {
+    const eg_real *shift = nose->model->shift;
+    for (size_t c = 0; c < width_of(nose->model); c++) nose->shift[c] = shift ? shift[c] : 0;
 }
 
 void eg_nose_begin(eg_nose *nose, const eg_model *model, eg_real *memory, uint32_t *repeats,
@@ -43,7 +49,8 @@ void eg_nose_begin(eg_nose *nose, const eg_model *model, eg_real *memory, uint32
     nose->levels = eg_borrow(&memory, width);
     nose->shifted = eg_borrow(&memory, width);
     nose->statistics = eg_borrow(&memory, EG_MOMENT_COUNT * width);
-    nose->probabilities = eg_borrow(&memory, (size_t)model->network.labels);
+    nose->probabilities = eg_borrow(&memory, EG_SHARES * (size_t)model->network.labels);
+    shift_as_the_model(nose);
     eg_smell_begin(&nose->smell, &model->smell, memory);
     eg_drift_begin(&nose->drift, &model->smell.judge.rules, NULL, 0);
 }
@@ -89,10 +96,22 @@ static void measure(eg_nose *nose) {
         eg_real *series = eg_settling_series(recent, c, length, length), moments[EG_MOMENT_COUNT];
         eg_mend_spikes(series, length, 1, nose->model->spike_limit);
         eg_moments_of(series, 1, length, moments);
-        moments[0] += nose->shift[c];
         for (size_t i = 0; i < EG_MOMENT_COUNT; i++) nose->statistics[i * width + c] = moments[i];
         nose->levels[c] = eg_median(series, length);
         nose->shifted[c] = nose->levels[c] + nose->shift[c];
+    }
+}
+
+/* One for each share of the shift, if there is one. The statistics are left with all of it. */
+static void infer(eg_nose *nose, bool is_shifted, eg_inference *inferences) {
+    const eg_network *network = &nose->model->network;
+    for (int n = 0; n < (is_shifted ? EG_SHARES : 1); n++) {
+        eg_real *means = nose->statistics;
+        for (size_t c = 0; n && c < width_of(nose->model); c++)
+            means[c] += nose->shift[c] / (EG_SHARES - 1);
+        eg_real *probabilities = nose->probabilities + n * network->labels;
+        inferences[n].novelty = eg_network_run(network, nose->statistics, probabilities);
+        inferences[n].probabilities = probabilities;
     }
 }
 
@@ -111,17 +130,19 @@ static void judge(eg_nose *nose, eg_motion motion, bool is_warm) {
     const eg_model *model = nose->model;
     eg_smell *smell = &nose->smell;
     measure(nose);
-    const eg_window window = {nose->levels, nose->shifted, motion, is_warm, nose->windows++};
-    eg_inference inference = {nose->probabilities, 0};
-    inference.novelty = eg_network_run(&model->network, nose->statistics, nose->probabilities);
-    const eg_answer answer = eg_smell_add(smell, window, inference);
+    const bool is_shifted = nose->is_rezeroed || model->shift;
+    const eg_window window = {nose->levels, nose->shifted, is_shifted,
+                              motion,       is_warm,       nose->windows++};
+    eg_inference inferences[EG_SHARES];
+    infer(nose, is_shifted, inferences);
+    const eg_answer answer = eg_smell_add(smell, window, inferences);
     if (answer.is_news)
         tell_state(nose, (eg_condition){smell->state, smell->reason, EG_NO_CHANNEL});
 
     if (answer.gas == EG_NO_LABEL || answer.gas != smell->settings->judge.clean) {
         eg_event verdict = event_of(nose, EG_VERDICT_EVENT, answer.doubt);
         verdict.gas = answer.gas;
-        verdict.probabilities = nose->probabilities;
+        verdict.probabilities = answer.own.probabilities;
         verdict.amount = amount_of(nose, &answer);
         nose->gas = nose->state == EG_EXPOSED ? answer.gas : EG_NO_LABEL;
         tell(nose, &verdict);
@@ -277,6 +298,6 @@ eg_reason eg_nose_rezero(eg_nose *nose, bool force) {
 }
 
 eg_reason eg_nose_undo_rezero(eg_nose *nose) {
-    memset(nose->shift, 0, width_of(nose->model) * sizeof *nose->shift);
+    shift_as_the_model(nose);
     return answer_with(nose, nose->is_rezeroed ? EG_NO_REASON : EG_NONE_IN_FORCE, true);
 }

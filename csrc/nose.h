@@ -72,6 +72,7 @@ typedef struct {
     eg_real spike_limit;
     eg_settling settling;
     eg_smell_settings smell;
+    const eg_real *shift; /* channels: from newer clean air to that of the network, or NULL */
     eg_network network;
     const eg_calibrated *calibrated; /* for each label, or NULL */
 } eg_model;
@@ -139,7 +140,7 @@ void eg_nose_tick(eg_nose *nose, uint32_t now_ms);
 /* Takes the air of this moment as clean, or says why not. `force` overrides a gas's name. */
 eg_reason eg_nose_rezero(eg_nose *nose, bool force);
 
-/* Goes back to the clean air of training. */
+/* Goes back to the model's own clean air. */
 eg_reason eg_nose_undo_rezero(eg_nose *nose);
 
 /* ---- saved.c: a re-zero, the last day's clean air and the drift, across a restart ---- */

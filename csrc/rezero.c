@@ -1,10 +1,8 @@
 #include "real.h"
 
 void eg_recent_air_add(eg_recent_air *air, const eg_real *levels, bool is_steady) {
-    if (!is_steady) {
-        air->count = 0;
-        return;
-    }
+    if (!is_steady) air->count = 0;
+    if (!is_steady || !levels) return;
     if (air->count < air->span) air->count++;
     for (size_t c = 0; c < air->channels; c++)
         air->levels[c] += (levels[c] - air->levels[c]) / (eg_real)air->count;

@@ -27,3 +27,15 @@ bool eg_scan_has_profile(const uint32_t *steps_ms, const uint32_t *trained_ms, s
     }
     return off <= whole / TOLERANCE;
 }
+
+const eg_real *eg_cycle_add(eg_cycle *cycle, const eg_real *levels) {
+    for (size_t c = 0; c < cycle->channels; c++) {
+        cycle->lowest[c] = cycle->count ? eg_min(cycle->lowest[c], levels[c]) : levels[c];
+        cycle->highest[c] = cycle->count ? eg_max(cycle->highest[c], levels[c]) : levels[c];
+    }
+    if (++cycle->count < cycle->span) return NULL;
+    cycle->count = 0;
+    eg_real *middle = cycle->lowest;
+    for (size_t c = 0; c < cycle->channels; c++) middle[c] = (middle[c] + cycle->highest[c]) / 2;
+    return middle;
+}

@@ -12,16 +12,24 @@ static void set_origin(eg_smell *smell, const eg_real *levels) {
     memcpy(smell->origin, levels, smell->settings->judge.channels * sizeof *levels);
 }
 
+size_t eg_smell_memory(const eg_smell_settings *settings) {
+    enum { BY_CHANNEL = 5, BY_LABEL = 2 };
+    return BY_CHANNEL * settings->judge.channels + BY_LABEL * (size_t)settings->judge.labels;
+}
+
 void eg_smell_begin(eg_smell *smell, const eg_smell_settings *settings, eg_real *memory) {
     const eg_judge *judge = &settings->judge;
     const size_t channels = judge->channels;
     memset(smell, 0, sizeof *smell);
-    memset(memory, 0, (3 * channels + (size_t)judge->labels) * sizeof *memory);
+    memset(memory, 0, eg_smell_memory(settings) * sizeof *memory);
     smell->settings = settings;
     smell->origin = eg_borrow(&memory, channels);
     smell->scratch = eg_borrow(&memory, channels);
+    smell->blend = eg_borrow(&memory, (size_t)judge->labels);
+    eg_real *lowest = eg_borrow(&memory, channels), *highest = eg_borrow(&memory, channels);
+    smell->cycle = (eg_cycle){channels, settings->cycle_windows, 0, lowest, highest};
     eg_real *recent_levels = eg_borrow(&memory, channels);
-    smell->recent_air = (eg_recent_air){channels, settings->zeroing_windows, recent_levels, 0};
+    smell->recent_air = (eg_recent_air){channels, settings->zeroing_cycles, recent_levels, 0};
     smell->evidence = (eg_evidence){judge->labels, judge->clean, EG_NO_LABEL, memory};
     if (settings->clean_levels) set_origin(smell, settings->clean_levels);
     eg_smell_interrupt(smell);
@@ -30,14 +38,15 @@ void eg_smell_begin(eg_smell *smell, const eg_smell_settings *settings, eg_real 
 void eg_smell_interrupt(eg_smell *smell) {
     smell->creep = (eg_creep){smell->settings->stride, 0, 0, 0, 0};
     smell->evidence.standing = EG_NO_LABEL;
-    smell->recent_air.count = 0;
-    smell->has_named = smell->reads_as_gas = false;
+    smell->cycle.count = smell->recent_air.count = smell->clean_air.alike = 0;
+    smell->has_named = smell->reads_as_gas = smell->came_suddenly = false;
     smell->state = EG_NO_STATE;
     smell->reason = EG_NO_REASON;
 }
 
 void eg_smell_rezero(eg_smell *smell) {
     memset(&smell->slow_rise, 0, sizeof smell->slow_rise);
+    memset(&smell->clean_air, 0, sizeof smell->clean_air);
     smell->evidence.standing = EG_NO_LABEL;
     smell->reads_as_gas = false;
 }
@@ -55,16 +64,20 @@ static bool is_creeping(eg_smell *smell, eg_window window) {
     return eg_creep_add(&smell->creep, rise_of(smell, window.levels), is_sudden);
 }
 
-/* Takes each window that has no gas's name. */
-static bool is_slow_rise(eg_smell *smell, const eg_real *levels, bool looks_clean, bool creeps) {
+/* Takes the middle of each duty cycle that ends with no gas's name, and NULL within a cycle. */
+static bool is_slow_rise(eg_smell *smell, const eg_real *levels, bool is_familiar, bool creeps) {
     const eg_smell_settings *settings = smell->settings;
     eg_slow_rise *last_day = &smell->slow_rise;
     if (!settings->clean_levels) return false;
-    if (looks_clean && !last_day->count) set_origin(smell, levels); /* each day has its pattern */
+    if (!levels) return last_day->has_crept;
+    /* Air that is merely cleaner than training's must not make training's own a rise. */
+    const bool is_followed = smell->cycle_looks_clean && is_familiar;
+    if (is_followed && !last_day->count) set_origin(smell, levels); /* each day has its pattern */
     const eg_real rise = rise_of(smell, levels);
-    const bool came_unseen = looks_clean || creeps || last_day->has_crept;
+    const bool came_unseen = smell->cycle_looks_clean || creeps || last_day->has_crept;
     if (came_unseen && eg_slow_rise_creeps_to(last_day, rise, settings->weak_response)) return true;
-    if (looks_clean) eg_slow_rise_follow(last_day, rise, settings->window_ms);
+    if (is_followed)
+        eg_slow_rise_follow(last_day, rise, settings->window_ms * settings->cycle_windows);
     return false;
 }
 
@@ -83,37 +96,59 @@ static bool enter(eg_smell *smell, eg_state state, eg_reason reason) {
     return is_news;
 }
 
-eg_answer eg_smell_add(eg_smell *smell, eg_window window, eg_inference inference) {
+/* From the evidence of this window and those before it. */
+static int steadied_name(eg_smell *smell, eg_window window, eg_answer answer, bool creeps) {
     const eg_smell_settings *settings = smell->settings;
+    const eg_judgement own = answer.own;
+    /* Clean air is where a creep ends, and never on its way. */
+    const bool is_passing = window.motion == EG_MOVING || (creeps && !is_clean(smell, answer.gas));
+    int label = eg_evidence_add(&smell->evidence, own.probabilities, answer.gas,
+                                own.doubt == EG_UNFAMILIAR, is_passing);
+    /* Which share is right stays in doubt for every window alike, so earlier ones lend nothing. */
+    if (own.is_blended && own.doubt) label = EG_NO_LABEL;
+    if (!settings->clean_levels || settings->judge.gives_no_names) return label;
+    const bool is_air = eg_clean_air_add(smell, window, own, is_clean(smell, label));
+    if (is_gas(smell, label) || !is_air) return label;
+    if (is_gas(smell, smell->evidence.standing)) smell->evidence.standing = EG_NO_LABEL;
+    return settings->judge.clean;
+}
+
+eg_answer eg_smell_add(eg_smell *smell, eg_window window, const eg_inference *inferences) {
+    const eg_smell_settings *settings = smell->settings;
+    const eg_judge *judge = &settings->judge;
     const bool is_steady = window.motion == EG_STEADY;
     const bool is_trusted = window.is_warm || smell->has_named;
     const eg_judgement own =
-        eg_judge_window(&settings->judge, inference, window.shifted, is_trusted, false);
+        window.is_shifted
+            ? eg_judge_shares(judge, inferences, window.shifted, is_trusted, smell->blend)
+            : eg_judge_window(judge, *inferences, window.shifted, is_trusted, false);
     const int own_gas = own.doubt ? EG_NO_LABEL : own.likeliest;
     eg_answer answer = {own_gas, own.doubt, own, false, false};
-    eg_recent_air_add(&smell->recent_air, window.levels, is_steady);
+    smell->cycle_looks_clean |= !smell->cycle.count;
+    const eg_real *cycle_levels = eg_cycle_add(&smell->cycle, window.levels);
+    eg_recent_air_add(&smell->recent_air, cycle_levels, is_steady);
     if (!is_trusted) {
+        smell->cycle_looks_clean = false;
         answer.is_news = smell->state && enter(smell, EG_WARMING_UP, EG_SETTLING);
         return answer;
     }
     answer.counts_for_drift = window.number % settings->drift_windows == 0;
 
     const bool creeps = is_creeping(smell, window);
-    if (settings->steadies) {
-        /* Clean air is where a creep ends, and never on its way. */
-        const bool is_passing = window.motion == EG_MOVING || (creeps && !is_clean(smell, own_gas));
-        rename_to(&answer, eg_evidence_add(&smell->evidence, inference.probabilities, own_gas,
-                                           own.doubt == EG_UNFAMILIAR, is_passing));
-    }
+    if (settings->steadies) rename_to(&answer, steadied_name(smell, window, answer, creeps));
     const bool looks_clean = is_clean(smell, answer.gas), is_named = is_gas(smell, answer.gas);
     smell->has_named |= looks_clean || is_named;
     smell->reads_as_gas &= is_steady && !looks_clean;
     smell->reads_as_gas |= is_named || is_gas(smell, own_gas);
+    smell->cycle_looks_clean &= looks_clean;
+    smell->came_suddenly |= !is_steady && !smell->slow_rise.has_crept;
 
-    if (!is_named && is_slow_rise(smell, window.levels, looks_clean, creeps)) {
+    if (!is_named && is_slow_rise(smell, cycle_levels, own.novelty <= 1, creeps)) {
         rename_to(&answer, EG_NO_LABEL);
-        answer.is_news = enter(smell, EG_EXPOSED, EG_SLOW_RISE);
+        const eg_reason reason = smell->came_suddenly ? answer.doubt : EG_SLOW_RISE;
+        answer.is_news = enter(smell, EG_EXPOSED, reason);
     } else {
+        smell->came_suddenly &= !(looks_clean && is_steady);
         answer.is_news = enter(smell, looks_clean ? EG_CLEAN_AIR : EG_EXPOSED, answer.doubt);
     }
     return answer;

@@ -124,6 +124,16 @@ typedef struct {
 bool eg_scan_pace_add(eg_scan_pace *pace, uint32_t interval_ms);
 bool eg_scan_has_profile(const uint32_t *steps_ms, const uint32_t *trained_ms, size_t count);
 
+typedef struct {
+    size_t channels;
+    uint32_t span, count;     /* in windows: of a duty cycle, and of this one so far */
+    eg_real *lowest, *highest; /* channels */
+} eg_cycle;
+
+/* The scans of a duty cycle differ by more than a smell. At the end of each cycle, this returns the
+ * middle of their levels, and otherwise NULL. */
+const eg_real *eg_cycle_add(eg_cycle *cycle, const eg_real *levels);
+
 /* ---- settling.c: whether the levels are on their way somewhere ---- */
 
 typedef enum {
@@ -191,11 +201,12 @@ bool eg_creep_add(eg_creep *creep, eg_real rise, bool is_sudden);
 
 typedef struct {
     size_t channels;
-    uint32_t span;  /* in windows */
+    uint32_t span;  /* in duty cycles */
     eg_real *levels; /* channels: the mean of about that many, for as long as they were steady */
     uint32_t count;
 } eg_recent_air;
 
+/* `levels` is NULL within a duty cycle. */
 void eg_recent_air_add(eg_recent_air *air, const eg_real *levels, bool is_steady);
 eg_reason eg_rezero_refusal(bool is_settled, bool is_gas_named, bool force);
 
@@ -232,13 +243,28 @@ typedef struct {
 } eg_inference;
 
 typedef struct {
+    const eg_real *probabilities;
     int likeliest;
     eg_reason doubt;
-    eg_real anomaly; /* 0 for a usual window and 1 at the limit; NaN if it was not trusted */
+    eg_real novelty; /* 0 for a usual window and 1 at the limit; NaN if it was not trusted */
+    eg_real anomaly; /* the same or, if it is higher, how far the label's level has drifted */
+    bool is_blended;
 } eg_judgement;
 
 eg_judgement eg_judge_window(const eg_judge *judge, eg_inference inference, const eg_real *levels,
                              bool is_trusted, bool is_still_on);
+
+/* From the label's usual levels, as a mean over the channels. It is below 0 within them. */
+eg_real eg_distance(const eg_judge *judge, int label, const eg_real *levels);
+
+/* ---- shares.c: a gas may have moved with the air, or not at all, or anything between ---- */
+
+#define EG_SHARES 5
+
+/* Takes an inference for each of EG_SHARES even shares of a re-zero's shift, from none to all of
+ * it. `levels` have all of it, and `blend` has room for a probability of each label. */
+eg_judgement eg_judge_shares(const eg_judge *judge, const eg_inference *inferences,
+                             const eg_real *levels, bool is_trusted, eg_real *blend);
 
 /* ---- smell.c: the state and the name of a smell that stays. It alone says "clean air" ---- */
 
@@ -249,16 +275,29 @@ typedef struct {
     const int8_t *directions;    /* channels, as for eg_rise */
     eg_real weak_response;       /* the rise from clean air to the weakest gas */
     eg_real stride;              /* of a creep */
-    uint32_t window_ms, zeroing_windows, drift_windows;
+    uint32_t window_ms, drift_windows;
+    uint32_t cycle_windows, zeroing_cycles; /* a sensor that never sleeps has cycles of a window */
 } eg_smell_settings;
+
+typedef struct {
+    uint32_t count;                     /* of the clean windows that these means hold */
+    eg_real novelty, deviation, excess; /* the deviation is the novelty's */
+    uint32_t alike;                     /* windows in a row that were like air, up to a cycle */
+    bool is_in_doubt;                   /* the latest window was, and clean air has outlasted it */
+} eg_clean_air;
 
 typedef struct {
     const eg_smell_settings *settings;
     eg_real *origin, *scratch; /* channels */
+    eg_real *blend;            /* labels */
     eg_slow_rise slow_rise;    /* measured from `origin` */
     eg_creep creep;
     eg_evidence evidence;
+    eg_cycle cycle;
     eg_recent_air recent_air;
+    eg_clean_air clean_air;
+    bool cycle_looks_clean;
+    bool came_suddenly; /* the levels were seen to move, since the air was last clean */
     bool has_named;    /* a sensor that has been recognised is past its warm-up */
     bool reads_as_gas; /* a window did, named or not, and the level has held since */
     eg_state state;
@@ -268,6 +307,7 @@ typedef struct {
 typedef struct {
     const eg_real *levels;  /* channels: the medians */
     const eg_real *shifted; /* the same, after any re-zero */
+    bool is_shifted;        /* it then has EG_SHARES inferences, and otherwise one */
     eg_motion motion;
     bool is_warm;
     uint32_t number; /* of windows since the last break */
@@ -281,14 +321,21 @@ typedef struct {
     bool counts_for_drift;
 } eg_answer;
 
-/* `memory` has three numbers for each channel, and one for each label. */
+/* How many numbers `eg_smell_begin` needs as memory. */
+size_t eg_smell_memory(const eg_smell_settings *settings);
 void eg_smell_begin(eg_smell *smell, const eg_smell_settings *settings, eg_real *memory);
 
 /* After a fault or a break. It keeps only the last day's clean air. */
 void eg_smell_interrupt(eg_smell *smell);
 
 void eg_smell_rezero(eg_smell *smell);
-eg_answer eg_smell_add(eg_smell *smell, eg_window window, eg_inference inference);
+eg_answer eg_smell_add(eg_smell *smell, eg_window window, const eg_inference *inferences);
+
+/* ---- clean_air.c: air that is unlike training's, and a doubt that passes ---- */
+
+/* Whether to call a window clean that has no gas's name. One decisive window ends clean air, and so
+ * do two doubtful ones in a row. */
+bool eg_clean_air_add(eg_smell *smell, eg_window window, eg_judgement own, bool is_named_clean);
 
 /* ---- drift.c: how unlike training the recent windows are ---- */
 

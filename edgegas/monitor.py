@@ -8,11 +8,12 @@ from typing import Protocol, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError, naming
 from edgegas.events import Event, ModelSwapped, NoRezero, Rezero, Verdict
+from edgegas.model.card import Card
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
-from edgegas.model.judge import infer_all
 from edgegas.model.puffs import Puffs
 from edgegas.model.steady import LastDay, SteadySmell
 from edgegas.model.zeroing import Zeroing, air_of
@@ -38,6 +39,13 @@ class Memory:
     zeroing: Zeroing | None = None
     before_zeroing: "Memory | None" = None
     """What an undo goes back to."""
+
+    def zeroing_for(self, card: Card) -> Zeroing | None:
+        """The re-zero, if it is in force. For puffs, the limits of clean air know that."""
+        if card.signal.has_onsets:
+            is_kept = any(air.rezeroed_at is not None for air in self.clean_air)
+            return self.zeroing if is_kept else None
+        return self.zeroing if self.zeroing and self.zeroing.holds_for(card) else None
 
     def after_absence(self, away_s: float, rules: Rules) -> "Memory":
         day = self.last_day
@@ -113,17 +121,16 @@ class Monitor:
 
         A monitor reads no clock, so it keeps a re-zero's time only if it is given `utc_s`.
         """
-        card, trained = self.model.card, self.model.card.clean_levels
-        if trained is None:
+        card = self.model.card
+        if card.clean_levels is None:
             return [self._answer("no_clean_label")]
-        levels, is_in_gas = self._namer.present_air(self._path)
-        is_settled = levels is not None and self._path.is_settled
-        refusal = reason_name(lib.eg_rezero_refusal(is_settled, is_in_gas, force))
+        levels, (_, is_in_gas) = self.settled_levels, self._namer.present_air(self._path)
+        refusal = reason_name(lib.eg_rezero_refusal(levels is not None, is_in_gas, force))
         if refusal or levels is None:
             return [self._answer(refusal)]
 
         self._before_zeroing = replace(self.memory, before_zeroing=None)
-        self._zeroing = Zeroing(air_of(card, levels), air_of(card, trained), utc_s)
+        self._zeroing = Zeroing(air_of(card, levels), utc_s, card.latest_air_utc_s)
         self._namer.rezero(self._zeroing)
         self._drift = DriftIndicator(card.signal)  # what it saw was measured from the old zero
         return [self._answer(None), *self._events(self._path.rezero())]
@@ -169,7 +176,14 @@ class Monitor:
     @property
     def zeroing(self) -> Zeroing | None:
         """The re-zero that is in force."""
-        return self._zeroing and self._zeroing.in_force_for(self.model.card)
+        return Memory(tuple(self._path.clean_air), zeroing=self._zeroing).zeroing_for(
+            self.model.card
+        )
+
+    @property
+    def settled_levels(self) -> Floats | None:
+        """What a re-zero would take for clean air."""
+        return self._namer.present_air(self._path)[0] if self._path.is_settled else None
 
     @property
     def memory(self) -> Memory:
@@ -187,12 +201,12 @@ class Monitor:
     def _new_namer(self, last_day: LastDay | None) -> Puffs | SteadySmell:
         if self.model.card.signal.has_onsets:
             return Puffs(self.model)
-        return SteadySmell(self.model, self._zeroing, last_day)
+        return SteadySmell(self.model, self.zeroing, last_day)
 
     def _events(self, steps: Sequence[Step]) -> list[Event]:
         events: list[Event] = []
-        windows = [self._namer.shifted(step) for step in steps if isinstance(step, Window)]
-        inferences = infer_all(self.model, windows) if windows else iter(())
+        windows = [step for step in steps if isinstance(step, Window)]
+        inferences = self._namer.infer(windows) if windows else iter(())
         for step in steps:
             if isinstance(step, Window):
                 events += self._namer.take(step, next(inferences), self._drift)

@@ -20,7 +20,7 @@ from edgegas.monitor import Monitor
 from edgegas.reading.source import Source
 from edgegas.samples.frames import Block
 from edgegas.signal.timeline import RateCheck
-from edgegas.terminal.words import NO_NAMES, rezero_sentence
+from edgegas.terminal.words import NO_NAMES, REZERO_ENDED, rezero_sentence
 
 _HEARTBEAT_S = 0.5
 
@@ -35,6 +35,7 @@ class Loop:
         self._gate = RateGate()
         self._frames_taken = 0
         self._is_stopping = False
+        self._was_rezeroed = False
         self._beaten_s = 0.0
         self._has_dropped_a_model = True  # loading the first has left as much behind
         self.commands = Commands()
@@ -47,6 +48,7 @@ class Loop:
         self._monitor = monitor
         self._source.expect(monitor.model.card.expected)
         self._status = self.outbox.status = replace(self._refreshed(), readings=None)
+        self._was_rezeroed = monitor.zeroing is not None
         self.outbox.tell(Over(MODEL))
         self._say_if_nameless()
 
@@ -165,6 +167,9 @@ class Loop:
             if isinstance(event, ModelSwapped):
                 self._has_dropped_a_model = True
                 self._say_if_nameless()
+            if self._was_rezeroed and not self._status.zeroing and not isinstance(event, Rezero):
+                self.outbox.note(REZERO_ENDED, PASSING)
+            self._was_rezeroed = self._status.zeroing is not None
 
     def _say_if_nameless(self) -> None:
         if self._status.card.gives_no_names:
@@ -182,6 +187,7 @@ class Loop:
         )
         if monitor is None:
             return status
+        levels = monitor.settled_levels
         return replace(
             status,
             model_card=monitor.model.card,
@@ -189,4 +195,5 @@ class Loop:
             memory=monitor.memory,
             baseline=monitor.baseline,
             resting_s=monitor.resting_s,
+            settled_levels=None if levels is None else tuple(levels.tolist()),
         )

@@ -17,12 +17,12 @@ from edgegas.errors import EdgegasError
 from edgegas.live import systemd
 from edgegas.live.messages import TellNote
 from edgegas.model.inference import Model
-from edgegas.model.zeroing import Zeroing, air_of
+from edgegas.model.zeroing import Zeroing, air_of, levels_of
 from edgegas.monitor import Memory
 from edgegas.project.folder import OWN
 from edgegas.signal.clean_air import CleanAir
 
-_VERSION = 3
+_VERSION = 4
 
 
 @dataclass
@@ -100,11 +100,23 @@ def zeroings_for(path: Path, model: Model) -> list[Zeroing]:
         for state in (load(file, model) for file in files)
         if state.model_path == path_as_text(path) or state.model_digest == model.digest
     ]
-    zeroings = [memory.zeroing for memory in memories if memory and memory.zeroing]
-    return [zeroing for zeroing in zeroings if zeroing.in_force_for(model.card)]
+    zeroings = (memory.zeroing_for(model.card) for memory in memories if memory)
+    return list(filter(None, zeroings))
 
 
 def _upgraded(plain: dict[str, Any], model: Model) -> dict[str, Any]:
+    """A re-zero knew the clean air of the model in use, and not when that was recorded."""
+    memory = plain["memory"] if plain["version"] == 3 else _as_version_3(plain, model)
+    trained = model.card.clean_levels
+    earlier = memory.get("before_zeroing") or {}
+    for zeroing in filter(None, (memory.get("zeroing"), earlier.get("zeroing"))):
+        then = levels_of(model.card, zeroing["trained_air"])
+        if then is not None and trained is not None and np.allclose(then, trained):
+            zeroing["after_utc_s"] = model.card.latest_air_utc_s
+    return dict(memory)
+
+
+def _as_version_3(plain: dict[str, Any], model: Model) -> dict[str, Any]:
     """The memory of version 1 or 2. Some of it has a meaning only for the model that it names."""
     memory, card = plain["memory"], model.card
     memory["anomalies"] = memory.pop("strangeness", ())

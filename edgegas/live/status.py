@@ -32,6 +32,8 @@ class Status:
     baseline: tuple[float, ...] | None = None
     resting_s: float = 0
     """How long a smell that stays has been level, and most like clean air."""
+    settled_levels: tuple[float, ...] | None = None
+    """What a re-zero would take for clean air."""
     skipped: Mapping[str, int] = field(default_factory=dict)
     """How many lines were not used, by cause."""
     run: str = field(default_factory=lambda: secrets.token_hex(4))
@@ -54,7 +56,7 @@ class Status:
     @property
     def zeroing(self) -> Zeroing | None:
         """The re-zero that is in force."""
-        return self.memory.zeroing and self.memory.zeroing.in_force_for(self.card)
+        return self.memory.zeroing and self.memory.zeroing_for(self.card)
 
     def after(self, event: Event) -> "Status":
         match event:

@@ -17,6 +17,7 @@ from edgegas.model.card import Card
 from edgegas.model.file import pack
 from edgegas.model.inference import Model
 from edgegas.model.steady import smell_fields
+from edgegas.model.zeroing import shift_of
 from edgegas.native import Fields, in_ms
 from edgegas.signal.continuous import settling_fields, spike_limit
 from edgegas.signal.health import channel_fields, pace_fields
@@ -80,7 +81,7 @@ class SmallModel:
 def model_fields(
     card: Card, network: Network, likelihood: Likelihood, regressions: dict[str, Regression]
 ) -> dict[str, object]:
-    signal = card.signal
+    signal, shift = card.signal, shift_of(card, None)
     calibrated = [_calibrated_fields(card, gas, regressions.get(gas)) for gas in card.labels]
     return {
         "labels": card.labels,
@@ -94,6 +95,7 @@ def model_fields(
         "spike_limit": spike_limit(signal),
         "settling": settling_fields(signal),
         "smell": smell_fields(card),
+        "shift": None if shift is None else shift.tolist(),
         "network": _network_fields(network, likelihood),
         "calibrated": calibrated if card.amount_units else None,
     }
@@ -104,7 +106,7 @@ def _card_of(card: Card) -> Card:
     stage, signal = card.stages[-1], replace(card.signal, stages=(card.signal.window,))
     family = Family(stage.density_view or "levels", "linear")
     stage = replace(stage, families=(family,), shares={"classifier": 1.0}, family_weights={})
-    return replace(card, signal=signal, stages=(stage,), batches=(), score={}, clean_air_date=None)
+    return replace(card, signal=signal, stages=(stage,), batches=(), score={})
 
 
 def _rounded(students: StudentT) -> StudentT:

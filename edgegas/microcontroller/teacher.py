@@ -16,7 +16,7 @@ from edgegas.model.inference import Model
 from edgegas.model.store import Example, Store
 from edgegas.training.amounts.regression import Regression
 from edgegas.training.build import build
-from edgegas.training.data.air import at_air, newest_air
+from edgegas.training.data.air import at_newest_air, parted_at_the_last_gas
 from edgegas.training.fit.density import Density, StudentT
 from edgegas.training.fit.novelty import Likelihood, Limits
 
@@ -40,9 +40,8 @@ class Teacher:
     @classmethod
     def of(cls, file: ModelFile, card: Card, store: Store) -> Self:
         """A model of an earlier format has no densities, so it is fitted again."""
-        examples = at_air(store, newest_air(store, card.clean_label))
         has_densities = card.stages[-1].density_view is not None
-        return cls._read(file, examples) if has_densities else cls.fitted(examples, card)
+        return cls._read(file, store) if has_densities else cls.fitted(store, card)
 
     @classmethod
     def fitted(cls, examples: Sequence[Example], card: Card) -> Self:
@@ -55,7 +54,9 @@ class Teacher:
         tensors = onnx.load_from_string(file.graph).graph.initializer
         constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in tensors}
         likelihood = _likelihood(constants, f"first_{model.card.signal.window}_samples")
-        return cls(model, examples, likelihood, _regressions(constants, model.card))
+        fitted, _ = parted_at_the_last_gas(examples, model.card.clean_label)
+        placed = at_newest_air(fitted, model.card.clean_label)
+        return cls(model, placed, likelihood, _regressions(constants, model.card))
 
     def statistics_of(self, examples: Sequence[Example]) -> Floats:
         return VIEWS[self.model.card.stages[-1].density_view or "levels"](self.windows_of(examples))

@@ -1,6 +1,7 @@
 """Everything in a model file but its graph and its store. docs/model-format.md specifies it."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import Annotated, Literal
 
@@ -124,6 +125,8 @@ class Batch:
     """By fingerprint, the other name that a recording got when it was held out."""
     retired: tuple[str, ...] = ()
     """The labels for which newer batches have taken its place."""
+    recorded_utc_s: dict[str, float] = field(default_factory=dict)
+    """By label, the latest that its newest recording can have ended, where the recordings say."""
 
     @property
     def gain(self) -> str | None:
@@ -156,8 +159,8 @@ class Card:
     """For a continuous model whose graph has no density."""
     label_levels: tuple[LabelLevels, ...] = ()
     """For a continuous model, in the order of `labels`."""
-    clean_air_date: str | None = None
-    """Of the newest clean air that a continuous model has learned, where its sitting shows it."""
+    newer_air: tuple[float, ...] | None = None
+    """The levels of clean air that it was given after its last gas. It acts as a re-zero does."""
     steadies: bool = False
     """Evidence builds over windows, in continuous framing."""
     learned_recovery: bool = False
@@ -191,11 +194,24 @@ class Card:
 
     @property
     def clean_levels(self) -> Floats | None:
-        """The middle of its newest clean air. A model of smells that stay may not know any."""
+        """The middle of the clean air that its graph knows, if it knows any."""
         if self.label_levels and self.clean_label is not None:
             return self.label_levels[self.labels.index(self.clean_label)].middle
         ranges = [channel.clean_levels for channel in self.signal.channels if channel.clean_levels]
         return np.mean(ranges, axis=1) if ranges else None
+
+    @property
+    def latest_air(self) -> Floats | None:
+        return self.clean_levels if self.newer_air is None else np.array(self.newer_air)
+
+    @cached_property
+    def latest_air_utc_s(self) -> float:
+        """When that was recorded, at the latest. It is 0 for a model that `export` wrote."""
+        for batch in reversed(self.batches):
+            if self.clean_label in batch.counts:
+                added_s = datetime.fromisoformat(batch.added).timestamp()
+                return min(batch.recorded_utc_s.get(self.clean_label or "", added_s), added_s)
+        return 0.0
 
     @property
     def gas_levels(self) -> list[LabelLevels]:
@@ -212,12 +228,14 @@ class Card:
         signal = self.signal
         ranges: list[LabelLevels | KnownLevels | None] = [*self.label_levels, self.known_levels]
         widths = {len(side) for each in ranges if each for side in (each.lowest, each.highest)}
+        widths |= {len(self.newer_air or signal.channels)}
         facts = {
             "stages": len(self.stages) == len(signal.stages),
             "windows": signal.stages[0] > 0 and list(signal.stages) == sorted(set(signal.stages)),
             "lead": signal.lead < signal.window,
             "labels": self.clean_label in (None, *self.labels),
             "levels": len(self.label_levels) in (0, len(self.labels)),
+            "dates": self.latest_air_utc_s >= 0,
             "amounts": all(set(s.calibrations) <= set(self.amount_units) for s in self.stages),
             "channels": widths | {len(self.expected.channels.gas)} == {len(signal.channels)},
         }

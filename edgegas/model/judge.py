@@ -17,7 +17,7 @@ from edgegas.signal.exposure import remaining_share
 from edgegas.signal.rules import Rules
 from edgegas.signal.window import Window
 
-_DECIMALS = 6
+DECIMALS = 6
 _VALUES_AT_ONCE = 100_000
 """Of samples, features and pairs of labels. So few stay in the processor's cache."""
 
@@ -55,7 +55,7 @@ def infer_all(model: Model, windows: Sequence[Window]) -> Iterator[Inference]:
             responses = np.array([windows[row].response[:length] for row in some])
             references = np.array([windows[row].reference for row in some])
             probabilities[some], novelty[some] = model.infer(responses, references, stage)
-    return map(Inference, map(np.ndarray.tolist, probabilities.round(_DECIMALS)), novelty.tolist())
+    return map(Inference, map(np.ndarray.tolist, probabilities.round(DECIMALS)), novelty.tolist())
 
 
 class Judge:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -17,6 +18,14 @@ class LabelLevels:
 
     lowest: tuple[float, ...]
     highest: tuple[float, ...]
+
+    @classmethod
+    def of(cls, examples: Sequence[Example]) -> Self:
+        # Levels that differ because the amounts do are all usual.
+        share = 1 if any(example.amount for example in examples) else _USUAL_SHARE
+        levels = [example.reference for example in examples]
+        lowest, highest = np.quantile(levels, [(1 - share) / 2, (1 + share) / 2], axis=0)
+        return cls(tuple(lowest.tolist()), tuple(highest.tolist()))
 
     @property
     def middle(self) -> Floats:
@@ -42,9 +51,5 @@ def label_levels(examples: Sequence[Example], labels: Sequence[str]) -> tuple[La
     for label in labels:
         newest = max(example.batch for example in examples if example.label == label)
         own = [e for e in examples if (e.label, e.batch) == (label, newest)]
-        # Levels that differ because the amounts do are all usual.
-        share = 1 if any(example.amount for example in own) else _USUAL_SHARE
-        levels = [example.reference for example in own]
-        lowest, highest = np.quantile(levels, [(1 - share) / 2, (1 + share) / 2], axis=0)
-        ranges.append(LabelLevels(tuple(lowest.tolist()), tuple(highest.tolist())))
+        ranges.append(LabelLevels.of(own))
     return tuple(ranges)

@@ -1,11 +1,13 @@
 """Puffs: windows to verdicts. The signal path gives their states."""
 
+from collections.abc import Iterator, Sequence
+
 from edgegas.arrays import Floats
 from edgegas.events import Event, State
 from edgegas.model.amounts import with_amount
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
-from edgegas.model.judge import Inference, Judge
+from edgegas.model.judge import Inference, Judge, infer_all
 from edgegas.model.zeroing import Zeroing
 from edgegas.signal.conditions import RAISED
 from edgegas.signal.path import SignalPath
@@ -42,12 +44,14 @@ class Puffs:
         self._is_named &= state.state in ("exposed", "recovering") and not state.reason
         return True
 
-    def shifted(self, window: Window) -> Window:
-        """To the model's own levels."""
-        return window
+    def infer(self, windows: Sequence[Window]) -> Iterator[Sequence[Inference]]:
+        """What `take` needs of the graph, for each window."""
+        return zip(infer_all(self._model, windows))
 
-    def take(self, window: Window, inference: Inference, drift: DriftIndicator) -> list[Event]:
-        judgement = self._judge(window, inference)
+    def take(
+        self, window: Window, inferences: Sequence[Inference], drift: DriftIndicator
+    ) -> list[Event]:
+        judgement = self._judge(window, *inferences)
         is_still_on = window.remaining > self._model.card.signal.rules.still_on
         self._is_named = judgement.verdict.gas is not None
         self._is_a_named_leak = self._is_named and is_still_on

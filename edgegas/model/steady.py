@@ -1,6 +1,7 @@
 """Smells that stay: windows to states and verdicts. csrc/smell.c holds the logic."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import sub
 
@@ -12,13 +13,16 @@ from edgegas.model.amounts import with_amount
 from edgegas.model.card import Card
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
-from edgegas.model.judge import Inference, Judgement, judge_fields, verdict_on
-from edgegas.model.zeroing import Zeroing, air_of, levels_of
+from edgegas.model.judge import DECIMALS, Inference, Judgement, infer_all, judge_fields, verdict_on
+from edgegas.model.zeroing import Zeroing, air_of, levels_of, shift_of
 from edgegas.native import Fields, ffi, in_ms, lib, new, reason_name
 from edgegas.samples.about import Air
 from edgegas.signal.path import SignalPath
 from edgegas.signal.slow_rise import Lows
 from edgegas.signal.window import Window
+
+SHARES = np.linspace(0, 1, lib.EG_SHARES)
+"""Of a shift in clean air, that a gas may have moved by."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,10 @@ class SteadySmell:
     def __init__(self, model: Model, zeroing: Zeroing | None, last_day: LastDay | None) -> None:
         self._model, self._card = model, model.card
         card = model.card
-        self._shift = zeroing.shift(card) if zeroing else None
+        self._is_rezeroed = zeroing is not None
+        self._shift = shift_of(card, zeroing)
         self._settings = new("eg_smell_settings", smell_fields(card))
-        self._memory = ffi.new("double[]", 3 * len(card.signal.channels) + len(card.labels))
+        self._memory = ffi.new("double[]", lib.eg_smell_memory(self._settings))
         self._smell = ffi.new("eg_smell *")
         lib.eg_smell_begin(self._smell, self._settings, self._memory)
         self._rest: tuple[float, list[float]] | None = None  # when it began, and its levels
@@ -49,7 +54,7 @@ class SteadySmell:
 
     @property
     def last_day(self) -> LastDay | None:
-        card, clean = self._card, self._card.clean_levels
+        card, clean = self._card, self._card.latest_air
         if clean is None:
             return None
         origin = np.array(ffi.unpack(self._smell.origin, len(clean)))
@@ -57,7 +62,7 @@ class SteadySmell:
 
     def take_over_from(self, earlier: object) -> None:
         if isinstance(earlier, SteadySmell):
-            for name in ("reads_as_gas", "has_named", "state", "reason"):
+            for name in ("reads_as_gas", "has_named", "came_suddenly", "state", "reason"):
                 setattr(self._smell, name, getattr(earlier._smell, name))
 
     def present_air(self, path: SignalPath) -> tuple[Floats | None, bool]:
@@ -66,7 +71,7 @@ class SteadySmell:
         return levels, self._smell.reads_as_gas
 
     def rezero(self, zeroing: Zeroing) -> None:
-        self._shift = zeroing.shift(self._card)
+        self._is_rezeroed, self._shift = True, shift_of(self._card, zeroing)
         lib.eg_smell_rezero(self._smell)
 
     def admits(self, state: State) -> bool:
@@ -74,24 +79,32 @@ class SteadySmell:
         self._rest, self.resting_s = None, 0.0
         return True
 
-    def shifted(self, window: Window) -> Window:
+    def infer(self, windows: Sequence[Window]) -> Iterator[Sequence[Inference]]:
         if self._shift is None:
-            return window
-        return replace(window, reference=window.reference + self._shift)
+            return zip(infer_all(self._model, windows))
+        shifts = [share * self._shift for share in SHARES]
+        by_share = (infer_all(self._model, [_moved(w, shift) for w in windows]) for shift in shifts)
+        return zip(*by_share, strict=True)
 
-    def take(self, window: Window, inference: Inference, drift: DriftIndicator) -> list[Event]:
-        smell, shifted, levels = self._smell, self.shifted(window), window.reference.tolist()
+    def take(
+        self, window: Window, inferences: Sequence[Inference], drift: DriftIndicator
+    ) -> list[Event]:
+        smell, levels, is_shifted = self._smell, window.reference.tolist(), self._shift is not None
+        shifted = window if self._shift is None else _moved(window, self._shift)
         own_levels = ffi.new("double[]", levels)
         shifted_levels = ffi.from_buffer("double[]", shifted.reference)
-        probabilities = ffi.new("double[]", inference.probabilities)
+        given = [(ffi.new("double[]", each), novelty) for each, novelty in inferences]
         answer = lib.eg_smell_add(
             smell,
-            [own_levels, shifted_levels, window.motion, window.trusted, window.number],
-            [probabilities, inference.novelty],
+            [own_levels, shifted_levels, is_shifted, window.motion, window.trusted, window.number],
+            given,
         )
         own, doubt = answer.own, reason_name(answer.doubt)
         self._follow_rest(window.time_s, levels, own.likeliest == self._settings.judge.clean)
-        verdict = verdict_on(window, self._card, inference.probabilities, answer.gas, doubt)
+        probabilities = inferences[-1].probabilities
+        if own.is_blended:
+            probabilities = [round(p, DECIMALS) for p in smell.blend[0 : len(probabilities)]]
+        verdict = verdict_on(window, self._card, probabilities, answer.gas, doubt)
         events: list[Event] = []
         if answer.is_news:
             state = ffi.string(lib.eg_state_name(smell.state)).decode()
@@ -109,12 +122,12 @@ class SteadySmell:
         self.resting_s = time_s - self._rest[0]
 
     def _carry_on_from(self, known: LastDay) -> None:
-        card, settings, clean = self._card, self._settings, self._card.clean_levels
+        card, settings, clean = self._card, self._settings, self._card.latest_air
         origin, lows = levels_of(card, known.origin), known.slow_rise.as_struct()
         if clean is None or origin is None:
             return
         # A model that has just learned clean air where this would call it gas knows better.
-        is_new = known.trained_air != air_of(card, clean) and self._shift is None
+        is_new = known.trained_air != air_of(card, clean) and not self._is_rezeroed
         rise = _rise(clean, origin, ffi.unpack(settings.directions, len(clean)))
         if not (is_new and lib.eg_slow_rise_is_beyond(lows, rise, settings.weak_response)):
             self._smell.origin[0 : len(origin)] = origin.tolist()
@@ -123,11 +136,13 @@ class SteadySmell:
 
 def smell_fields(card: Card) -> Fields:
     signal, rules, clean = card.signal, card.signal.rules, card.clean_levels
+    cycle_windows = math.ceil(signal.scans.burst / signal.window) if signal.scans else 1
     fields = {
         "judge": judge_fields(card, -1),
         "steadies": card.steadies,
         "window_ms": in_ms(signal.window_s),
-        "zeroing_windows": math.ceil(rules.zeroing_s / signal.window_s),
+        "cycle_windows": cycle_windows,
+        "zeroing_cycles": math.ceil(rules.zeroing_s / (cycle_windows * signal.window_s)),
         "drift_windows": math.ceil(rules.drift_every_s / signal.window_s) if card.steadies else 1,
     }
     if clean is None:
@@ -144,6 +159,10 @@ def smell_fields(card: Card) -> Fields:
         "weak_response": weak_response,
         "stride": max(weak_response / rules.creep_strides, signal.settled_move or math.inf),
     }
+
+
+def _moved(window: Window, shift: Floats) -> Window:
+    return replace(window, reference=window.reference + shift)
 
 
 def _rise(levels: Floats, origin: Floats, directions: list[int]) -> float:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from datetime import date
 from typing import Any
 
 import msgspec
@@ -9,6 +10,7 @@ import msgspec
 from edgegas.model import codec
 from edgegas.model.levels import label_levels
 from edgegas.model.store import Store
+from edgegas.samples.about import end_of
 from edgegas.signal.exposure import mostly_recover
 from edgegas.signal.rules import Rules
 from edgegas.signal.ticks import usual_noise
@@ -48,6 +50,16 @@ def upgrade(card: Plain, stored: Callable[[], list[Plain]]) -> None:
         _from_format_1(card, stored())
     if card["format_version"] <= 2:
         _from_format_2(card)
+    if card["format_version"] <= 3:
+        _from_format_3(card)
+
+
+def _from_format_3(card: Plain) -> None:
+    """It knew the day of only its newest clean air."""
+    day, label = card.pop("clean_air_date", None), card["clean_label"]
+    with_air = [batch for batch in card.get("batches", ()) if label in batch["counts"]]
+    if day and with_air:
+        with_air[-1]["recorded_utc_s"] = {label: end_of(date.fromisoformat(day))}
 
 
 def _from_format_2(card: Plain) -> None:

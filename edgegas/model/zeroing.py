@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Annotated
 
 import numpy as np
@@ -11,6 +10,8 @@ from msgspec import Meta
 from edgegas.arrays import Floats
 from edgegas.model.card import Card
 from edgegas.samples.about import Air
+
+_UtcSeconds = Annotated[float, Meta(ge=0, le=1e10)]
 
 
 def air_of(card: Card, levels: Floats) -> Air:
@@ -33,36 +34,43 @@ def _keys(card: Card) -> list[str]:
 @dataclass(frozen=True)
 class Zeroing:
     air: Air
-    trained_air: Air
-    """Of the model that was in use."""
-    utc_s: Annotated[float, Meta(ge=0, le=1e10)] | None = None
+    utc_s: _UtcSeconds | None = None
+    after_utc_s: _UtcSeconds = 0
+    """When the clean air of the model in use was recorded. It is newer, whatever the clock says."""
 
-    def shift(self, card: Card) -> Floats | None:
-        """What makes these levels those of the model's clean air. None if it does not apply."""
-        levels, trained = levels_of(card, self.air), card.clean_levels
-        if levels is None or trained is None or self._is_outdated(card, levels, trained):
-            return None
-        return np.asarray(trained - levels)
-
-    def in_force_for(self, card: Card) -> "Zeroing | None":
-        return None if self.shift(card) is None else self
+    def holds_for(self, card: Card) -> bool:
+        """The newest word on clean air wins."""
+        is_newest = max(self.utc_s or 0, self.after_utc_s) >= card.latest_air_utc_s
+        return is_newest and card.clean_levels is not None and levels_of(card, self.air) is not None
 
     def size(self, card: Card) -> float:
-        """How far the furthest channel read from training's clean air, as a share of that."""
-        shift = self.shift(card)
-        if shift is None:
-            return 0.0
-        directions = [channel.direction for channel in card.signal.channels]
-        return float(np.abs(np.expm1(-shift * directions)).max())
+        """For a model that it holds for."""
+        levels, trained = levels_of(card, self.air), card.latest_air
+        return 0.0 if levels is None or trained is None else size_of(card, levels - trained)
 
-    def _is_outdated(self, card: Card, levels: Floats, trained: Floats) -> bool:
-        """Whether the model has learned clean air that is newer than this."""
-        then = levels_of(card, self.trained_air)
-        if then is None or np.allclose(then, trained):
-            return False
-        if self.utc_s and card.clean_air_date:
-            date = datetime.fromtimestamp(self.utc_s).date().isoformat()
-            if card.clean_air_date != date:
-                return card.clean_air_date > date
-        # Dates do not tell, so it is newer if the sensor has drifted further the same way.
-        return bool((trained - levels) @ (levels - then) > 0)
+
+def todays_air(card: Card, zeroing: Zeroing | None) -> Floats | None:
+    """`zeroing` is the re-zero that is in force."""
+    return levels_of(card, zeroing.air) if zeroing else card.latest_air
+
+
+def shift_of(card: Card, zeroing: Zeroing | None) -> Floats | None:
+    """From today's clean air to that which the graph knows. None if they are the same."""
+    today, known = todays_air(card, zeroing), card.clean_levels
+    if today is None or known is None or not (zeroing or card.newer_air):
+        return None
+    return np.asarray(known - today)
+
+
+def size_of(card: Card, move: Floats) -> float:
+    """How far the furthest channel's reading moves, as a share of what it was."""
+    directions = [channel.direction for channel in card.signal.channels]
+    return float(np.abs(np.expm1(move * directions)).max())
+
+
+def is_like_a_smell(card: Card, move: Floats) -> bool:
+    """Whether a move of the levels is as large as that into the weakest smell that was taught."""
+    air = card.clean_levels
+    responses = [] if air is None else [gas.middle - air for gas in card.gas_levels]
+    weak = [channel.weak_response for channel in card.signal.channels]
+    return bool(np.abs(move).mean() >= np.abs(np.array(responses or [weak])).mean(axis=1).min())

@@ -3,6 +3,7 @@
 import csv
 import re
 from dataclasses import dataclass
+from datetime import date, datetime, time
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -14,6 +15,11 @@ _LEFT_AS_THEY_ARE = ' :{}[]"'
 
 Air = dict[str, float]
 """Clean air's readings, by channel. Unlike levels, they mean the same to every model."""
+
+
+def end_of(day: date) -> float:
+    """In seconds since 1970, for a recording that tells only its day."""
+    return datetime.combine(day, time.max).timestamp()
 
 
 @dataclass(frozen=True)

@@ -108,6 +108,11 @@ class ScanTiming:
     def sleeps(self) -> bool:
         return self.patience > LOST_SCANS
 
+    @property
+    def burst(self) -> int:
+        """How many scans a duty cycle has."""
+        return max(self.patience - LOST_SCANS, 1)
+
 
 @dataclass(frozen=True)
 class SignalSettings:

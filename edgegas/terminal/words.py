@@ -39,6 +39,7 @@ _NO_REZERO = {
     "no_clean_label": "train this model with --clean-label first",
     "none_in_force": "no re-zero is in force",
 }
+REZERO_ENDED = "The re-zero has ended, since this model has learned newer clean air."
 NO_NAMES = "This model was no better than chance in training, so it gives no names."
 _BATCH_DUE = "if these were gases that it knows, record a new batch and run `edgegas update`"
 

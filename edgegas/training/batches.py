@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 
 from edgegas.datasets.labelled import Labelled
 from edgegas.model.card import Batch, lesson
+from edgegas.model.store import Store
+from edgegas.samples.about import end_of
 from edgegas.training.build import Built
 from edgegas.training.data.framing import Framing
 from edgegas.training.suspects import Suspect
@@ -16,7 +18,7 @@ Progress = Callable[[str, int, int], None]
 
 _REMEMBERED_BATCHES = 200
 """Older batches lose their fingerprints, so that the card stays small."""
-_CONTENTS = ("counts", "fingerprints", "unused", "lessons", "suspects")
+_CONTENTS = ("counts", "fingerprints", "unused", "lessons", "suspects", "recorded_utc_s")
 
 
 def now() -> str:
@@ -31,7 +33,18 @@ def describe_batch(name: str, items: Sequence[Labelled], unused: Sequence[Labell
         fingerprints=tuple(item.recording.fingerprint for item in items),
         unused=tuple(item.recording.fingerprint for item in unused),
         lessons=tuple(lesson(item.label, item.amount) for item in items),
+        recorded_utc_s=_latest_ends(items),
     )
+
+
+def _latest_ends(items: Sequence[Labelled]) -> dict[str, float]:
+    ends = []
+    for item in items:
+        if about := item.recording.about:
+            ends.append((about.ended_utc_s, item.label))
+        elif item.day:
+            ends.append((end_of(item.day), item.label))
+    return {label: utc_s for utc_s, label in sorted(ends)}
 
 
 def describe_batches(
@@ -57,7 +70,14 @@ def numbered(items: Sequence[Labelled]) -> list[Labelled]:
 
 def with_history(built: Built, batches: Sequence[Batch], suspected: Sequence[Suspect]) -> Built:
     """Gives the card its batches, with what the fit showed of them."""
-    stored = {(example.batch, example.label) for example in built.store}
+    history = history_of(built.store, batches, suspected)
+    return replace(built, card=replace(built.card, batches=history))
+
+
+def history_of(
+    store: Store, batches: Sequence[Batch], suspected: Sequence[Suspect] = ()
+) -> tuple[Batch, ...]:
+    stored = {(example.batch, example.label) for example in store}
     history = []
     for number, batch in enumerate(batches):
         own = {i.recording.fingerprint: gas for i, gas in suspected if i.batch == number}
@@ -66,7 +86,7 @@ def with_history(built: Built, batches: Sequence[Batch], suspected: Sequence[Sus
         if number < len(batches) - _REMEMBERED_BATCHES:
             batch = replace(batch, fingerprints=(), unused=(), lessons=(), suspects={})
         history.append(batch)
-    return replace(built, card=replace(built.card, batches=tuple(history)))
+    return tuple(history)
 
 
 def amount_units(items: Sequence[Labelled]) -> dict[str, str]:

@@ -21,7 +21,7 @@ from edgegas.model.store import Example, Store
 from edgegas.native import new
 from edgegas.training.amounts.calibrate import calibrate
 from edgegas.training.amounts.regression import Regression
-from edgegas.training.data.air import at_air, newest_air
+from edgegas.training.data.air import at_air, at_newest_air, newest_air, parted_at_the_last_gas
 from edgegas.training.data.examples import capped, store_of, window_of
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.export.model import assemble
@@ -113,15 +113,15 @@ def build(
     A model that is only scored, and not kept, is checked on a few windows and not on every one.
     """
     signal, framing = card.signal, FRAMINGS[card.signal.framing]
-    measured = capped(examples, len(examples))
-    every_example = at_air(measured, newest_air(measured, card.clean_label))
+    measured, newer_air = parted_at_the_last_gas(capped(examples, len(examples)), card.clean_label)
+    every_example = at_newest_air(measured, card.clean_label)
     as_measured = dict(zip(map(id, every_example), measured, strict=True))
     examples = capped(every_example, _SPARING_CORE_EXAMPLES if spares_memory else _CORE_EXAMPLES)
     in_core = set(map(id, examples))
     beyond = [example for example in every_example if id(example) not in in_core]
     labels = tuple(sorted({example.label for example in examples}))
     _require_whole_windows(examples, labels, signal.window)
-    card = replace(card, labels=labels)
+    card = replace(card, labels=labels, newer_air=newest_air(newer_air, card.clean_label))
 
     # The matrices are small, so a thread for each stage beats threads within BLAS.
     threads = 1 if spares_memory else min(cores(), _MOST_THREADS)
@@ -145,8 +145,8 @@ def build(
         for guess in _guesses(examples, stages, card)
     )
     with threadpool_limits(1):
-        amounts = calibrate(every_example, card)
-    store = store_of([as_measured[id(example)] for example in examples], signal)
+        amounts = calibrate(at_air(measured, newest_air(measured, card.clean_label)), card)
+    store = store_of([*(as_measured[id(example)] for example in examples), *newer_air], signal)
     notes = amounts.notes
     if beyond and card.recipe.classifier == "ensemble":
         notes = [*notes, _ENSEMBLE_ALONE.format(len(examples))]
@@ -155,11 +155,12 @@ def build(
 
 def held_out_guesses(examples: Sequence[Example], card: Card) -> list[tuple[Example, str]]:
     """Each one's most probable label, from the last stage alone and with no model made."""
-    whole = [example for example in examples if len(example.response) >= card.signal.window]
+    fitted, _ = parted_at_the_last_gas(examples, card.clean_label)
+    whole = [example for example in fitted if len(example.response) >= card.signal.window]
     labels = tuple(sorted({example.label for example in whole}))
     if len(labels) < 2:
         return []
-    placed = at_air(whole, newest_air(whole, card.clean_label))
+    placed = at_newest_air(whole, card.clean_label)
     votes = fit_stage(placed, replace(card, labels=labels), card.signal.window).held_out
     return [(whole[index], labels[vote.argmax()]) for index, vote in votes.items()]
 

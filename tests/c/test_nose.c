@@ -7,7 +7,7 @@
 #include "edgegas_model.h"
 
 static const float AIR[] = {0, 0, 0}, COFFEE[] = {0.9f, 0.3f, 0.5f};
-static const float MOVED = -0.6f; /* another sensor's clean air */
+static const float MOVED = -0.8f; /* another sensor's clean air */
 static edgegas_device first, second;
 static uint32_t now_ms = UINT32_MAX - 100000, seed = 1; /* the clock wraps on the way */
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -100,6 +101,18 @@ def test_amounts_and_their_intervals_are_the_pis(tmp_path):
     first = next(event["amount"] for event in events if event.get("amount"))
     assert first["low"] < 80 < first["high"]
     assert [event for event in events if "amount" in event][-1]["amount"] is None
+
+
+def test_the_c_judges_a_model_with_newer_air_as_the_pi_does(jars, tmp_path):
+    batch = sittings(tmp_path / "batch", 1, 70, shift=-0.8, labels=["air"])
+    edgegas("update", jars, batch, "-o", tmp_path / "m.onnx").succeeded()
+    edgegas("export", tmp_path / "m.onnx", "-o", tmp_path / "c").succeeded()
+    stays = [("air", -0.8), ("coffee", 0), ("air", -0.8), ("tea", -0.4), ("coffee", -0.8)]
+    frames = np.vstack([steady(LEVELS[label], 200, 70, shift) for label, shift in stays])
+    log = write(tmp_path / "log.csv", frames)
+    events = assert_same_events(replay_of(tmp_path / "c"), tmp_path / "c/model.onnx", log)
+    names = [gas for gas, _ in groupby(event["gas"] for event in events if event.get("gas"))]
+    assert names == ["coffee", "tea", "coffee"]
 
 
 def test_two_devices_rezero_save_and_load_by_themselves(jars_export):

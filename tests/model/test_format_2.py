@@ -73,7 +73,8 @@ def test_a_saved_rezero_is_still_in_force_and_can_be_undone():
     assert conditions(monitor.feed(air))[-1] == ("clean_air", None)
     assert gases(monitor.feed(tea))[-1] == "tea"
     monitor.undo_rezero()
-    assert conditions(monitor.feed(air))[-1] == ("exposed", "unfamiliar")
+    assert monitor.zeroing is None
+    assert gases(monitor.feed(tea))[-1] is None
 
 
 def test_a_saved_rezero_of_puffs_is_too():

@@ -3,7 +3,6 @@
 import json
 import math
 
-import numpy as np
 import pytest
 from jars import LEVELS, steady
 from support import ROOT, conditions, edgegas, gases
@@ -37,4 +36,5 @@ def test_a_saved_rezero_is_still_in_force_and_can_be_undone():
     assert conditions(monitor.feed(air))[-1] == ("clean_air", None)
     assert gases(monitor.feed(tea))[-1] == "tea"
     assert monitor.undo_rezero()[0].done
-    assert conditions(monitor.feed(np.vstack([air, air])))[-1][0] == "exposed"
+    assert monitor.zeroing is None
+    assert gases(monitor.feed(tea))[-1] is None

@@ -16,8 +16,9 @@ from edgegas.simulation.board import VirtualBoard
 from edgegas.simulation.sensor import Sensor
 
 CLEAN = ("clean_air", None)
-SHIFT = -0.4
-COCOA = {"cocoa": [0.2, 0.2, 1.1]}
+SHIFT = -0.8
+"""Air that is less far on the clean side of training's needs no re-zero."""
+COCOA = {"cocoa": [0.3, 0.3, 1.1]}
 
 
 def answer(events):
@@ -109,6 +110,8 @@ def test_one_for_puffs_outlasts_a_week_without_power(model):
 @pytest.mark.parametrize("batch_shift", [0, SHIFT], ids=["older recordings", "today's"])
 def test_it_outlasts_an_update_and_a_restore(zeroed, jars, tmp_path, batch_shift):
     batch = sittings(tmp_path / "batch", 1, seed=70, shift=batch_shift)
+    for sitting in batch.glob("*/day-0") if batch_shift == 0 else ():
+        sitting.rename(sitting.with_name("2026-03-01"))
     edgegas("update", jars, batch, "-o", tmp_path / "m.onnx").succeeded()
     for model in (tmp_path / "m.onnx", jars):
         zeroed.swap(model)
@@ -116,11 +119,11 @@ def test_it_outlasts_an_update_and_a_restore(zeroed, jars, tmp_path, batch_shift
 
 
 def test_it_gives_way_to_a_batch_from_after_more_drift(zeroed, jars, tmp_path):
-    batch = sittings(tmp_path / "batch", 1, seed=70, shift=2 * SHIFT)
+    batch = sittings(tmp_path / "batch", 1, seed=70, shift=1.5 * SHIFT)
     edgegas("update", jars, batch, "-o", tmp_path / "m.onnx", "--force").succeeded()
     zeroed.swap(tmp_path / "m.onnx")
     assert zeroed.zeroing is None
-    assert [calls(zeroed, label, 2 * SHIFT) for label in LEVELS] == list(LEVELS)
+    assert [calls(zeroed, label, 1.5 * SHIFT) for label in LEVELS] == list(LEVELS)
 
 
 @pytest.mark.parametrize(("day", "holds"), [("2026-03-01", True), ("2026-03-09", False)])
@@ -128,12 +131,12 @@ def test_where_both_have_dates_the_newer_clean_air_wins(zeroed, jars, tmp_path, 
     batch = sittings(tmp_path / "batch", 1, seed=70, labels=["air"])
     (batch / "air" / "day-0").rename(batch / "air" / day)
     edgegas("update", jars, batch, "-o", tmp_path / "m.onnx").succeeded()
-    dated = replace(zeroed.zeroing, utc_s=datetime(2026, 3, 5).timestamp())
+    dated = replace(zeroed.zeroing, utc_s=datetime(2026, 3, 5).timestamp(), after_utc_s=0)
     monitor = Monitor(tmp_path / "m.onnx", replace(zeroed.memory, zeroing=dated))
     assert calls(monitor, "air", SHIFT if holds else 0) == "air"
-    monitor.feed(smell("air", 2 * SHIFT))
+    monitor.feed(smell("air", 1.5 * SHIFT))
     monitor.rezero(utc_s=1.0)  # a Pi that has lost the time
-    assert calls(monitor, "air", 2 * SHIFT) == "air"
+    assert calls(monitor, "air", 1.5 * SHIFT) == "air"
 
 
 def shows(device, label, title, shift=SHIFT):
@@ -187,6 +190,44 @@ def test_a_smell_that_is_taught_on_the_page_is_named_together_with_air(
         assert device.learn()["kind"] == "learned"
         for label, title in {"air": "Clean air", "cocoa": "cocoa", "tea": "tea"}.items():
             shows(device, label, title)
+
+
+def record(device, label, shift=SHIFT):
+    device.stay(smell(label, shift))
+    device.call("start", label=label)
+    device.stay(smell(label, shift))
+    eventually(lambda: device.view()["time_s"] == device.samples - 1)
+    eventually(lambda: device.call("stop") is None)
+
+
+def test_what_was_recorded_under_a_mistaken_rezero_is_learned_as_it_read(jars, tmp_path):
+    with Device(shutil.copy(jars, tmp_path / "m.onnx")) as device:
+        shows(device, "air", "Clean air", shift=0)
+        shows(device, "cocoa", "Gas, not identified", shift=0)
+        eventually(lambda: device.view()["next_rezero"])
+        assert device.view()["next_rezero"] == {"size": pytest.approx(2, abs=0.2), "is_large": True}
+        assert device.call("rezero")["done"]
+        record(device, "cocoa", shift=0)
+        assert device.view()["zeroing_remark"] is None
+        device.stay(smell("air", 0))
+        eventually(lambda: "undo it" in (device.view()["zeroing_remark"] or ""))
+        assert device.call("undo-rezero")["done"]
+        eventually(lambda: not any(card["air"] for card in device.contents()["recordings"]))
+        assert device.learn()["kind"] == "learned"
+        for label, title in {"air": "Clean air", "cocoa": "cocoa"}.items():
+            shows(device, label, title, shift=0)
+
+
+def test_the_page_says_when_a_model_ends_a_rezero(jars, tmp_path):
+    with Device(shutil.copy(jars, tmp_path / "m.onnx")) as device:
+        shows(device, "air", "Gas, not identified")
+        eventually(lambda: device.call("rezero")["done"])
+        record(device, "air", SHIFT / 2)
+        assert device.learn()["kind"] == "learned"
+        shows(device, "tea", "tea", SHIFT / 2)
+        device.run.expect_note("The re-zero has ended")
+        view = device.view()
+        assert (view["zeroing"], "has ended" in view["zeroing_remark"]) == (None, True)
 
 
 def test_the_live_view_asks_a_second_question_and_shows_the_rezero(jars, tmp_path):

@@ -77,7 +77,7 @@ def test_the_page_suggests_a_rezero_only_once_a_sensor_has_had_time_to_recover(j
     status = Status(monitor.model.card, "", monitor.memory)
     details = []
     for seconds in (200, 200):
-        events = monitor.feed(steady(LEVELS["air"], seconds, 52, shift=-0.35))
+        events = monitor.feed(steady(LEVELS["air"], seconds, 52, shift=-0.8))
         status = reduce(Status.after, events, status)
         details.append(headline(replace(status, resting_s=monitor.resting_s)).detail)
     assert details[0].endswith("may still be recovering.")

@@ -81,10 +81,13 @@ def test_air_is_not_counted_as_a_gas_and_false_alarms_are_counted_as_they_begin(
     write(tmp_path / "tea" / "a.csv", steady([2, 0, 2], 100))
     (score,) = edgegas("evaluate", jars, tmp_path, "--json").objects
     assert score["false_alarms_per_day"] == pytest.approx(2 * 24, rel=0.01)
+    assert score["clean_air_ends_per_day"] == pytest.approx(2 * 24, rel=0.01)
+    assert score["not_clean_share"] == pytest.approx(1 / 3, abs=0.02)
     assert (score["named_right"], score["named_none"]) == (0, 1)
     out = edgegas("evaluate", jars, tmp_path).out
     assert re.search(r"0% +0% +100% +0% +tea\n", out)
     assert "48.0 a day (2 in 60 minutes)" in out
+    assert "an all-clear ended 2 times" in out
     write(tmp_path / "coffee" / "a.csv", coffee)
     write(tmp_path / "air" / "a.csv", air)
     assert "never gave the right name to tea." in edgegas("evaluate", jars, tmp_path).out

@@ -14,6 +14,7 @@ OPTIONS = {
     "solvent-scans": (*SCANS, "--clean-label", "ambient"),
     "places": ("--clean-label", "background"),
     "home": ("--clean-label", "background"),
+    "spices": ("--clean-label", "air"),
     "smellnet/train": ("--window", 100, "--column", "NO2,C2H5OH,VOC,CO,Alcohol,LPG"),
 }
 HOME_ENDS = ("2015-08-12", "2015-08-20")

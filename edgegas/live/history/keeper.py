@@ -1,19 +1,27 @@
 """The history: a numbered file for each clip, which stays in it wherever a label moves it."""
 
 import threading
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError
+from edgegas.events import Rezero
 from edgegas.live.history.clip import Clip
 from edgegas.live.history.cutters import Cutter
 from edgegas.live.history.files import CappedFiles
 from edgegas.live.history.spool import Spool
 from edgegas.live.messages import Message
 from edgegas.live.outbox import Outbox
+from edgegas.model.zeroing import Zeroing
 from edgegas.project.recordings import Recordings
+from edgegas.samples.about import About
 from edgegas.samples.numbering import number_in
 
 _LOSS = "cannot keep the history there ({}), so it is missing what came since. Verdicts go on."
+_LONGEST_ABOUT_BYTES = 100_000
+"""A person's own file may have no line ends."""
 
 
 class History:
@@ -25,6 +33,7 @@ class History:
         self._spool = Spool(self._folder.own / "open.csv")
         self._spool_trouble = outbox.trouble()
         self._note = outbox.note
+        self._zeroing: Zeroing | None = None
         recent = self._folder.recent
         self.files = CappedFiles([recent], cap_bytes, outbox.trouble(), f"{recent}: {_LOSS}")
         self.files.last_number = max([self.files.last_number, *self._moved()])
@@ -35,6 +44,10 @@ class History:
     def take(self, message: Message) -> None:
         with self.lock:
             self._keep(self._cutter.take(message))
+            is_undo = isinstance(answer := message.content, Rezero) and answer.done and answer.undo
+            if is_undo and self._zeroing:
+                self._take_back(self._zeroing)
+            self._zeroing = message.status.memory.zeroing
             if self._spool.is_due and (so_far := self._cutter.stretches.so_far()):
                 try:
                     self._spool.extend_to(so_far)
@@ -75,6 +88,15 @@ class History:
         paths = [*self._recordings.set_aside(), *self._recordings.files()]
         return {number: path for path in paths if (number := number_in(path.name))}
 
+    def _take_back(self, undone: Zeroing) -> None:
+        """Nobody vouches for that air any more, so no recording may count from it."""
+        for path in {*self.numbered().values(), *self._recordings.files()}:
+            try:
+                _forget_air(path, undone)
+            except (OSError, EdgegasError):
+                self._note(f"{path} still counts from the re-zero that was undone; discard it.")
+        self._recordings.changed()
+
     def _keep(self, clips: list[Clip]) -> None:
         for clip in clips:
             self.files.create(self._folder.recent, clip.ended, "csv", clip.as_file())
@@ -87,6 +109,13 @@ def read_clip(path: Path) -> Clip:
         return Clip.parse(path.read_text("utf-8"))
     except (OSError, ValueError) as error:
         raise EdgegasError(f"recording {number_in(path.name)} is damaged.") from error
+
+
+def _forget_air(path: Path, undone: Zeroing) -> None:
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        line = file.readline(_LONGEST_ABOUT_BYTES).decode(errors="replace")
+        if (about := About.parse(line)) and about.air == undone.air:
+            write_atomically(path, replace(about, air=None).as_line().encode() + file.read())
 
 
 def _begins_as(clip: Clip, path: Path) -> bool:

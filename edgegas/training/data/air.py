@@ -1,13 +1,16 @@
 """A smell that stays is learned against the clean air of its time, which a person vouched for."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle, repeat
 
 import numpy as np
 
 from edgegas.datasets.labelled import Labelled
 from edgegas.model.card import Card
+from edgegas.model.levels import LabelLevels
+from edgegas.model.steady import SHARES
 from edgegas.model.store import Example, Store
 from edgegas.model.zeroing import levels_of
 from edgegas.samples.about import Air
@@ -66,21 +69,62 @@ def with_own_air(store: Sequence[Example], clean_label: str | None) -> Store:
     return tuple(replace(example, air=example.air or air) for example in store)
 
 
-def at_air(examples: Sequence[Example], air: Levels | None) -> list[Example]:
-    """As they would have read on a day with this clean air."""
+def parted_at_the_last_gas(
+    examples: Sequence[Example], clean_label: str | None
+) -> tuple[list[Example], list[Example]]:
+    """Later batches of clean air alone say nothing of any gas, so no graph is fitted to them."""
+    last = max((example.batch for example in examples if example.label != clean_label), default=0)
+    earlier = [example for example in examples if example.batch <= last]
+    if all(example.label != clean_label for example in earlier):
+        return list(examples), []
+    return earlier, [example for example in examples if example.batch > last]
 
-    def moved(example: Example) -> Example:
-        if air is None or example.air in (None, air):
-            return example
-        levels = np.add(example.reference, air) - example.air
-        return replace(example, reference=tuple(levels.tolist()), air=air)
 
-    return list(map(moved, examples))
+def at_air(examples: Sequence[Example], air: Levels | None, share: float = 1) -> list[Example]:
+    """As they would read with this clean air, if they move by this share of what the air does."""
+    return [_moved(example, air, share) for example in examples]
+
+
+def at_newest_air(examples: Sequence[Example], clean_label: str | None) -> list[Example]:
+    """Where each may read with the newest clean air.
+
+    A gas that was recorded with that air too shows how far it moves with the air. The windows of
+    any other older gas are spread over every share.
+    """
+    air = newest_air(examples, clean_label)
+    batch_of_air = max((e.batch for e in examples if e.label == clean_label), default=0)
+    groups: dict[tuple[str, Levels | None], list[Example]] = defaultdict(list)
+    for example in examples:
+        groups[example.label, example.air or air].append(example)
+
+    def shares_of(label: str, then: Levels | None) -> Iterator[float]:
+        if air is None or then is None or then == air or label == clean_label:
+            return repeat(1)
+        if (label, air) in groups:
+            moved = np.subtract(_middle(groups[label, air]), _middle(groups[label, then]))
+            shift = np.subtract(air, then)
+            return repeat(float(np.clip(moved @ shift / (shift @ shift), 0, 1)))
+        # A newer one was recorded under a re-zero, which is then judged at every share.
+        return repeat(1) if groups[label, then][0].batch > batch_of_air else cycle(SHARES)
+
+    shares = {group: shares_of(*group) for group in groups}
+    return [_moved(e, air, next(shares[e.label, e.air or air])) for e in examples]
+
+
+def _moved(example: Example, air: Levels | None, share: float) -> Example:
+    if air is None or example.air is None or example.air == air:
+        return example
+    levels = example.reference + share * np.subtract(air, example.air)
+    return replace(example, reference=tuple(levels.tolist()), air=air)
 
 
 def _labelled_air(examples: Sequence[Example], clean_label: str | None) -> Levels | None:
-    levels = [example.reference for example in examples if example.label == clean_label]
-    return tuple(np.median(levels, axis=0).tolist()) if levels else None
+    own = [example for example in examples if example.label == clean_label]
+    return _middle(own) if own else None
+
+
+def _middle(examples: Sequence[Example]) -> Levels:
+    return tuple(LabelLevels.of(examples).middle.tolist())
 
 
 def _levels(air: Air | None, card: Card) -> Levels | None:

@@ -1,6 +1,5 @@
 """Training in continuous framing. `framing.Framing` describes each member."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -36,7 +35,6 @@ times what nearly all of training did in its later half."""
 
 _CERTAINTY = Certainty(before_recovery=0.7, after_recovery=0.7, margin=0.1)
 """Windows keep coming, so a first name can wait for a clear one."""
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 _LEVELS = {
     "levels": FamilyPlan("levels", "fourier"),
@@ -196,7 +194,6 @@ class Continuous:
             certainty=_CERTAINTY if card.steadies else card.certainty,
             known_levels=None,
             label_levels=label_levels(examples, card.labels),
-            clean_air_date=_newest_date([e for e in examples if e.label == card.clean_label]),
         )
 
     def lead_in(self, signal: SignalSettings) -> int:
@@ -207,13 +204,6 @@ def _sitting_counts(examples: Sequence[Example]) -> list[int]:
     """By label. A batch whose recordings do not show their sittings counts as one."""
     sittings = {(example.label, example.batch, example.sitting) for example in examples}
     return list(Counter(label for label, _, _ in sittings).values())
-
-
-def _newest_date(examples: Sequence[Example]) -> str | None:
-    """Of the newest batch's sittings."""
-    newest = max((example.batch for example in examples), default=0)
-    sittings = {example.sitting or "" for example in examples if example.batch == newest}
-    return max(_DATE.findall(" ".join(sittings)), default=None)
 
 
 def _settled_move(curves: Sequence[Floats], signal: SignalSettings) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal
 
 import numpy as np
@@ -13,6 +13,7 @@ from edgegas.model.inference import Model
 from edgegas.monitor import predict
 
 _DAY_S = 86_400
+_AN_ENDING = ("clean_air", "exposed")
 
 Result = Literal["right", "wrong", "none", "clean"]
 
@@ -27,6 +28,8 @@ class Outcome:
     is_called_clean: bool = False
     days_later: int | None = None
     """Since the last day of training, where the score is of later days."""
+    states: tuple[State, ...] = ()
+    """Those that began since the outcome before."""
 
     @property
     def likeliest(self) -> str | None:
@@ -56,15 +59,18 @@ class Outcome:
 
 @dataclass(frozen=True)
 class FalseAlarms:
-    """How often a gas's name began in clean air."""
+    """How often a gas's name began in clean air, and how often the state left clean air."""
 
     count: int
     seconds: float
+    endings: int
+    exposed_s: float
+    """For which the state was `exposed` or `recovering`."""
 
     @classmethod
     def among(cls, outcomes: Sequence[Outcome]) -> "FalseAlarms | None":
         """Takes those of clean air, in order. None unless some of its recordings have times."""
-        count, seconds = 0, 0.0
+        count, seconds, endings, exposed_s = 0, 0.0, 0, 0.0
         for _, group in groupby(outcomes, lambda outcome: id(outcome.item)):
             own = list(group)
             item = own[0].item
@@ -73,18 +79,44 @@ class FalseAlarms:
             names = [name for outcome in own for name in _names_in_turn(outcome)]
             count += sum(gas not in (None, item.label) for gas, _ in groupby(names))
             seconds += float(np.ptp(times_s))
-        return cls(count, seconds) if seconds else None
+            states = [state for outcome in own for state in outcome.states]
+            ends_s = [*(state.time_s for state in states[1:]), float(np.ptp(times_s))]
+            exposed_s += sum(
+                max(end_s - state.time_s, 0)
+                for state, end_s in zip(states, ends_s, strict=False)
+                if state.state in ("exposed", "recovering")
+            )
+            endings += sum((a.state, b.state) == _AN_ENDING for a, b in pairwise(states))
+        return cls(count, seconds, endings, exposed_s) if seconds else None
 
     @property
     def per_day(self) -> float:
         return self.count * _DAY_S / self.seconds
 
+    @property
+    def endings_per_day(self) -> float:
+        return self.endings * _DAY_S / self.seconds
+
+    @property
+    def exposed_share(self) -> float:
+        return self.exposed_s / self.seconds
+
     def __str__(self) -> str:
         minutes = self.seconds / 60
         tried = f"{minutes:.2g} minutes" if minutes < 90 else f"{minutes / 60:,.1f} hours"
-        if not self.count:
-            return f"False alarms in clean air: none in {tried}."
-        return f"False alarms in clean air: {self.per_day:,.1f} a day ({self.count} in {tried})."
+        names = f"none in {tried}"
+        if self.count:
+            names = f"{self.per_day:,.1f} a day ({self.count} in {tried})"
+        state = "It was never taken for anything else."
+        if self.exposed_s or self.endings:
+            times = {0: "never ended", 1: "ended once"}.get(
+                self.endings, f"ended {self.endings} times"
+            )
+            state = (
+                f"It was not called clean for {self.exposed_share:.1%} of that time, "
+                f"and an all-clear {times}."
+            )
+        return f"False alarms in clean air: {names}. {state}"
 
 
 def outcomes_of(model: Model, items: Sequence[Labelled]) -> list[Outcome]:
@@ -100,17 +132,21 @@ def _outcomes(model: Model, item: Labelled) -> list[Outcome]:
     """A recording that gets no verdict is one outcome, which goes by the state that it ends in."""
     outcomes = []
     so_far: list[Verdict] = []
+    states: list[State] = []
     is_clean = False
     for event in predict(model, item.recording, clean_verdicts=True):
         if isinstance(event, State):
+            states.append(event)
             is_clean = event.state == "clean_air"
         elif isinstance(event, Verdict):
             so_far.append(event)
             if event.final:
                 names_clean = event.gas is not None and event.gas == model.card.clean_label
-                outcomes.append(Outcome(item, tuple(so_far), names_clean))
+                outcomes.append(Outcome(item, tuple(so_far), names_clean, states=tuple(states)))
                 so_far.clear()
-    return outcomes or [Outcome(item, (), is_clean)]
+                states.clear()
+    *earlier, last = outcomes or [Outcome(item, (), is_clean)]
+    return [*earlier, replace(last, states=(*last.states, *states))]
 
 
 def _names_in_turn(outcome: Outcome) -> list[str | None]:

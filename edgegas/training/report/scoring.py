@@ -180,12 +180,15 @@ class Score:
 
     def details(self) -> dict[str, object]:
         """For `--json`, beside the summary that a model keeps."""
+        alarms = self.false_alarms
         return {
             "headline": self.headline,
             "better_than_chance": not self.is_like_chance,
             "by_label": self.by_label,
             "not_scored": self.not_scored,
-            "false_alarms_per_day": self.false_alarms and self.false_alarms.per_day,
+            "false_alarms_per_day": alarms and alarms.per_day,
+            "clean_air_ends_per_day": alarms and alarms.endings_per_day,
+            "not_clean_share": alarms and alarms.exposed_share,
             "amounts": {each.gas: each.summary() for each in self.amounts},
             "warnings": self.warnings,
         }

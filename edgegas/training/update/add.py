@@ -14,7 +14,8 @@ from edgegas.memory import release_freed_memory
 from edgegas.model.card import Card, Choices
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
-from edgegas.model.judge import judge_all
+from edgegas.model.judge import Judgement, judge_all
+from edgegas.model.steady import SHARES
 from edgegas.model.store import Example, Store, require_windows
 from edgegas.model.zeroing import Zeroing
 from edgegas.samples.about import Air
@@ -23,17 +24,20 @@ from edgegas.training.batches import (
     Progress,
     amount_units,
     describe_batch,
+    history_of,
     with_history,
 )
 from edgegas.training.build import build
 from edgegas.training.data.air import at_air, newest_air, with_air_of_their_time, with_own_air
-from edgegas.training.data.examples import window_of
+from edgegas.training.data.examples import store_of, window_of
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.suspects import suspects_in_a_batch
 from edgegas.training.update import checks
 from edgegas.training.update.comparison import compare
-from edgegas.training.update.fresh import cut_batch, new_items
+from edgegas.training.update.fresh import Fresh, cut_batch, new_items
 from edgegas.training.update.ranges import rezeroed, widened
+
+_REZEROED = "That re-zeroes the model, and no gas was checked."
 
 
 @dataclass(frozen=True)
@@ -88,12 +92,16 @@ def update(
     if old_air and not has_air and not all(item.recording.about for item in fresh.items):
         rezero = _only_rezero(zeroings, old, name, notes)
     examples = with_air_of_their_time(fresh.examples, fresh.items, card, old_air, rezero)
-    # Clean air that has only moved is a re-zero, and no sign that the gases have changed.
-    as_zeroed = judgements = judge_all(model, list(map(window_of, at_air(examples, old_air))))
-    if old_air and has_air:
-        judgements = judge_all(model, list(map(window_of, examples)))
+    judgements, as_zeroed, by_share = _judged(model, examples, has_air)
 
     objections = checks.Objections(name, force)
+    if old_air and labels == {old.clean_label}:
+        objections.add(checks.untrue_label(examples, judgements, old))
+        updated = _with_newer_air(
+            file, replace(old, renames=batch.renames), store, fresh, examples, name
+        )
+        notes = [*batch.notes, *notes, *fresh.notes, *updated.notes]
+        return replace(updated, notes=tuple(notes), objections=objections.reasons)
     objections.add(checks.unlikely_amount(examples, judgements, model))
     del model, file  # the fit needs the memory
     release_freed_memory()
@@ -136,10 +144,8 @@ def update(
     )
     built = with_history(built, [*old.batches, entry], suspected)
     notes += [f"{gas} is a new gas." for gas in sorted(labels - {*old.labels, card.clean_label})]
-    if old_air and labels == {old.clean_label}:
-        notes.append(f"{_air_note(old, built.card)} Every other smell has moved with it.")
     notes += [*built.notes, *_amount_notes(built.card, fresh.items)]
-    doubts = list(map(str, suspected))
+    doubts = [*map(str, suspected), *checks.mistakable(examples, by_share, old)]
     if unconfirmed := checks.unconfirmed_labels(examples, as_zeroed, old):
         doubts.append(
             f"The old model cannot confirm the labels {', '.join(unconfirmed)}, so check that "
@@ -149,11 +155,47 @@ def update(
     return Updated(built.to_bytes(), built.card, tuple(notes), tuple(doubts), objections.reasons)
 
 
+def _judged(
+    model: Model, examples: Sequence[Example], has_air: bool
+) -> tuple[list[Judgement], list[Judgement], list[list[Judgement]]]:
+    """What the model makes of a batch: as it stands, if re-zeroed, and at each share of that."""
+
+    def judged(placed: Sequence[Example]) -> list[Judgement]:
+        return judge_all(model, list(map(window_of, placed)))
+
+    card = model.card
+    if card.signal.has_onsets or card.clean_levels is None:
+        as_it_stands = judged(examples)
+        return as_it_stands, as_it_stands, []
+    known = tuple(card.clean_levels.tolist())
+    by_share = [judged(at_air(examples, known, share)) for share in SHARES]
+    # Clean air that has only moved is a re-zero, and no sign that the gases have changed.
+    as_zeroed = by_share[-1]
+    if not has_air:
+        return as_zeroed, as_zeroed, by_share
+    unzeroed = [replace(example, air=card.newer_air) for example in examples]
+    return judged(at_air(unzeroed, known)), as_zeroed, by_share
+
+
+def _with_newer_air(
+    file: ModelFile, old: Card, store: Store, fresh: Fresh, examples: Sequence[Example], name: str
+) -> Updated:
+    """For smells that stay, clean air alone is a re-zero that the model carries with it."""
+    store = store_of([*_without_earlier_copies(store, examples), *examples], old.signal)
+    card = replace(
+        old,
+        signal=widened(old.signal, fresh.items, examples),
+        newer_air=newest_air(examples, old.clean_label),
+        batches=history_of(store, [*old.batches, describe_batch(name, fresh.items, fresh.unused)]),
+    )
+    return Updated(file.with_card(card, store), card, (_air_note(old, card),))
+
+
 def _air_note(old: Card, new: Card) -> str:
     """For a batch that holds nothing else."""
-    before, after = old.clean_levels, new.clean_levels
+    before, after = old.latest_air, new.latest_air
     if before is None or after is None:
-        return "The batch holds only clean air."
+        return f"The batch holds only clean air. {_REZEROED}"
     channels = old.signal.channels
     furthest = int(np.abs(after - before).argmax())
     channel = channels[furthest]
@@ -162,7 +204,7 @@ def _air_note(old: Card, new: Card) -> str:
     share = f" ({now / then - 1:+.0%})" if then > 0 else ""
     return (
         "The batch holds only clean air, which the model now expects at "
-        f"{_rounded(now)} and not {_rounded(then)}{share}{where}."
+        f"{_rounded(now)} and not {_rounded(then)}{share}{where}. {_REZEROED}"
     )
 
 
@@ -198,8 +240,7 @@ def _rezero(file: ModelFile, old: Card, store: Store, items: list[Labelled], nam
     """In exposure framing, clean air alone teaches only where clean air now is."""
     history = (*old.batches, describe_batch(name, items))
     card = replace(old, signal=rezeroed(old.signal, items), batches=history)
-    note = f"{_air_note(old, card)} That re-zeroes the model, and no gas was checked."
-    return Updated(file.with_card(card, store), card, (note,))
+    return Updated(file.with_card(card, store), card, (_air_note(old, card),))
 
 
 def _without_earlier_copies(store: Store, fresh: Sequence[Example]) -> Store:

@@ -126,6 +126,30 @@ def unconfirmed_labels(
     return [label for label, other in leanings.items() if other != label and label not in named]
 
 
+def mistakable(
+    examples: Sequence[Example], by_share: Sequence[Sequence[Judgement]], card: Card
+) -> list[str]:
+    """Warns of each smell that reads as one which the batch leaves out may read in its air.
+
+    `by_share` has the model's judgements, for each share that a gas may move with the air.
+    """
+    totals = Counter(example.label for example in examples)
+    alike = {
+        (label, gas)
+        for judgements in by_share
+        for (label, gas), count in Counter(
+            (e.label, j.verdict.gas) for e, j in zip(examples, judgements, strict=True)
+        ).items()
+        if gas and gas not in {*totals, card.clean_label} and count > totals[label] / 2
+    }
+    return [
+        f"The model can no longer tell {label} from {gas}, which may read just so in this air. "
+        f"Until {gas} is recorded again, either may get no name."
+        for label, gas in sorted(alike)
+        if label != card.clean_label
+    ]
+
+
 def _log_votes(
     examples: Sequence[Example], judgements: Sequence[Judgement], card: Card
 ) -> dict[str, Floats]:

@@ -90,6 +90,7 @@ def _with_absent(
         counts=dict(Counter(batch.counts) + counts),
         fingerprints=(*batch.fingerprints, *absent),
         lessons=(*batch.lessons, *absent.values()),
+        recorded_utc_s=earlier.recorded_utc_s | batch.recorded_utc_s,
     )
 
 

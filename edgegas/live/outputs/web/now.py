@@ -9,10 +9,10 @@ from typing import Any
 from edgegas.events import Event, ModelSwapped
 from edgegas.live.messages import MODEL, OUTAGE, PASSING, Heartbeat, Message, Note, Over
 from edgegas.live.outputs.web.plot import Plot
-from edgegas.live.outputs.web.words import headline
+from edgegas.live.outputs.web.words import headline, zeroing_remark
 from edgegas.live.status import Status
 from edgegas.model.drift import FEWEST_VERDICTS
-from edgegas.model.zeroing import air_of, levels_of
+from edgegas.model.zeroing import air_of, is_like_a_smell, size_of, todays_air
 from edgegas.samples.frames import Block
 from edgegas.samples.units import symbol, without_brackets
 
@@ -127,12 +127,25 @@ class Now:
             "drift_needs": FEWEST_VERDICTS,
             "can_rezero": card.clean_levels is not None and status.readings is not None,
             "zeroing": zeroing and {"utc_s": zeroing.utc_s, "size": zeroing.size(card)},
+            "zeroing_remark": zeroing_remark(status),
+            "next_rezero": self._next_rezero(),
+        }
+
+    def _next_rezero(self) -> dict[str, Any] | None:
+        """How far a re-zero would move clean air, if it were made now."""
+        card, levels = self.status.card, self.status.settled_levels
+        air = todays_air(card, self.status.zeroing)
+        if levels is None or air is None:
+            return None
+        return {
+            "size": size_of(card, levels - air),
+            "is_large": is_like_a_smell(card, levels - air),
         }
 
     def _clean_readings(self) -> list[float] | None:
         """A continuous model has no baseline, but it may know where clean air reads."""
         card, zeroing = self.status.card, self.status.zeroing
-        levels = levels_of(card, zeroing.air) if zeroing else card.clean_levels
+        levels = todays_air(card, zeroing)
         if levels is None or not card.label_levels:
             return None
         return list(air_of(card, levels).values())

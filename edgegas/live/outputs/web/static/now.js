@@ -57,12 +57,16 @@ function showDrift({ drift, drift_needs }) {
   setText("drift-text", text);
 }
 
+let nextRezero = null;
+
 function showBoard(view) {
   setText("source", view.source || "None found yet");
   setText("rate", view.rate_hz ? `${view.rate_hz.toPrecision(3)} readings a second` : "No readings");
   setText("lines", `${view.lost} lost, ${view.corrupt} corrupt`);
   byId("rezero").disabled = !view.can_rezero;
   setText("zeroing", view.zeroing && zeroingWords(view.zeroing));
+  setText("zeroing-remark", view.zeroing_remark);
+  nextRezero = view.next_rezero;
   byId("undo-rezero").hidden = !view.zeroing;
 }
 
@@ -84,13 +88,19 @@ function showSimulator({ taught, untaught, waiting, age, speed, needs_an_update 
 
 byId("age").onclick = telling(() => call("age"));
 
+const isInsistedOn = (doubt) =>
+  confirmed("Re-zero all the same?", `${doubt} Go on only if you know that the air is clean.`, "Re-zero anyway");
+
 byId("rezero").onclick = telling(async () => {
-  const warning = "The air of this moment will count as clean. If there is gas in it, that gas will go unnoticed. Wait until the curve is flat.";
+  const move = nextRezero;
+  const size = move ? `This moves clean air by up to ${percent(move.size)}.` : "Wait until the curve is flat.";
+  const warning = `The air of this moment will count as clean. If there is gas in it, that gas will go unnoticed. ${size}`;
   if (!(await confirmed("Is the air clean?", warning, "Re-zero"))) return;
-  let answer = await call("rezero");
+  const force = Boolean(move?.is_large);
+  if (force && !(await isInsistedOn(`A move of ${percent(move.size)} is as large as a smell that the model was taught.`))) return;
+  let answer = await call("rezero", { force });
   if (answer.reason === "gas_named") {
-    const question = `${answer.text} Go on only if you know that the sensor is wrong, and the air is clean.`;
-    if (!(await confirmed("Re-zero all the same?", question, "Re-zero anyway"))) return;
+    if (!(await isInsistedOn(answer.text))) return;
     answer = await call("rezero", { force: true });
   }
   toast(answer.text);

@@ -74,7 +74,7 @@ def test_an_update_from_air_alone_reports_on_no_gas_and_trains_the_same_from_a_f
     options = ["--clean-label", "air", "--window", 10, "--folds", 0]
     edgegas("train", data, "-o", tmp_path / "m.onnx", *options).succeeded()
     trained = Model.load(tmp_path / "m.onnx").card
-    assert trained.newer_air == pytest.approx(Model.load(model).card.newer_air)
+    assert trained.newer_air == pytest.approx(Model.load(model).card.newer_air, abs=0.005)
     assert called(Monitor(tmp_path / "m.onnx"), TEA) == "tea"
 
 

@@ -153,9 +153,9 @@ def flicker(scratch):
         """Jars of three sensors, on three days, for a model with windows of a second."""
         data, log = new_folder(scratch), scratch / "day.csv"
         for day, (number, gas) in product(range(3), enumerate([None, "acetone", "ethanol"])):
-            readings = SensorArray(3, seed=10 * day + number).breathe(240, gas)[
-                -SIMULATED_HZ * 120 :
-            ]
+            sensors = SensorArray(3, seed=10 * day + number)
+            sensors.breathe(120, gas)
+            readings = sensors.breathe(120, gas)
             write_recording(data / (gas or "air") / str(day) / "0.csv", readings, SIMULATED_HZ)
         write_recording(log, SensorArray(3, seed=99).breathe(86_400), SIMULATED_HZ)
         return endings(data, log, "--window", SIMULATED_HZ)

@@ -12,6 +12,8 @@ static const eg_real MOST_NOVELTY = EG_REAL(1.5);
 static const eg_real NOISE_REACH = 6;
 /* In windows, for the recent means: enough to know the noise, and few enough to follow a drift. */
 enum { RECENT = 64 };
+/* A longer window is no flicker, and a smell should not wait for a second one. */
+static const uint32_t LONGEST_DOUBT_MS = 60000;
 
 /* How far the levels lie beyond clean air's usual range, on the side of gas. */
 typedef struct {
@@ -99,6 +101,7 @@ bool eg_clean_air_add(eg_smell *smell, eg_window window, eg_judgement own, bool 
     }
     const bool reads_as_gas = !own.doubt && own.likeliest != settings->judge.clean;
     const bool is_decisive = at.excess > (reads_as_gas ? 0 : GAS_SHARE * settings->weak_response);
-    recent->is_in_doubt = was_clean && !is_decisive && !recent->is_in_doubt;
+    const bool may_wait = settings->window_ms <= LONGEST_DOUBT_MS && !recent->is_in_doubt;
+    recent->is_in_doubt = was_clean && !is_decisive && may_wait;
     return recent->is_in_doubt;
 }

@@ -219,7 +219,7 @@ def test_a_rezero_in_a_named_gas_needs_a_second_answer_and_can_be_undone(jars, p
         press_in("coffee", "Re-zero anyway")
         expect(page.locator("#zeroing")).to_contain_text("Re-zeroed at")
         device.stay(steady(LEVELS["air"], 200))
-        expect(page.locator("#zeroing-remark")).to_contain_text("undo it")
+        expect(page.get_by_role("button", name="Undo it")).to_be_visible()
         press_in("coffee", "Undo the re-zero")
         expect(page.locator("#zeroing")).to_be_hidden()
         device.stay(steady(LEVELS["coffee"], 100))

@@ -1,4 +1,4 @@
-"""Orders of a person's actions that nobody chose, and some that once broke a promise."""
+"""Orders of a person's actions that nobody chose."""
 
 import sys
 

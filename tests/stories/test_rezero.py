@@ -208,9 +208,9 @@ def test_what_was_recorded_under_a_mistaken_rezero_is_learned_as_it_read(jars, t
         assert device.view()["next_rezero"] == {"size": pytest.approx(2, abs=0.2), "is_large": True}
         assert device.call("rezero")["done"]
         record(device, "cocoa", shift=0)
-        assert device.view()["zeroing_remark"] is None
+        assert not device.view()["doubts_zeroing"]
         device.stay(smell("air", 0))
-        eventually(lambda: "undo it" in (device.view()["zeroing_remark"] or ""))
+        eventually(lambda: device.view()["doubts_zeroing"])
         assert device.call("undo-rezero")["done"]
         eventually(lambda: not any(card["air"] for card in device.contents()["recordings"]))
         assert device.learn()["kind"] == "learned"
@@ -227,7 +227,7 @@ def test_the_page_says_when_a_model_ends_a_rezero(jars, tmp_path):
         shows(device, "tea", "tea", SHIFT / 2)
         device.run.expect_note("The re-zero has ended")
         view = device.view()
-        assert (view["zeroing"], "has ended" in view["zeroing_remark"]) == (None, True)
+        assert (view["zeroing"], "has ended" in view["ended_zeroing"]) == (None, True)
 
 
 def test_the_live_view_asks_a_second_question_and_shows_the_rezero(jars, tmp_path):

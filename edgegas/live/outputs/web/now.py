@@ -9,12 +9,13 @@ from typing import Any
 from edgegas.events import Event, ModelSwapped
 from edgegas.live.messages import MODEL, OUTAGE, PASSING, Heartbeat, Message, Note, Over
 from edgegas.live.outputs.web.plot import Plot
-from edgegas.live.outputs.web.words import headline, zeroing_remark
+from edgegas.live.outputs.web.words import headline
 from edgegas.live.status import Status
 from edgegas.model.drift import FEWEST_VERDICTS
-from edgegas.model.zeroing import air_of, is_like_a_smell, size_of, todays_air
+from edgegas.model.zeroing import air_of, is_like_a_smell, levels_of, size_of, todays_air
 from edgegas.samples.frames import Block
 from edgegas.samples.units import symbol, without_brackets
+from edgegas.terminal.words import REZERO_ENDED
 
 _SHORTEST_SPAN_S = 60.0
 _FEWEST_SHOWN = 70
@@ -127,9 +128,19 @@ class Now:
             "drift_needs": FEWEST_VERDICTS,
             "can_rezero": card.clean_levels is not None and status.readings is not None,
             "zeroing": zeroing and {"utc_s": zeroing.utc_s, "size": zeroing.size(card)},
-            "zeroing_remark": zeroing_remark(status),
+            "ended_zeroing": REZERO_ENDED if status.memory.zeroing and not zeroing else None,
+            "doubts_zeroing": self._doubts_zeroing(),
             "next_rezero": self._next_rezero(),
         }
+
+    def _doubts_zeroing(self) -> bool:
+        """Whether a re-zero was as large as a smell, and the air has since gone back."""
+        card, zeroing, now = self.status.card, self.status.zeroing, self.status.settled_levels
+        zero, trained = levels_of(card, zeroing.air) if zeroing else None, card.latest_air
+        if zero is None or trained is None or now is None:
+            return False
+        has_gone_back = abs(now - trained).mean() < abs(now - zero).mean()
+        return bool(has_gone_back) and is_like_a_smell(card, zero - trained)
 
     def _next_rezero(self) -> dict[str, Any] | None:
         """How far a re-zero would move clean air, if it were made now."""

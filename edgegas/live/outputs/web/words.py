@@ -6,20 +6,15 @@ from typing import Literal
 from edgegas.events import Amount, Verdict
 from edgegas.live.history.labeller import is_cut_off
 from edgegas.live.status import Status
-from edgegas.model.zeroing import is_like_a_smell, levels_of
 from edgegas.project.inventory import Inventory, Item
 from edgegas.samples.about import About
 from edgegas.signal.conditions import SLOW_RISE
-from edgegas.terminal.words import REZERO_ENDED, explain, how_much
+from edgegas.terminal.words import explain, how_much
 
 Tone = Literal["clean", "named", "gas", "waiting", "fault"]
 
 _ONE_GAS = "The model knows no other gas, so this may be another."
 _REZERO = " If the air is clean and the curve is flat, re-zero."
-_UNDO = (
-    "The air now reads more as it did before the re-zero. If that was made in a smell, undo it, or "
-    "that smell will pass for clean air."
-)
 _RECOVERY_S = 300
 """A sensor takes minutes to shed a smell, and a re-zero before then would take that for clean."""
 
@@ -71,18 +66,6 @@ def headline(status: Status) -> Headline:
         )
         return Headline("gas", "Identifying a gas…", f"The verdict is still to come.{leaning}")
     return Headline("gas", "Not clean air", why or "The sensor is recovering.")
-
-
-def zeroing_remark(status: Status) -> str | None:
-    """That a re-zero has ended, or that it may have been made in a smell."""
-    card, zeroing = status.card, status.zeroing
-    if zeroing is None:
-        return REZERO_ENDED if status.memory.zeroing and card.clean_levels is not None else None
-    zero, trained, now = levels_of(card, zeroing.air), card.latest_air, status.settled_levels
-    if zero is None or trained is None or now is None:
-        return None
-    has_gone_back = abs(now - trained).mean() < abs(now - zero).mean()
-    return _UNDO if has_gone_back and is_like_a_smell(card, zero - trained) else None
 
 
 def clip_headline(about: About | None, known: Inventory) -> Headline | None:

@@ -64,8 +64,8 @@ function showBoard(view) {
   setText("rate", view.rate_hz ? `${view.rate_hz.toPrecision(3)} readings a second` : "No readings");
   setText("lines", `${view.lost} lost, ${view.corrupt} corrupt`);
   byId("rezero").disabled = !view.can_rezero;
-  setText("zeroing", view.zeroing && zeroingWords(view.zeroing));
-  setText("zeroing-remark", view.zeroing_remark);
+  setText("zeroing", view.zeroing ? zeroingWords(view.zeroing) : view.ended_zeroing);
+  byId("doubted-zeroing").hidden = !view.doubts_zeroing;
   nextRezero = view.next_rezero;
   byId("undo-rezero").hidden = !view.zeroing;
 }
@@ -106,4 +106,4 @@ byId("rezero").onclick = telling(async () => {
   toast(answer.text);
 });
 
-byId("undo-rezero").onclick = telling(async () => toast((await call("undo-rezero")).text));
+byId("undo-rezero").onclick = byId("undo-doubted").onclick = telling(async () => toast((await call("undo-rezero")).text));

@@ -61,7 +61,7 @@ static bool is_like_air(const eg_smell *smell, eg_window window, eg_judgement ow
     if (leans_to_gas && own.is_blended && own.novelty <= 1) return false;
     /* On a day when air reads cleaner than in training, a smell can land between the two. */
     const eg_real step = GAS_SHARE * smell->settings->weak_response;
-    if (recent->count && at.excess > recent->excess + step) return false;
+    if (recent->count && at.excess > recent->least_excess + step) return false;
     /* Training's range holds every day's air. A re-zero says which of them today's is. */
     if (window.is_shifted && rise_from_air(smell, levels) > 0) return false;
     return at.excess <= 0 && at.is_bounded && is_nearest_to_air(judge, levels);
@@ -75,13 +75,17 @@ static bool is_as_of_late(const eg_smell *smell, eg_judgement own) {
            own.novelty <= eg_max(limit, 1);
 }
 
-static void remember(eg_clean_air *recent, eg_real novelty, eg_real excess) {
+static void remember(eg_smell *smell, eg_real novelty, eg_real excess) {
+    eg_clean_air *recent = &smell->clean_air;
     const eg_real bounded = eg_min(novelty, MOST_NOVELTY);
     const eg_real deviation = recent->count ? eg_abs(bounded - recent->novelty) : 0;
     if (recent->count < RECENT) recent->count++;
     recent->novelty += (bounded - recent->novelty) / (eg_real)recent->count;
     recent->deviation += (deviation - recent->deviation) / (eg_real)recent->count;
     recent->excess += (excess - recent->excess) / (eg_real)recent->count;
+    /* Unfamiliar air is never followed towards gas, or a smell could creep in with it. */
+    const bool is_known = novelty <= 1 || recent->count <= smell->settings->cycle_windows;
+    if (is_known || recent->excess < recent->least_excess) recent->least_excess = recent->excess;
 }
 
 bool eg_clean_air_add(eg_smell *smell, eg_window window, eg_judgement own, bool is_named_clean) {
@@ -95,7 +99,7 @@ bool eg_clean_air_add(eg_smell *smell, eg_window window, eg_judgement own, bool 
     /* Within a duty cycle, a gas's last scan may read as air's first does. */
     const bool begins = recent->alike == settings->cycle_windows && window.motion != EG_MOVING;
     if (is_named_clean || (was_clean ? is_alike || is_as_of_late(smell, own) : begins)) {
-        remember(recent, own.novelty, at.excess);
+        remember(smell, own.novelty, at.excess);
         recent->is_in_doubt = false;
         return true;
     }

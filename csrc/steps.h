@@ -282,6 +282,7 @@ typedef struct {
 typedef struct {
     uint32_t count;                     /* of the clean windows that these means hold */
     eg_real novelty, deviation, excess; /* the deviation is the novelty's */
+    eg_real least_excess;               /* of that mean, since the air was last familiar */
     uint32_t alike;                     /* windows in a row that were like air, up to a cycle */
     bool is_in_doubt;                   /* the latest window was, and clean air has outlasted it */
 } eg_clean_air;

@@ -1,7 +1,6 @@
 """Everything in a model file but its graph and its store. docs/model-format.md specifies it."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cached_property
 from typing import Annotated, Literal
 
@@ -126,7 +125,7 @@ class Batch:
     retired: tuple[str, ...] = ()
     """The labels for which newer batches have taken its place."""
     recorded_utc_s: dict[str, float] = field(default_factory=dict)
-    """By label, the latest that its newest recording can have ended, where the recordings say."""
+    """For each label that it taught, the latest that its newest recording can have ended."""
 
     @property
     def gain(self) -> str | None:
@@ -161,6 +160,8 @@ class Card:
     """For a continuous model, in the order of `labels`."""
     newer_air: tuple[float, ...] | None = None
     """The levels of clean air that it was given after its last gas. It acts as a re-zero does."""
+    exported_air_utc_s: float = 0
+    """`latest_air_utc_s` for a model that `export` wrote, which has no batches."""
     steadies: bool = False
     """Evidence builds over windows, in continuous framing."""
     learned_recovery: bool = False
@@ -206,12 +207,9 @@ class Card:
 
     @cached_property
     def latest_air_utc_s(self) -> float:
-        """When that was recorded, at the latest. It is 0 for a model that `export` wrote."""
-        for batch in reversed(self.batches):
-            if self.clean_label in batch.counts:
-                added_s = datetime.fromisoformat(batch.added).timestamp()
-                return min(batch.recorded_utc_s.get(self.clean_label or "", added_s), added_s)
-        return 0.0
+        """When the newest clean air that it was given was recorded, at the latest."""
+        times_s = (batch.recorded_utc_s.get(self.clean_label or "", 0) for batch in self.batches)
+        return max(times_s, default=self.exported_air_utc_s)
 
     @property
     def gas_levels(self) -> list[LabelLevels]:
@@ -235,7 +233,6 @@ class Card:
             "lead": signal.lead < signal.window,
             "labels": self.clean_label in (None, *self.labels),
             "levels": len(self.label_levels) in (0, len(self.labels)),
-            "dates": self.latest_air_utc_s >= 0,
             "amounts": all(set(s.calibrations) <= set(self.amount_units) for s in self.stages),
             "channels": widths | {len(self.expected.channels.gas)} == {len(signal.channels)},
         }

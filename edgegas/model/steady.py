@@ -14,7 +14,7 @@ from edgegas.model.card import Card
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
 from edgegas.model.judge import DECIMALS, Inference, Judgement, infer_all, judge_fields, verdict_on
-from edgegas.model.zeroing import Zeroing, air_of, levels_of, shift_of
+from edgegas.model.zeroing import Zeroing, air_of, levels_of, shift_of, todays_air
 from edgegas.native import Fields, ffi, in_ms, lib, new, reason_name
 from edgegas.samples.about import Air
 from edgegas.signal.path import SignalPath
@@ -41,7 +41,7 @@ class SteadySmell:
     def __init__(self, model: Model, zeroing: Zeroing | None, last_day: LastDay | None) -> None:
         self._model, self._card = model, model.card
         card = model.card
-        self._is_rezeroed = zeroing is not None
+        self._zeroing = zeroing
         self._shift = shift_of(card, zeroing)
         self._settings = new("eg_smell_settings", smell_fields(card))
         self._memory = ffi.new("double[]", lib.eg_smell_memory(self._settings))
@@ -64,6 +64,8 @@ class SteadySmell:
         if isinstance(earlier, SteadySmell):
             for name in ("reads_as_gas", "has_named", "came_suddenly", "state", "reason"):
                 setattr(self._smell, name, getattr(earlier._smell, name))
+            if self._has_the_air_of(earlier):
+                self._smell.clean_air = earlier._smell.clean_air
 
     def present_air(self, path: SignalPath) -> tuple[Floats | None, bool]:
         air = self._smell.recent_air
@@ -71,7 +73,7 @@ class SteadySmell:
         return levels, self._smell.reads_as_gas
 
     def rezero(self, zeroing: Zeroing) -> None:
-        self._is_rezeroed, self._shift = True, shift_of(self._card, zeroing)
+        self._zeroing, self._shift = zeroing, shift_of(self._card, zeroing)
         lib.eg_smell_rezero(self._smell)
 
     def admits(self, state: State) -> bool:
@@ -114,6 +116,13 @@ class SteadySmell:
             events += drift.add(window, own.anomaly)
         return events
 
+    def _has_the_air_of(self, other: "SteadySmell") -> bool:
+        """To within what a settled level moves by."""
+        own, others = (todays_air(each._card, each._zeroing) for each in (self, other))
+        if own is None or others is None or own.shape != others.shape:
+            return False
+        return bool(np.abs(own - others).mean() <= (self._card.signal.settled_move or 0))
+
     def _follow_rest(self, time_s: float, levels: list[float], leans_clean: bool) -> None:
         began_s, first = self._rest if self._rest and leans_clean else (time_s, levels)
         moved = sum(map(abs, map(sub, levels, first))) / len(levels)
@@ -127,7 +136,7 @@ class SteadySmell:
         if clean is None or origin is None:
             return
         # A model that has just learned clean air where this would call it gas knows better.
-        is_new = known.trained_air != air_of(card, clean) and not self._is_rezeroed
+        is_new = known.trained_air != air_of(card, clean) and not self._zeroing
         rise = _rise(clean, origin, ffi.unpack(settings.directions, len(clean)))
         if not (is_new and lib.eg_slow_rise_is_beyond(lows, rise, settings.weak_response)):
             self._smell.origin[0 : len(origin)] = origin.tolist()

@@ -1,8 +1,10 @@
 """Older formats to the present one. Nothing else knows of them."""
 
+import math
 import re
 from collections.abc import Callable
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 from typing import Any
 
 import msgspec
@@ -55,11 +57,15 @@ def upgrade(card: Plain, stored: Callable[[], list[Plain]]) -> None:
 
 
 def _from_format_3(card: Plain) -> None:
-    """It knew the day of only its newest clean air."""
+    """It knew the day of only its newest clean air, from a folder's name that may be no date."""
     day, label = card.pop("clean_air_date", None), card["clean_label"]
-    with_air = [batch for batch in card.get("batches", ()) if label in batch["counts"]]
-    if day and with_air:
-        with_air[-1]["recorded_utc_s"] = {label: end_of(date.fromisoformat(day))}
+    ended_s = math.inf
+    with suppress(ValueError):
+        ended_s = end_of(date.fromisoformat(day or ""))
+    for batch in card.get("batches", ()):
+        if label in batch["counts"]:
+            added_s = datetime.fromisoformat(batch["added"]).timestamp()
+            batch["recorded_utc_s"] = {label: min(added_s, ended_s)}
 
 
 def _from_format_2(card: Plain) -> None:

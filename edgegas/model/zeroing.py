@@ -71,6 +71,6 @@ def size_of(card: Card, move: Floats) -> float:
 def is_like_a_smell(card: Card, move: Floats) -> bool:
     """Whether a move of the levels is as large as that into the weakest smell that was taught."""
     air = card.clean_levels
-    responses = [] if air is None else [gas.middle - air for gas in card.gas_levels]
-    weak = [channel.weak_response for channel in card.signal.channels]
-    return bool(np.abs(move).mean() >= np.abs(np.array(responses or [weak])).mean(axis=1).min())
+    sizes = [] if air is None else [np.abs(gas.middle - air).mean() for gas in card.gas_levels]
+    of_puffs = np.mean([channel.weak_response for channel in card.signal.channels])
+    return bool(np.abs(move).mean() >= min(sizes, default=of_puffs))

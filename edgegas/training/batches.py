@@ -1,5 +1,6 @@
 """What `train` and `update` both say of the recordings that they are given."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,7 +19,7 @@ Progress = Callable[[str, int, int], None]
 
 _REMEMBERED_BATCHES = 200
 """Older batches lose their fingerprints, so that the card stays small."""
-_CONTENTS = ("counts", "fingerprints", "unused", "lessons", "suspects", "recorded_utc_s")
+_CONTENTS = ("counts", "fingerprints", "unused", "lessons", "suspects")
 
 
 def now() -> str:
@@ -33,18 +34,21 @@ def describe_batch(name: str, items: Sequence[Labelled], unused: Sequence[Labell
         fingerprints=tuple(item.recording.fingerprint for item in items),
         unused=tuple(item.recording.fingerprint for item in unused),
         lessons=tuple(lesson(item.label, item.amount) for item in items),
-        recorded_utc_s=_latest_ends(items),
+        recorded_utc_s=_latest_ends(items, unused),
     )
 
 
-def _latest_ends(items: Sequence[Labelled]) -> dict[str, float]:
-    ends = []
-    for item in items:
+def _latest_ends(items: Sequence[Labelled], unused: Sequence[Labelled]) -> dict[str, float]:
+    """A recording that does not tell its time may have been made just now."""
+    now_s, left_out = time.time(), {item.source for item in unused}
+
+    def ended_s(item: Labelled) -> float:
         if about := item.recording.about:
-            ends.append((about.ended_utc_s, item.label))
-        elif item.day:
-            ends.append((end_of(item.day), item.label))
-    return {label: utc_s for utc_s, label in sorted(ends)}
+            return about.ended_utc_s
+        return min(end_of(item.day), now_s) if item.day else now_s
+
+    ends = sorted((ended_s(item), item.label) for item in items if item.source not in left_out)
+    return {label: utc_s for utc_s, label in ends}
 
 
 def describe_batches(
@@ -57,7 +61,10 @@ def describe_batches(
         batch = describe_batch(f"{name}, batch {number + 1}" if number else name, own, own_unused)
         if number < len(earlier):
             contents = {field: getattr(batch, field) for field in _CONTENTS}
-            batch = replace(earlier[number], **contents)
+            # Learning a recording again does not make it newer.
+            times_s = batch.recorded_utc_s | earlier[number].recorded_utc_s
+            times_s = {label: times_s[label] for label in batch.recorded_utc_s}
+            batch = replace(earlier[number], **contents, recorded_utc_s=times_s)
         batches.append(batch)
     return batches
 

@@ -87,6 +87,23 @@ def test_newer_air_ends_a_rezero_though_the_sensor_has_come_halfway_back(jars, t
     assert monitor.zeroing, "it is the newest word for the earlier model"
 
 
+def test_older_air_does_not_take_the_place_of_newer_and_an_export_is_as_new(jars, tmp_path):
+    monitor = rezeroed(jars, 0.35)
+    model, _ = updated(jars, sittings(tmp_path / "new", 1, 70, -0.15, ["air"]))
+    write(tmp_path / "old" / "air" / "2026-01-01" / "a.csv", steady(AIR, 300, 71))
+    edgegas("update", model, tmp_path / "old").failed("has newer clean air")
+    edgegas("export", model, "-o", tmp_path / "c", "--folds", 0).succeeded()
+    monitor.swap(tmp_path / "c" / "model.onnx")
+    assert monitor.zeroing is None
+
+
+def test_air_that_gave_no_window_does_not_end_a_rezero(jars, tmp_path):
+    monitor, batch = rezeroed(jars, -0.1), sittings(tmp_path / "b", 1, 70, labels=["coffee", "tea"])
+    write(batch / "air" / "day-0" / "a.csv", steady(AIR, 6))
+    monitor.swap(updated(jars, batch)[0])
+    assert monitor.zeroing
+
+
 def test_a_gas_that_a_batch_leaves_out_is_not_given_a_new_smells_name(ladder, tmp_path):
     shift = -np.array(LADDER["weak"])
     levels = {"air": shift, "cocoa": LADDER["strong"]}
@@ -109,7 +126,16 @@ def test_a_smell_that_lands_on_the_clean_side_ends_such_air_and_trainings_air_do
     monitor = Monitor(ladder)
     assert called(monitor, AIR, -0.6) == "air"
     assert called(monitor, LADDER["weak"], -0.6) != "air"
+    monitor.swap(ladder)
+    assert called(monitor, LADDER["weak"], -0.6) != "air"
     assert called(monitor, AIR) == "air"
+
+
+@pytest.mark.parametrize("seconds", [120, 600])
+def test_a_smell_that_creeps_in_on_the_clean_side_ends_such_air_too(ladder, seconds):
+    arriving = np.outer(1 - np.exp(-np.arange(3000) / seconds), LADDER["weak"])
+    frames = np.vstack([steady(AIR, 300, 70, -0.6), steady(arriving, 3000, 70, -0.6)])
+    assert states(Monitor(ladder).feed(frames))[-1] == "exposed"
 
 
 def test_one_doubtful_window_does_not_end_clean_air_and_a_second_does(jars):

@@ -127,7 +127,11 @@ def test_it_gives_way_to_a_batch_from_after_more_drift(zeroed, jars, tmp_path):
 
 
 @pytest.mark.parametrize(("day", "holds"), [("2026-03-01", True), ("2026-03-09", False)])
-def test_where_both_have_dates_the_newer_clean_air_wins(zeroed, jars, tmp_path, day, holds):
+def test_where_both_have_dates_the_newer_clean_air_wins(zeroed, tmp_path, day, holds):
+    data, jars = sittings(tmp_path / "data", 1), tmp_path / "jars.onnx"
+    for sitting in data.glob("*/day-0"):
+        sitting.rename(sitting.with_name("2026-02-01"))
+    edgegas("train", data, "-o", jars, "--clean-label", "air", "--folds", 0).succeeded()
     batch = sittings(tmp_path / "batch", 1, seed=70, labels=["air"])
     (batch / "air" / "day-0").rename(batch / "air" / day)
     edgegas("update", jars, batch, "-o", tmp_path / "m.onnx").succeeded()

@@ -97,6 +97,7 @@ def update(
     objections = checks.Objections(name, force)
     if old_air and labels == {old.clean_label}:
         objections.add(checks.untrue_label(examples, judgements, old))
+        objections.add(checks.older_air(describe_batch(name, fresh.items, fresh.unused), old))
         updated = _with_newer_air(
             file, replace(old, renames=batch.renames), store, fresh, examples, name
         )

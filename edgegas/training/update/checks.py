@@ -10,7 +10,7 @@ import numpy as np
 from edgegas.arrays import Floats
 from edgegas.errors import EdgegasError
 from edgegas.model.amounts import with_amount
-from edgegas.model.card import Card
+from edgegas.model.card import Batch, Card
 from edgegas.model.drift import DriftIndicator, drift_of_batch
 from edgegas.model.inference import Model
 from edgegas.model.judge import Judgement
@@ -188,6 +188,16 @@ def gases_left_out(
         f"the sensor has changed ({sign}), so a batch that leaves out gases cannot be "
         f"checked; record {', '.join(absent)} too"
     )
+
+
+def older_air(batch: Batch, card: Card) -> str | None:
+    """For clean air alone, which would take the place of the model's.
+
+    A first batch with no dates counts as recorded when it was trained, which says too little.
+    """
+    if min(batch.recorded_utc_s.values()) >= card.latest_air_utc_s or len(card.batches) == 1:
+        return None
+    return "the model has newer clean air than this, which would take its place"
 
 
 def unlikely_amount(

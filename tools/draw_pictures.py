@@ -45,7 +45,7 @@ def the_page(page, url):
     now = shot(page, DESKTOP)
     page.get_by_role("link", name="History").click()
     page.get_by_role("button", name="Confirm").nth(1).click()
-    expect(page.locator(".taught")).to_be_visible()
+    expect(page.locator("#history .taught")).to_be_visible()
     page.set_viewport_size({"width": PHONE, "height": HEIGHT})
     page.evaluate("scrollTo(0, document.getElementById('history-title').offsetTop - 105)")
     both = Image.new("RGB", (DESKTOP + GAP + PHONE, HEIGHT), "white")

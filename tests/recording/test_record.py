@@ -127,9 +127,10 @@ def test_a_stay_at_the_rail_or_in_clean_air_is_asked_for_again(
     tmp_path, channel, air, jar, is_kept
 ):
     takes = remaining_stays(tmp_path, "today", ["tea"], 1, 20, {})
-    recorder, steps = JarRecorder(tmp_path, "today", takes, prompts=False), []
+    recorder, steps = JarRecorder(tmp_path, "today", takes, prompts=True), []
     recorder.begin()
     for second in range(45):
+        recorder.go()
         reading = jar[second % len(jar)] if recorder.step == "present" else air
         block = Block(np.full((1, 1), float(reading)), np.array([second]), Channels((channel,)))
         steps += [cue.step for cue in recorder.feed(block)] if recorder.takes else []

@@ -11,7 +11,7 @@ from edgegas.microcontroller.teacher import Teacher
 from edgegas.native import Fields, ffi, lib, new
 
 _CODE_BYTES = 13_300
-_FIXED_RAM_BYTES = 1700
+_FIXED_RAM_BYTES = 1800
 """The steps with the C library's `logf` and `expf`, and then their structs and the stack. Both are
 rounded up from a Cortex-M4F, and tests/microcontroller holds them to that."""
 _WORD_BYTES = 4

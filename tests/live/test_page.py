@@ -182,11 +182,17 @@ def test_a_rezero_needs_a_confirmation_and_only_a_keyboard(nose, page):
         page.goto(device.url)
         device.smell(Sensor(seed=75).breathe(60) * 2.5)
         expect(page.locator("#title")).to_have_text("Not clean air")
-        for keys in (["Tab"] * 4 + ["Enter", "Enter"], ["Enter", "Tab", "Enter"]):
+
+        def type_in(*keys):
             assert not any("Re-zeroed" in note for note in device.run.err)
             for key in keys:
                 device.smell(Sensor(seed=75).breathe(1) * 2.5)  # a silent board cannot be zeroed
                 page.keyboard.press(key)
+
+        type_in(*["Tab"] * 4, "Enter", "Enter")
+        type_in("Enter", "Tab", "Enter")
+        expect(page.locator("#confirm-text")).to_contain_text("as large as a smell")
+        type_in("Tab", "Enter")
         device.run.expect_note("Re-zeroed")
         device.smell(Sensor(seed=75).breathe(30) * 2.5)
         expect(page.locator("#title")).to_have_text("Clean air")

@@ -70,7 +70,8 @@ static bool is_slow_rise(eg_smell *smell, const eg_real *levels, bool is_familia
     eg_slow_rise *last_day = &smell->slow_rise;
     if (!settings->clean_levels) return false;
     if (!levels) return last_day->has_crept;
-    /* Air that is merely cleaner than training's must not make training's own a rise. */
+    /* Only familiar air sets the day's low. Otherwise a return to training's air, after a spell of
+     * cleaner air, would count as a slow rise. */
     const bool is_followed = smell->cycle_looks_clean && is_familiar;
     if (is_followed && !last_day->count) set_origin(smell, levels); /* each day has its pattern */
     const eg_real rise = rise_of(smell, levels);
@@ -104,7 +105,8 @@ static int steadied_name(eg_smell *smell, eg_window window, eg_answer answer, bo
     const bool is_passing = window.motion == EG_MOVING || (creeps && !is_clean(smell, answer.gas));
     int label = eg_evidence_add(&smell->evidence, own.probabilities, answer.gas,
                                 own.doubt == EG_UNFAMILIAR, is_passing);
-    /* Which share is right stays in doubt for every window alike, so earlier ones lend nothing. */
+    /* After a re-zero, a window must earn a gas's name alone. Earlier windows cannot help, since
+     * none of them shows how far the gas has moved with the air. */
     if (own.is_blended && own.doubt) label = EG_NO_LABEL;
     if (!settings->clean_levels || settings->judge.gives_no_names) return label;
     const bool is_air = eg_clean_air_add(smell, window, own, is_clean(smell, label));

@@ -22,7 +22,7 @@ from edgegas.signal.slow_rise import Lows
 from edgegas.signal.window import Window
 
 SHARES = np.linspace(0, 1, lib.EG_SHARES)
-"""Of a shift in clean air, that a gas may have moved by."""
+"""When clean air has moved, a gas may have moved by any of these shares of that distance."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class SteadySmell:
         return events
 
     def _has_the_air_of(self, other: "SteadySmell") -> bool:
-        """To within what a settled level moves by."""
+        """Whether both expect the same clean air, to within the wander of a settled level."""
         own, others = (todays_air(each._card, each._zeroing) for each in (self, other))
         if own is None or others is None or own.shape != others.shape:
             return False

@@ -36,7 +36,8 @@ class Zeroing:
     air: Air
     utc_s: _UtcSeconds | None = None
     after_utc_s: _UtcSeconds = 0
-    """When the clean air of the model in use was recorded. It is newer, whatever the clock says."""
+    """When the model in use had its clean air recorded. The re-zero came after that, even if the
+    device's clock was wrong."""
 
     def holds_for(self, card: Card) -> bool:
         """The newest word on clean air wins."""
@@ -44,7 +45,7 @@ class Zeroing:
         return is_newest and card.clean_levels is not None and levels_of(card, self.air) is not None
 
     def size(self, card: Card) -> float:
-        """For a model that it holds for."""
+        """How far it moves the model's clean air, as a share of the furthest channel's reading."""
         levels, trained = levels_of(card, self.air), card.latest_air
         return 0.0 if levels is None or trained is None else size_of(card, levels - trained)
 

@@ -23,7 +23,6 @@ FIRST_SHARE = 1 / 3
 class Move:
     """Three data sets: a model's own, and two from where it is then used."""
 
-    name: str
     clean_label: str
     training: Path
     first_air: Path
@@ -42,7 +41,7 @@ def each_sitting(scratch, name):
         first = air[: max(int(len(air) * FIRST_SHARE), 1)]
         parts = [r for r in rows if r not in there], first, [r for r in there if r not in first]
         if len(air) < len(there):
-            yield Move(sitting, clean, *(gather(new_folder(scratch), name, part) for part in parts))
+            yield Move(clean, *(gather(new_folder(scratch), name, part) for part in parts))
 
 
 def part_of_kit(scratch, name, sensors, air=(0, 1), has_gases=True):
@@ -60,7 +59,6 @@ def part_of_kit(scratch, name, sensors, air=(0, 1), has_gases=True):
 
 def moved(scratch, name, trained_on, sensor):
     return Move(
-        f"sensor {sensor}",
         "air",
         part_of_kit(scratch, name, trained_on),
         part_of_kit(scratch, name, [sensor], (0, FIRST_SHARE), has_gases=False),
@@ -134,7 +132,7 @@ def clean_on_other_days(scratch):
 
 
 def endings_of_clean_air(events):
-    """The most in any one recording."""
+    """Returns a count for each recording, and for each sensor of a kit."""
     states = [(e["source"], e.get("sensor"), e["state"]) for e in events if e["event"] == "state"]
     counts = dict.fromkeys((state[:2] for state in states), 0)
     for earlier, later in pairwise(states):

@@ -25,7 +25,7 @@ def with_air_of_their_time(
     earlier: Levels | None = None,
     rezero: Air | None = None,
 ) -> list[Example]:
-    """That is the air which was labelled with them, or else the re-zero that they were made under.
+    """Gives each example the clean air that was labelled with it, or else its re-zero's.
 
     With neither, it is the air of the batch before, or `earlier`. `rezero` stands in for the
     re-zero of a recording that does not say whether it had one.

@@ -36,6 +36,7 @@ for path in HEADERS:
 ffi.cdef("""
     extern "Python" bool read_from_bus(void *, uint8_t, uint8_t, uint8_t *, size_t);
     extern "Python" bool write_to_bus(void *, uint8_t, uint8_t, uint8_t);
+    extern "Python" void hear_the_framer(void *, eg_window *);
 """)
 ffi.set_source(
     "edgegas._kernel",

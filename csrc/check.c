@@ -38,7 +38,7 @@ bool eg_nose_check(eg_nose *nose, const eg_check *check) {
         const eg_stretch *stretch = &check->stretches[s];
         for (uint32_t n = 0; n < stretch->count; n++, time_ms += check->frame_ms) {
             const size_t turn = n / stretch->hold % 2;
-            eg_nose_add(nose, time_ms, stretch->frames + turn * nose->health.count);
+            eg_nose_add(nose, time_ms, stretch->frames + turn * nose->framer.health.count);
         }
     }
     nose->listener = NULL;

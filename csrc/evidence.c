@@ -1,44 +1,24 @@
-/* A cumulative sum for each rival of the standing name, as in Page's test. */
+/* The forward step of a hidden Markov model, whose state is the smell that is there. */
 #include "real.h"
 
-/* What one window can count for, since neighbouring windows share their errors. */
-static const eg_real MOST_ODDS = 20;
-/* Odds up to this against the standing name are a border's noise, and add nothing. */
-static const eg_real ALLOWANCE = 2;
-/* In decisive windows: so two of them change the name, or more that are less so. */
-static const eg_real TO_CHANGE = EG_REAL(1.5);
-/* One window with these odds is enough, if evidence had begun to build. */
-static const eg_real DOUBTFUL_ODDS = 9;
-static const eg_real LEAST_PROBABILITY = EG_REAL(1e-6);
+/* The chance that the last window's smell is still there. With this, one decisive window cannot
+ * change the likeliest label, and two do. */
+static const eg_real STAYS = EG_REAL(0.9);
+/* Neighbouring windows share their errors, so each counts for less than a whole one. */
+static const eg_real WEIGHT = EG_REAL(0.7);
+/* This is spread over all labels, since on a new day no probability is as small as it looks. */
+static const eg_real DOUBT = EG_REAL(0.15);
 
-static int adopt(eg_evidence *evidence, int label) {
-    for (int rival = 0; rival < evidence->labels; rival++) evidence->against[rival] = 0;
-    return evidence->standing = label;
-}
-
-static int weigh(eg_evidence *evidence, const eg_real *probabilities, int own) {
-    const eg_real standing = eg_max(probabilities[evidence->standing], LEAST_PROBABILITY);
-    bool was_waning = false, is_outweighed = false;
-    eg_real best_odds = 1;
-    for (int rival = 0; rival < evidence->labels; rival++) {
-        const eg_real odds = eg_max(probabilities[rival], LEAST_PROBABILITY) / standing;
-        eg_real *against = &evidence->against[rival];
-        was_waning |= *against > 0;
-        *against = eg_max(*against + eg_log(eg_min(odds, MOST_ODDS) / ALLOWANCE), 0);
-        best_odds = eg_max(best_odds, odds);
-        is_outweighed |= *against >= TO_CHANGE * eg_log(MOST_ODDS / ALLOWANCE);
+int eg_believe(eg_real *belief, int labels, const eg_real *probabilities, bool is_same_stay) {
+    const eg_real even = 1 / (eg_real)labels;
+    eg_real total = 0;
+    int leader = 0;
+    for (int label = 0; label < labels; label++) {
+        const eg_real before = is_same_stay ? STAYS * belief[label] + (1 - STAYS) * even : even;
+        const eg_real likelihood = eg_max(probabilities[label], 0) + DOUBT * even; /* NaN is 0 */
+        total += belief[label] = before * eg_exp(WEIGHT * eg_log(likelihood));
+        if (belief[label] > belief[leader]) leader = label;
     }
-    if (is_outweighed || (best_odds >= DOUBTFUL_ODDS && was_waning)) return adopt(evidence, own);
-    /* Only the likeliest label has passed the test for strangers. */
-    return best_odds > 1 ? EG_NO_LABEL : evidence->standing;
-}
-
-int eg_evidence_add(eg_evidence *evidence, const eg_real *probabilities, int own,
-                    bool is_unfamiliar, bool is_on_its_way) {
-    if (is_unfamiliar) return is_on_its_way ? adopt(evidence, EG_NO_LABEL) : EG_NO_LABEL;
-    if (is_on_its_way && own != evidence->standing) own = EG_NO_LABEL; /* it may be passing */
-    if (evidence->standing == EG_NO_LABEL) return adopt(evidence, own);
-    const int label = weigh(evidence, probabilities, own);
-    /* clean_air.c says whether clean air outlasts a window that has not earned it. */
-    return label == evidence->clean && own != label ? EG_NO_LABEL : label;
+    for (int label = 0; label < labels; label++) belief[label] /= total;
+    return leader;
 }

@@ -60,17 +60,21 @@ static bool is_pinned(const eg_real *scan, size_t count) {
     return true;
 }
 
-/* That of the first channel which has one. Heater steps fail only all together. */
+/* That of the first channel which has one. A cool heater step may be pinned for hours, so a scan is
+ * stuck only when all of its steps are still, for as long as the liveliest of them is allowed. */
 static eg_fault frame_fault(eg_health *health, const eg_real *frame) {
     eg_fault fault = {EG_NO_REASON, EG_NO_CHANNEL};
-    bool is_scan = true, have_all_failed = true;
+    bool is_scan = true;
+    uint32_t fewest_repeats = UINT32_MAX, soonest_stuck = UINT32_MAX;
     for (size_t c = 0; c < health->count; c++) {
+        const eg_channel *channel = &health->channels[c];
         const eg_reason reason = channel_fault(health, c, frame[c]);
         if (reason && !fault.reason) fault = (eg_fault){(int)reason, (int)c};
-        is_scan &= health->channels[c].may_be_pinned;
-        have_all_failed &= reason != EG_NO_REASON;
+        is_scan &= channel->may_be_pinned;
+        if (health->repeats[c] < fewest_repeats) fewest_repeats = health->repeats[c];
+        if (channel->stuck_samples < soonest_stuck) soonest_stuck = channel->stuck_samples;
     }
-    if (is_scan && !have_all_failed) fault.reason = EG_NO_REASON;
+    if (is_scan) fault.reason = fewest_repeats >= soonest_stuck ? EG_STUCK : EG_NO_REASON;
     if (is_scan && is_pinned(frame, health->count)) fault.reason = EG_RAILED;
     if (is_scan || health->count == 1) fault.channel = EG_NO_CHANNEL;
     return fault;

@@ -74,7 +74,12 @@ static void put_verdict(const writer *out, const eg_model *model, const eg_event
         put(out, ": ");
         put_fixed(out, rounded(1000000 * event->probabilities[label]), 6);
     }
-    put(out, "}, \"amount\": ");
+    put(out, "}, \"candidates\": [");
+    for (int n = 0; n < event->candidates.count; n++) {
+        put(out, n ? ", " : "");
+        put_text(out, model->labels[event->candidates.labels[n]]);
+    }
+    put(out, "], \"amount\": ");
     if (model->calibrated && !event->amount.withheld) {
         put(out, "{\"value\": ");
         put_amount(out, event->amount.value);

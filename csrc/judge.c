@@ -30,7 +30,8 @@ eg_judgement eg_judge_window(const eg_judge *judge, eg_inference inference, cons
 
     const eg_real reach = judge->novelty_threshold - judge->usual_novelty;
     own.anomaly = own.novelty = (inference.novelty - judge->usual_novelty) / reach;
-    if (own.novelty <= 1) {
+    const bool is_excused = judge->only_taught && own.likeliest != judge->clean;
+    if (own.novelty <= 1 || (is_excused && isfinite(own.novelty))) {
         const bool is_unsure = is_ambiguous(judge, probabilities, own.likeliest, is_still_on);
         own.doubt = is_unsure ? EG_AMBIGUOUS : EG_NO_REASON;
     }

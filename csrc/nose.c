@@ -1,25 +1,17 @@
-/* On the Pi, signal/path.py and model/steady.py join the same steps in the same order. */
+/* framer.c and smell.c decide everything, as they do on the Pi. */
 #include "nose.h"
 
 #include "real.h"
 
-static const eg_condition WARMING_UP = {EG_WARMING_UP, EG_SETTLING, EG_NO_CHANNEL};
-static const eg_condition AS_THE_SMELL_SAYS = {EG_NO_STATE, EG_NO_REASON, EG_NO_CHANNEL};
-static const eg_condition GAP = {EG_FAULT, EG_GAP, EG_NO_CHANNEL};
-static const eg_condition SCAN_TIMING = {EG_FAULT, EG_SCAN_TIMING, EG_NO_CHANNEL};
+static void hear(void *context, eg_window *window);
 
-static size_t width_of(const eg_model *model) { return model->settling.channels; }
-
-static size_t scratch_of(const eg_model *model) {
-    const size_t for_settling = model->settling.capacity / 10 + 1;
-    return model->window > for_settling ? model->window : for_settling;
-}
+static size_t width_of(const eg_model *model) { return model->smell.judge.channels; }
 
 size_t eg_nose_memory(const eg_model *model) {
-    enum { OWN_ARRAYS = 6 };
-    const size_t rows = model->settling.capacity + OWN_ARRAYS + EG_MOMENT_COUNT;
-    return rows * width_of(model) + scratch_of(model) + EG_SHARES * (size_t)model->network.labels +
-           eg_smell_memory(&model->smell);
+    enum { OWN_ARRAYS = 3 };
+    return (OWN_ARRAYS + EG_MOMENT_COUNT) * width_of(model) +
+           EG_SHARES * (size_t)model->network.labels + eg_smell_memory(&model->smell) +
+           eg_framer_memory(&model->framer);
 }
 
 static void shift_as_the_model(eg_nose *nose) {
@@ -31,27 +23,18 @@ void eg_nose_begin(eg_nose *nose, const eg_model *model, eg_real *memory, uint32
                    eg_listener listener, void *context) {
     const size_t width = width_of(model);
     memset(nose, 0, sizeof *nose);
-    memset(memory, 0, eg_nose_memory(model) * sizeof *memory);
-    memset(repeats, 0, width * sizeof *repeats);
     nose->model = model;
     nose->listener = listener;
     nose->context = context;
     nose->gas = EG_NO_LABEL;
-    nose->announced = AS_THE_SMELL_SAYS;
-    if (model->pace) nose->pace = *model->pace;
-    nose->health = (eg_health){width, model->channels, eg_borrow(&memory, width), repeats};
-    nose->settling = model->settling;
-    nose->settling.frames = eg_borrow(&memory, model->settling.capacity * width);
-    nose->settling.scratch = eg_borrow(&memory, scratch_of(model));
-    nose->last_frame = eg_borrow(&memory, width);
-    nose->frame = eg_borrow(&memory, width);
     nose->shift = eg_borrow(&memory, width);
     nose->levels = eg_borrow(&memory, width);
     nose->shifted = eg_borrow(&memory, width);
     nose->statistics = eg_borrow(&memory, EG_MOMENT_COUNT * width);
     nose->probabilities = eg_borrow(&memory, EG_SHARES * (size_t)model->network.labels);
     shift_as_the_model(nose);
-    eg_smell_begin(&nose->smell, &model->smell, memory);
+    eg_smell_begin(&nose->smell, &model->smell, eg_borrow(&memory, eg_smell_memory(&model->smell)));
+    eg_framer_begin(&nose->framer, &model->framer, memory, repeats, hear, nose);
     eg_drift_begin(&nose->drift, &model->smell.judge.rules, NULL, 0);
 }
 
@@ -71,30 +54,17 @@ static void tell_state(eg_nose *nose, eg_condition condition) {
     event.state = nose->state = condition.state;
     event.channel = condition.channel;
     nose->gas = EG_NO_LABEL;
+    nose->candidates.count = 0;
     tell(nose, &event);
-}
-
-static void announce(eg_nose *nose, eg_condition condition) {
-    const eg_condition was = nose->announced;
-    if (condition.reason == was.reason && condition.channel == was.channel) return;
-    const bool is_sensor_fault = condition.state == EG_FAULT && condition.reason != EG_SCAN_TIMING;
-    if (!eg_flicker_admits(&nose->flicker, is_sensor_fault, condition.state == EG_WARMING_UP))
-        return;
-    nose->announced = condition;
-    if (!condition.state) return;
-    eg_smell_interrupt(&nose->smell);
-    tell_state(nose, condition);
 }
 
 /* ---- From a window to its events ---- */
 
 /* Fills in the window's levels and statistics, a channel at a time. */
 static void measure(eg_nose *nose) {
-    const eg_settling *recent = &nose->settling;
-    const size_t width = recent->channels, length = nose->model->window;
+    const size_t width = width_of(nose->model), length = nose->model->framer.window;
     for (size_t c = 0; c < width; c++) {
-        eg_real *series = eg_settling_series(recent, c, length, length), moments[EG_MOMENT_COUNT];
-        eg_mend_spikes(series, length, 1, nose->model->spike_limit);
+        eg_real *series = eg_framer_series(&nose->framer, c), moments[EG_MOMENT_COUNT];
         eg_moments_of(series, 1, length, moments);
         for (size_t i = 0; i < EG_MOMENT_COUNT; i++) nose->statistics[i * width + c] = moments[i];
         nose->levels[c] = eg_median(series, length);
@@ -126,15 +96,15 @@ static eg_amount amount_of(const eg_nose *nose, const eg_answer *answer) {
     return eg_amount_of(&own->calibration, estimate, answer->own.anomaly, 0, &nose->drift);
 }
 
-static void judge(eg_nose *nose, eg_motion motion, bool is_warm) {
+static void judge(eg_nose *nose, eg_window window) {
     const eg_model *model = nose->model;
     eg_smell *smell = &nose->smell;
     measure(nose);
-    const bool is_shifted = nose->is_rezeroed || model->shift;
-    const eg_window window = {nose->levels, nose->shifted, is_shifted,
-                              motion,       is_warm,       nose->windows++};
+    window.levels = nose->levels;
+    window.shifted = nose->shifted;
+    window.is_shifted = nose->is_rezeroed || model->shift;
     eg_inference inferences[EG_SHARES];
-    infer(nose, is_shifted, inferences);
+    infer(nose, window.is_shifted, inferences);
     const eg_answer answer = eg_smell_add(smell, window, inferences);
     if (answer.is_news)
         tell_state(nose, (eg_condition){smell->state, smell->reason, EG_NO_CHANNEL});
@@ -143,132 +113,41 @@ static void judge(eg_nose *nose, eg_motion motion, bool is_warm) {
         eg_event verdict = event_of(nose, EG_VERDICT_EVENT, answer.doubt);
         verdict.gas = answer.gas;
         verdict.probabilities = answer.own.probabilities;
+        verdict.candidates = nose->candidates = answer.candidates;
         verdict.amount = amount_of(nose, &answer);
         nose->gas = nose->state == EG_EXPOSED ? answer.gas : EG_NO_LABEL;
         tell(nose, &verdict);
     }
     if (answer.counts_for_drift &&
-        eg_drift_add_window(&nose->drift, answer.own.anomaly, nose->levels, width_of(model))) {
+        eg_drift_add_window(&nose->drift, answer.drift_anomaly, nose->levels, width_of(model))) {
         eg_event drift = event_of(nose, EG_DRIFT_EVENT, EG_NO_REASON);
         drift.drift = nose->drift.shown;
         tell(nose, &drift);
     }
 }
 
-/* ---- From frames to windows ---- */
+/* ---- The clock, which may wrap ---- */
 
-static void fail(eg_nose *nose, eg_condition fault) {
-    nose->filled = nose->windows = 0;
-    nose->is_warm = false;
-    announce(nose, fault);
-}
-
-/* No window spans a break, and the sensor settles anew. */
-static void break_off(eg_nose *nose, eg_condition fault) {
-    nose->has_frames = nose->settling.is_warm = false;
-    nose->settling.count = 0;
-    fail(nose, fault);
-}
-
-static eg_real level_of(const eg_channel *channel, eg_real reading) {
-    const bool is_linear = channel->linear_scale > 0;
-    return (eg_real)channel->direction *
-           (is_linear ? reading / channel->linear_scale : eg_log(reading + channel->offset));
-}
-
-/* Takes `nose->frame`, which is at the model's rate. */
-static void take_frame(eg_nose *nose, uint32_t time_ms) {
-    const eg_model *model = nose->model;
-    eg_fault fault;
-    nose->time_ms = time_ms;
-    nose->has_frames = true;
-    eg_health_add(&nose->health, nose->frame, 1, &fault);
-    if (fault.reason) {
-        fail(nose, (eg_condition){EG_FAULT, (eg_reason)fault.reason, fault.channel});
-        return;
+static void hear(void *context, eg_window *window) {
+    eg_nose *nose = context;
+    const eg_real ago_ms = nose->framer.ago_ms;
+    nose->time_ms = nose->arrived_ms - (uint32_t)(int32_t)(ago_ms + (ago_ms > 0 ? EG_REAL(0.5) : 0));
+    if (window) {
+        judge(nose, *window);
+    } else {
+        eg_smell_interrupt(&nose->smell);
+        tell_state(nose, nose->framer.announced);
     }
-    for (size_t c = 0; c < width_of(model); c++)
-        nose->frame[c] = level_of(&model->channels[c], nose->frame[c]);
-    eg_settling_add(&nose->settling, nose->frame);
-
-    const bool is_whole = ++nose->filled == model->window;
-    const eg_motion motion = is_whole ? eg_settling_end_window(&nose->settling) : EG_MOVING;
-    const bool is_warm = is_whole && (motion == EG_STEADY || nose->settling.is_warm);
-    nose->is_warm |= is_warm;
-    announce(nose, nose->is_warm ? AS_THE_SMELL_SAYS : WARMING_UP);
-    if (!is_whole) return;
-    nose->filled = 0;
-    judge(nose, motion, is_warm);
-}
-
-/* Takes the frames of an even rate that lie between the last readings and these. */
-static void resample(eg_nose *nose, uint32_t time_ms, const eg_real *readings) {
-    const eg_model *model = nose->model;
-    const uint32_t step = (time_ms - nose->usable_ms) * model->frames;
-    for (nose->phase += step; nose->phase >= model->per_ms;) {
-        nose->phase -= model->per_ms;
-        const eg_real back = (eg_real)nose->phase / (eg_real)step;
-        for (size_t c = 0; c < width_of(model); c++)
-            nose->frame[c] = readings[c] + back * (nose->last_frame[c] - readings[c]);
-        take_frame(nose, time_ms - (nose->phase + model->frames / 2) / model->frames);
-    }
-}
-
-/* It has no state if every reading can be turned into a level. */
-static eg_condition flaw_of(const eg_model *model, const eg_real *readings) {
-    eg_condition flaw = AS_THE_SMELL_SAYS;
-    size_t failed = 0;
-    for (size_t c = 0; c < width_of(model); c++) {
-        const eg_channel *channel = &model->channels[c];
-        const bool is_number = isfinite(readings[c]);
-        if (is_number && (channel->linear_scale > 0 || readings[c] > -channel->offset)) continue;
-        if (!failed++) flaw = (eg_condition){EG_FAULT, is_number ? EG_RAILED : EG_GAP, (int)c};
-    }
-    if (failed == width_of(model)) flaw.channel = EG_NO_CHANNEL;
-    return flaw;
-}
-
-/* A lost frame or two is bridged. */
-static void miss(eg_nose *nose, uint32_t time_ms, eg_condition flaw) {
-    const bool is_reported = nose->announced.state == EG_FAULT && !nose->has_frames;
-    if (is_reported || time_ms - nose->usable_ms <= nose->model->bridged_ms) return;
-    nose->time_ms = time_ms;
-    break_off(nose, flaw);
 }
 
 void eg_nose_add(eg_nose *nose, uint32_t time_ms, const eg_real *readings) {
-    const eg_model *model = nose->model;
-    const size_t bytes = width_of(model) * sizeof *readings;
-    const bool is_off_pace = model->pace && nose->has_begun &&
-                             !eg_scan_pace_add(&nose->pace, time_ms - nose->arrived_ms);
-    if (!nose->has_begun) nose->usable_ms = time_ms;
-    nose->has_begun = true;
+    const int32_t elapsed_ms = (int32_t)(time_ms - nose->arrived_ms);
     nose->arrived_ms = time_ms;
-    if (is_off_pace) {
-        nose->time_ms = time_ms;
-        break_off(nose, SCAN_TIMING);
-        return;
-    }
-    const eg_condition flaw = flaw_of(model, readings);
-    if (flaw.state) {
-        miss(nose, time_ms, flaw);
-        return;
-    }
-    if (nose->has_frames && time_ms - nose->usable_ms > model->bridged_ms) break_off(nose, GAP);
-    if (nose->has_frames && model->frames) {
-        resample(nose, time_ms, readings);
-    } else {
-        nose->phase = 0;
-        memcpy(nose->frame, readings, bytes);
-        take_frame(nose, time_ms);
-    }
-    memcpy(nose->last_frame, readings, bytes);
-    nose->usable_ms = time_ms;
+    eg_framer_add(&nose->framer, (eg_real)elapsed_ms, readings);
 }
 
 void eg_nose_tick(eg_nose *nose, uint32_t now_ms) {
-    const bool is_later = (int32_t)(now_ms - nose->usable_ms) > 0;
-    if (nose->has_frames && is_later) miss(nose, now_ms, GAP);
+    eg_framer_wait(&nose->framer, (eg_real)(int32_t)(now_ms - nose->arrived_ms));
 }
 
 /* ---- Re-zeroing ---- */
@@ -288,8 +167,7 @@ static eg_reason answer_with(eg_nose *nose, eg_reason refusal, bool is_undo) {
 eg_reason eg_nose_rezero(eg_nose *nose, bool force) {
     const eg_real *clean = nose->model->smell.clean_levels;
     const eg_recent_air *air = &nose->smell.recent_air;
-    const bool is_settled = air->count && nose->announced.state != EG_FAULT &&
-                            eg_settling_motion(&nose->settling) == EG_STEADY;
+    const bool is_settled = air->count && eg_framer_is_settled(&nose->framer);
     const eg_reason refusal =
         clean ? eg_rezero_refusal(is_settled, nose->smell.reads_as_gas, force) : EG_NO_CLEAN_LABEL;
     for (size_t c = 0; !refusal && c < air->channels; c++)
@@ -299,5 +177,8 @@ eg_reason eg_nose_rezero(eg_nose *nose, bool force) {
 
 eg_reason eg_nose_undo_rezero(eg_nose *nose) {
     shift_as_the_model(nose);
-    return answer_with(nose, nose->is_rezeroed ? EG_NO_REASON : EG_NONE_IN_FORCE, true);
+    if (!nose->is_rezeroed) return answer_with(nose, EG_NONE_IN_FORCE, true);
+    answer_with(nose, EG_NO_REASON, true);
+    eg_framer_start_over(&nose->framer);
+    return EG_NO_REASON;
 }

@@ -52,7 +52,7 @@ typedef struct {
 
 eg_estimate eg_regression_run(const eg_regression *regression, const eg_real *sizes, size_t count);
 
-/* ---- nose.c: the calls that join the steps ---- */
+/* ---- nose.c: the steps, with a board's clock and its network ---- */
 
 typedef struct {
     const char *unit; /* or NULL, if the gas has no amounts */
@@ -64,13 +64,7 @@ typedef struct {
     uint32_t id;
     const char *const *labels, *const *channel_names;
     bool knows_one_gas; /* a smell is then at most *as* that gas */
-    const eg_channel *channels;
-    uint32_t frames, per_ms; /* the rate, as a fraction. With 0 frames, they count as they come */
-    uint32_t bridged_ms;     /* a longer time with no frame is a gap */
-    const eg_scan_pace *pace; /* or NULL */
-    size_t window;            /* in frames */
-    eg_real spike_limit;
-    eg_settling settling;
+    eg_framer_settings framer;
     eg_smell_settings smell;
     const eg_real *shift; /* channels: from newer clean air to that of the network, or NULL */
     eg_network network;
@@ -88,6 +82,7 @@ typedef struct {
     int channel;      /* at fault, or EG_NO_CHANNEL */
     int gas;          /* an index into the model's labels, or EG_NO_LABEL */
     const eg_real *probabilities;
+    eg_candidates candidates; /* what it is most like. Only `gas` is a name */
     eg_amount amount; /* if the gas has a unit, and it is not withheld */
     eg_real drift;    /* at 1, a new batch is due */
     bool is_undo;
@@ -96,31 +91,20 @@ typedef struct {
 typedef void (*eg_listener)(void *context, const eg_event *event);
 
 typedef struct {
-    eg_state state;
-    eg_reason reason;
-    int channel;
-} eg_condition;
-
-typedef struct {
     /* What holds now. */
     eg_state state;
-    int gas; /* never the label of clean air */
+    int gas;                  /* never the label of clean air */
+    eg_candidates candidates; /* of the latest verdict, while the state is EG_EXPOSED */
     bool is_rezeroed;
 
     const eg_model *model;
     eg_listener listener;
     void *context;
-    eg_health health;
-    eg_scan_pace pace;
-    eg_settling settling;
+    eg_framer framer;
     eg_smell smell;
     eg_drift drift;
-    eg_flicker flicker;
-    eg_condition announced; /* of the signal. It has no state while the smell tells that */
-    eg_real *last_frame, *frame, *shift, *levels, *shifted, *statistics, *probabilities;
-    uint32_t time_ms, arrived_ms, usable_ms, phase, windows;
-    size_t filled;
-    bool has_begun, has_frames, is_warm;
+    eg_real *shift, *levels, *shifted, *statistics, *probabilities;
+    uint32_t time_ms, arrived_ms; /* of the latest event, and of the latest readings */
 } eg_nose;
 
 /* How many numbers `eg_nose_begin` needs as memory. It needs a repeat for each channel too. */

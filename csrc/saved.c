@@ -5,7 +5,7 @@
 enum { IS_REZEROED = 4, HAS_CREPT, LOW_COUNT, ANOMALY_COUNT, NUMBERS };
 
 size_t eg_saved_bytes(const eg_model *model, size_t real_bytes) {
-    const size_t count = 2 * model->settling.channels + EG_HOURLY_LOWS + EG_RECENT_VERDICTS;
+    const size_t count = 2 * model->smell.judge.channels + EG_HOURLY_LOWS + EG_RECENT_VERDICTS;
     return NUMBERS + count * real_bytes;
 }
 
@@ -35,8 +35,8 @@ void eg_nose_save(const eg_nose *nose, uint8_t *bytes) {
     bytes[HAS_CREPT] = last_day->has_crept;
     bytes[LOW_COUNT] = (uint8_t)last_day->count;
     bytes[ANOMALY_COUNT] = (uint8_t)recent;
-    uint8_t *next = put(bytes + NUMBERS, nose->shift, nose->health.count);
-    next = put(next, nose->smell.origin, nose->health.count);
+    uint8_t *next = put(bytes + NUMBERS, nose->shift, nose->framer.health.count);
+    next = put(next, nose->smell.origin, nose->framer.health.count);
     next = put(next, last_day->lows, EG_HOURLY_LOWS);
     put(next, drift->anomalies + drift->count - recent, recent);
     const uint32_t sum = checksum(nose->model, bytes);
@@ -53,8 +53,8 @@ bool eg_nose_load(eg_nose *nose, const uint8_t *bytes, uint32_t hours_away) {
     nose->is_rezeroed = bytes[IS_REZEROED];
     last_day->has_crept = bytes[HAS_CREPT];
     last_day->count = bytes[LOW_COUNT];
-    const uint8_t *next = take(bytes + NUMBERS, nose->shift, nose->health.count);
-    next = take(next, nose->smell.origin, nose->health.count);
+    const uint8_t *next = take(bytes + NUMBERS, nose->shift, nose->framer.health.count);
+    next = take(next, nose->smell.origin, nose->framer.health.count);
     next = take(next, last_day->lows, EG_HOURLY_LOWS);
     take(next, anomalies, EG_RECENT_VERDICTS);
     eg_slow_rise_skip(last_day, hours_away);

@@ -30,16 +30,21 @@ void eg_smell_begin(eg_smell *smell, const eg_smell_settings *settings, eg_real 
     smell->cycle = (eg_cycle){channels, settings->cycle_windows, 0, lowest, highest};
     eg_real *recent_levels = eg_borrow(&memory, channels);
     smell->recent_air = (eg_recent_air){channels, settings->zeroing_cycles, recent_levels, 0};
-    smell->evidence = (eg_evidence){judge->labels, judge->clean, EG_NO_LABEL, memory};
+    smell->belief = memory;
     if (settings->clean_levels) set_origin(smell, settings->clean_levels);
     eg_smell_interrupt(smell);
 }
 
+static void end_the_stay(eg_smell *smell) {
+    smell->standing = EG_NO_LABEL;
+    smell->is_in_a_stay = smell->reads_as_gas = false;
+}
+
 void eg_smell_interrupt(eg_smell *smell) {
+    end_the_stay(smell);
     smell->creep = (eg_creep){smell->settings->stride, 0, 0, 0, 0};
-    smell->evidence.standing = EG_NO_LABEL;
     smell->cycle.count = smell->recent_air.count = smell->clean_air.alike = 0;
-    smell->has_named = smell->reads_as_gas = smell->came_suddenly = false;
+    smell->has_named = smell->came_suddenly = false;
     smell->state = EG_NO_STATE;
     smell->reason = EG_NO_REASON;
 }
@@ -47,8 +52,7 @@ void eg_smell_interrupt(eg_smell *smell) {
 void eg_smell_rezero(eg_smell *smell) {
     memset(&smell->slow_rise, 0, sizeof smell->slow_rise);
     memset(&smell->clean_air, 0, sizeof smell->clean_air);
-    smell->evidence.standing = EG_NO_LABEL;
-    smell->reads_as_gas = false;
+    end_the_stay(smell);
 }
 
 static eg_real rise_of(const eg_smell *smell, const eg_real *levels) {
@@ -97,22 +101,43 @@ static bool enter(eg_smell *smell, eg_state state, eg_reason reason) {
     return is_news;
 }
 
-/* From the evidence of this window and those before it. */
-static int steadied_name(eg_smell *smell, eg_window window, eg_answer answer, bool creeps) {
-    const eg_smell_settings *settings = smell->settings;
-    const eg_judgement own = answer.own;
-    /* Clean air is where a creep ends, and never on its way. */
-    const bool is_passing = window.motion == EG_MOVING || (creeps && !is_clean(smell, answer.gas));
-    int label = eg_evidence_add(&smell->evidence, own.probabilities, answer.gas,
-                                own.doubt == EG_UNFAMILIAR, is_passing);
-    /* After a re-zero, a window must earn a gas's name alone. Earlier windows cannot help, since
-     * none of them shows how far the gas has moved with the air. */
-    if (own.is_blended && own.doubt) label = EG_NO_LABEL;
-    if (!settings->clean_levels || settings->judge.gives_no_names) return label;
-    const bool is_air = eg_clean_air_add(smell, window, own, is_clean(smell, label));
-    if (is_gas(smell, label) || !is_air) return label;
-    if (is_gas(smell, smell->evidence.standing)) smell->evidence.standing = EG_NO_LABEL;
-    return settings->judge.clean;
+/* A window earns a name by itself, if the stay's belief agrees. The name then stands for as long as
+ * both lean to it. */
+static int name_in_the_stay(eg_smell *smell, eg_judgement own, int leader, bool may_earn) {
+    if (leader != smell->standing) smell->standing = EG_NO_LABEL;
+    if (own.likeliest != leader) return EG_NO_LABEL;
+    if (!own.doubt && may_earn) smell->standing = leader;
+    /* clean_air.c says whether clean air outlasts a doubt. After a re-zero no gas's name does, since
+     * no earlier window shows how far the gas has moved with the air. */
+    const bool outlasts_doubt = own.doubt == EG_AMBIGUOUS && is_gas(smell, leader) && !own.is_blended;
+    return !own.doubt || outlasts_doubt ? smell->standing : EG_NO_LABEL;
+}
+
+/* Names the window from its own evidence, and from that of the windows before it. */
+static void steady(eg_smell *smell, eg_window window, eg_answer *answer, bool creeps) {
+    const eg_judge *judge = &smell->settings->judge;
+    const eg_judgement own = answer->own;
+    const bool is_moving = window.motion == EG_MOVING, leans_to_gas = is_gas(smell, own.likeliest);
+    /* A level that moves or creeps may only be passing through a gas's range. */
+    const bool is_passing = is_moving || (creeps && leans_to_gas);
+    if (is_passing && own.doubt == EG_UNFAMILIAR) smell->standing = EG_NO_LABEL;
+    smell->awaits_air &= !is_clean(smell, answer->gas);
+    const bool waits = smell->awaits_air && leans_to_gas;
+
+    const int leader =
+        eg_believe(smell->belief, judge->labels, own.probabilities, smell->is_in_a_stay && !is_moving);
+    smell->is_in_a_stay = true;
+    int label = name_in_the_stay(smell, own, leader, !is_passing && !waits);
+
+    if (smell->settings->clean_levels && !judge->gives_no_names) {
+        const bool is_air = eg_clean_air_add(smell, window, own, is_clean(smell, label));
+        if (is_air && (label == EG_NO_LABEL || own.novelty > 1)) label = judge->clean;
+        if (is_clean(smell, label) && is_gas(smell, smell->standing)) smell->standing = EG_NO_LABEL;
+        if (!is_air && smell->state == EG_CLEAN_AIR) /* this window begins another stay */
+            eg_believe(smell->belief, judge->labels, own.probabilities, false);
+    }
+    if (waits) answer->doubt = EG_ANOTHER_DAY;
+    rename_to(answer, label);
 }
 
 eg_answer eg_smell_add(eg_smell *smell, eg_window window, const eg_inference *inferences) {
@@ -125,7 +150,7 @@ eg_answer eg_smell_add(eg_smell *smell, eg_window window, const eg_inference *in
             ? eg_judge_shares(judge, inferences, window.shifted, is_trusted, smell->blend)
             : eg_judge_window(judge, *inferences, window.shifted, is_trusted, false);
     const int own_gas = own.doubt ? EG_NO_LABEL : own.likeliest;
-    eg_answer answer = {own_gas, own.doubt, own, false, false};
+    eg_answer answer = {.gas = own_gas, .doubt = own.doubt, .own = own};
     smell->cycle_looks_clean |= !smell->cycle.count;
     const eg_real *cycle_levels = eg_cycle_add(&smell->cycle, window.levels);
     eg_recent_air_add(&smell->recent_air, cycle_levels, is_steady);
@@ -135,9 +160,11 @@ eg_answer eg_smell_add(eg_smell *smell, eg_window window, const eg_inference *in
         return answer;
     }
     answer.counts_for_drift = window.number % settings->drift_windows == 0;
+    answer.drift_anomaly = own.anomaly - (is_clean(smell, own.likeliest) ? settings->usual_anomaly_of_air
+                                                                         : settings->usual_anomaly_of_gas);
 
     const bool creeps = is_creeping(smell, window);
-    if (settings->steadies) rename_to(&answer, steadied_name(smell, window, answer, creeps));
+    if (settings->steadies) steady(smell, window, &answer, creeps);
     const bool looks_clean = is_clean(smell, answer.gas), is_named = is_gas(smell, answer.gas);
     smell->has_named |= looks_clean || is_named;
     smell->reads_as_gas &= is_steady && !looks_clean;
@@ -153,5 +180,7 @@ eg_answer eg_smell_add(eg_smell *smell, eg_window window, const eg_inference *in
         smell->came_suddenly &= !(looks_clean && is_steady);
         answer.is_news = enter(smell, looks_clean ? EG_CLEAN_AIR : EG_EXPOSED, answer.doubt);
     }
+    const eg_real *belief = settings->steadies ? smell->belief : own.probabilities;
+    eg_list_candidates(judge, &own, answer.gas, belief, &answer.candidates);
     return answer;
 }

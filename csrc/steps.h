@@ -32,16 +32,18 @@ typedef enum { EG_NO_STATE, EG_WARMING_UP, EG_CLEAN_AIR, EG_EXPOSED, EG_FAULT } 
 typedef enum {
     EG_NO_REASON,
     /* for a state, or for a verdict with no name */
-    EG_SETTLING, EG_UNFAMILIAR, EG_AMBIGUOUS, EG_SLOW_RISE,
+    EG_SETTLING, EG_UNFAMILIAR, EG_AMBIGUOUS, EG_ANOTHER_DAY, EG_SLOW_RISE,
     /* for a fault */
-    EG_GAP, EG_RAILED, EG_STUCK, EG_SCAN_TIMING,
+    EG_GAP, EG_RAILED, EG_STUCK, EG_SCAN_TIMING, EG_TOO_SLOW, EG_RESTART,
     /* for a refused re-zero */
     EG_NOT_SETTLED, EG_GAS_NAMED, EG_NO_CLEAN_LABEL, EG_NONE_IN_FORCE,
     /* for no amount */
-    EG_NO_GAS, EG_NOT_CALIBRATED, EG_TOO_WEAK, EG_TOO_STRONG, EG_UNLIKE_CALIBRATION, EG_DRIFTED
+    EG_NO_GAS, EG_NOT_CALIBRATED, EG_TOO_WEAK, EG_TOO_STRONG, EG_UNLIKE_CALIBRATION, EG_DRIFTED,
+    /* for a caller's own faults, this and any higher number */
+    EG_OWN_REASON
 } eg_reason;
 
-/* As events spell them. Each gives NULL for its first value. */
+/* As events spell them. Each gives NULL for its first value. A caller names its own reasons. */
 const char *eg_state_name(eg_state state);
 const char *eg_reason_name(eg_reason reason);
 
@@ -162,6 +164,83 @@ eg_motion eg_settling_motion(const eg_settling *settling);
 /* As the former, at the end of a window, which is when a warm-up can end. */
 eg_motion eg_settling_end_window(eg_settling *settling);
 
+/* ---- framer.c: readings in, and windows, warm-up and faults out ---- */
+
+/* So many frames show their rate, and a few lost lines do not change the answer. */
+#define EG_RATE_FRAMES 30
+
+typedef struct {
+    const eg_channel *channels;
+    eg_real period_ms;        /* of the model's rate. With 0, frames count as they come */
+    eg_real slowest_ms;       /* frames that keep coming further apart are too slow for it */
+    eg_real bridged_ms;       /* a longer time with no frame is a gap */
+    const eg_scan_pace *pace; /* or NULL */
+    size_t window;            /* in frames */
+    eg_real spike_limit;
+    eg_settling settling;
+} eg_framer_settings;
+
+typedef struct {
+    eg_state state;
+    eg_reason reason;
+    int channel;
+} eg_condition;
+
+/* The framer gives the last three members, and whoever passes it on fills in the first three. */
+typedef struct {
+    const eg_real *levels;  /* channels: the medians */
+    const eg_real *shifted; /* the same, after any re-zero */
+    bool is_shifted;        /* it then has EG_SHARES inferences, and otherwise one */
+    eg_motion motion;
+    bool is_warm;
+    uint32_t number; /* of windows since the last break */
+} eg_window;
+
+/* It is given each whole window, and NULL when a warm-up or a fault is announced. */
+typedef void (*eg_framer_listener)(void *context, eg_window *window);
+
+typedef struct {
+    eg_condition announced; /* it has no state while the windows tell that */
+    eg_real ago_ms;         /* from the latest window or announcement to the latest readings */
+
+    const eg_framer_settings *settings;
+    eg_framer_listener listener;
+    void *context;
+    eg_health health;
+    eg_scan_pace pace;
+    eg_settling settling;
+    eg_flicker flicker;
+    eg_real *last_readings, *frame; /* channels */
+    eg_real waited_ms, phase_ms;    /* since the last usable readings, and since the last frame */
+    uint32_t late;                  /* how many more frames have lately been late than on time */
+    uint32_t windows;
+    size_t filled;
+    bool has_begun, has_frames, is_warm;
+} eg_framer;
+
+/* How many numbers `eg_framer_begin` needs as memory. It needs a repeat for each channel too. */
+size_t eg_framer_memory(const eg_framer_settings *settings);
+void eg_framer_begin(eg_framer *framer, const eg_framer_settings *settings, eg_real *memory,
+                     uint32_t *repeats, eg_framer_listener listener, void *context);
+
+/* Takes the time since the readings before, and one of each channel, with NaN for a missing one. */
+void eg_framer_add(eg_framer *framer, eg_real elapsed_ms, const eg_real *readings);
+/* The same for `count` frames. The listener can see in `done` which one it has come to. */
+void eg_framer_add_all(eg_framer *framer, const eg_real *elapsed_ms, const eg_real *readings,
+                       size_t count, size_t *done);
+/* Takes the time for which no readings have come. */
+void eg_framer_wait(eg_framer *framer, eg_real silence_ms);
+/* Takes a fault that only the caller can see. */
+void eg_framer_interrupt(eg_framer *framer, eg_reason reason);
+/* Warms up anew, because what has been said of the air no longer holds. */
+void eg_framer_start_over(eg_framer *framer);
+
+/* For the listener: one channel's levels in the window, or all of them as time by channel. */
+eg_real *eg_framer_series(const eg_framer *framer, size_t channel);
+void eg_framer_copy(const eg_framer *framer, eg_real *levels);
+
+bool eg_framer_is_settled(const eg_framer *framer);
+
 /* ---- slow_rise.c: gas that comes too slowly to be seen moving ---- */
 
 #define EG_HOURLY_LOWS 25
@@ -210,18 +289,10 @@ typedef struct {
 void eg_recent_air_add(eg_recent_air *air, const eg_real *levels, bool is_steady);
 eg_reason eg_rezero_refusal(bool is_settled, bool is_gas_named, bool force);
 
-/* ---- evidence.c: a name that changes only when the evidence has ---- */
+/* ---- evidence.c: what the windows of one stay say together ---- */
 
-typedef struct {
-    int labels;
-    int clean;       /* the label of clean air, or EG_NO_LABEL */
-    int standing;    /* start at EG_NO_LABEL */
-    eg_real *against; /* labels */
-} eg_evidence;
-
-/* The label to give a window, or EG_NO_LABEL. `own` is what the window would get by itself. */
-int eg_evidence_add(eg_evidence *evidence, const eg_real *probabilities, int own,
-                    bool is_unfamiliar, bool is_on_its_way);
+/* Adds a window to `belief`, a probability for each label. Returns the likeliest label. */
+int eg_believe(eg_real *belief, int labels, const eg_real *probabilities, bool is_same_stay);
 
 /* ---- judge.c: the name that one window earns by itself ---- */
 
@@ -231,6 +302,8 @@ typedef struct {
     int labels;
     int clean; /* the label of clean air, or EG_NO_LABEL */
     bool gives_no_names;
+    bool only_taught; /* no other smell can come, so a gas need not be familiar */
+    eg_real least_candidate;                 /* the probability from which a label is listed */
     eg_real before_recovery, after_recovery; /* the least probability, with the gas on and off */
     eg_real margin;                          /* the least lead over the runner-up */
     eg_real usual_novelty, novelty_threshold;
@@ -257,6 +330,21 @@ eg_judgement eg_judge_window(const eg_judge *judge, eg_inference inference, cons
 /* From the label's usual levels, as a mean over the channels. It is below 0 within them. */
 eg_real eg_distance(const eg_judge *judge, int label, const eg_real *levels);
 
+/* ---- candidates.c: what a window is most like ---- */
+
+/* A longer list would tell a person nothing. */
+#define EG_MOST_CANDIDATES 5
+
+typedef struct {
+    int count;
+    int labels[EG_MOST_CANDIDATES]; /* the likeliest first */
+} eg_candidates;
+
+/* `gas` is the window's name, or EG_NO_LABEL. `belief` gives the order, and may be the window's own
+ * probabilities. */
+void eg_list_candidates(const eg_judge *judge, const eg_judgement *own, int gas,
+                        const eg_real *belief, eg_candidates *list);
+
 /* ---- shares.c: a gas may have moved with the air, or not at all, or anything between ---- */
 
 #define EG_SHARES 5
@@ -275,6 +363,7 @@ typedef struct {
     const int8_t *directions;    /* channels, as for eg_rise */
     eg_real weak_response;       /* the rise from clean air to the weakest gas */
     eg_real stride;              /* of a creep */
+    eg_real usual_anomaly_of_air, usual_anomaly_of_gas; /* another sitting may show so much */
     uint32_t window_ms, drift_windows;
     uint32_t cycle_windows, zeroing_cycles; /* a sensor that never sleeps has cycles of a window */
 } eg_smell_settings;
@@ -290,13 +379,15 @@ typedef struct {
 typedef struct {
     const eg_smell_settings *settings;
     eg_real *origin, *scratch; /* channels */
-    eg_real *blend;            /* labels */
+    eg_real *blend, *belief;   /* labels */
     eg_slow_rise slow_rise;    /* measured from `origin` */
     eg_creep creep;
-    eg_evidence evidence;
+    int standing; /* the name that this stay has earned, or EG_NO_LABEL */
     eg_cycle cycle;
     eg_recent_air recent_air;
     eg_clean_air clean_air;
+    bool is_in_a_stay;  /* the belief is of the smell that is there */
+    bool awaits_air;    /* the caller sets it, and no gas earns a name until air is recognised */
     bool cycle_looks_clean;
     bool came_suddenly; /* the levels were seen to move, since the air was last clean */
     bool has_named;    /* a sensor that has been recognised is past its warm-up */
@@ -306,20 +397,13 @@ typedef struct {
 } eg_smell;
 
 typedef struct {
-    const eg_real *levels;  /* channels: the medians */
-    const eg_real *shifted; /* the same, after any re-zero */
-    bool is_shifted;        /* it then has EG_SHARES inferences, and otherwise one */
-    eg_motion motion;
-    bool is_warm;
-    uint32_t number; /* of windows since the last break */
-} eg_window;
-
-typedef struct {
     int gas; /* or EG_NO_LABEL */
     eg_reason doubt;
     eg_judgement own;
+    eg_candidates candidates;
     bool is_news; /* the smell's state or its reason has changed */
     bool counts_for_drift;
+    eg_real drift_anomaly; /* what it then counts for */
 } eg_answer;
 
 /* How many numbers `eg_smell_begin` needs as memory. */

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Literal
 
 StateName = Literal["warming_up", "clean_air", "exposed", "recovering", "fault", "disconnected"]
-Doubt = Literal["unfamiliar", "ambiguous", "too_short"]
+Doubt = Literal["unfamiliar", "ambiguous", "another_day", "too_short"]
 NoRezero = Literal["not_settled", "gas_named", "no_clean_label", "none_in_force"]
 NoAmount = Literal[
     "no_gas", "not_calibrated", "too_weak", "too_strong", "unlike_calibration", "drifted"
@@ -59,14 +59,25 @@ class Verdict(Event):
     """Why there is no amount. A model that has no calibration gives no reason."""
     as_gas: bool = False
     """The model knows only one gas, so a smell is at most *as* that gas, and may be another."""
+    candidates: tuple[str, ...] = ()
+    """What it is most like, the likeliest first. Only `gas` is a name to act on."""
 
     def to_dict(self) -> dict[str, Any]:
         amount = self.amount and asdict(self.amount)
-        return {**super().to_dict(), "probabilities": dict(self.probabilities), "amount": amount}
+        lists = {"probabilities": dict(self.probabilities), "candidates": list(self.candidates)}
+        return {**super().to_dict(), **lists, "amount": amount}
 
     @property
     def likeliest(self) -> str:
-        """The most probable gas, whether or not it was named."""
+        """The first candidate or, where there is none, the most probable label."""
+        return self.candidates[0] if self.candidates else self._most_probable
+
+    def leans_to(self, label: str | None) -> bool:
+        """Whether both this window and those before it find that label the likeliest."""
+        return self.likeliest == self._most_probable == label
+
+    @property
+    def _most_probable(self) -> str:
         return max(self.probabilities, key=self.probabilities.__getitem__)
 
 

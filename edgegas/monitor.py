@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from os import PathLike, fspath
 from typing import Protocol, TypeVar
 
@@ -20,10 +21,12 @@ from edgegas.model.zeroing import Zeroing, air_of
 from edgegas.native import lib, reason_name
 from edgegas.samples.frames import Block, Recording
 from edgegas.signal.clean_air import CleanAir
-from edgegas.signal.path import SignalPath, Step
+from edgegas.signal.continuous import SteadyPath
+from edgegas.signal.path import PuffPath
 from edgegas.signal.rules import Rules
-from edgegas.signal.timeline import RateCheck
-from edgegas.signal.window import Window
+from edgegas.signal.settings import SignalSettings
+from edgegas.signal.timeline import RateCheck, Timeline
+from edgegas.signal.window import Step, Window
 
 T = TypeVar("T")
 
@@ -73,11 +76,12 @@ class Monitor:
         """
         self.model = _loaded(model)
         memory = memory or Memory()
-        self._path = SignalPath(self.model.card.signal, memory.clean_air, origin_s)
+        self._path = path_for(self.model.card.signal, Timeline(origin_s), memory.clean_air)
         self._drift = DriftIndicator(self.model.card.signal, memory.anomalies)
         self._rate_check = RateCheck()
         self._clean_verdicts = clean_verdicts
         self._next_model: Model | None = None
+        self._day: date | None = None
         self._zeroing, self._before_zeroing = memory.zeroing, memory.before_zeroing
         self._namer = self._new_namer(memory.last_day)
 
@@ -116,6 +120,12 @@ class Monitor:
         self._rate_check = RateCheck()
         return self._events(self._path.interrupt(reason))
 
+    def set_day(self, day: date) -> None:
+        """Takes the date of the readings that follow. A model of one sitting needs it."""
+        if day != self._day:
+            self._day = day
+            self._namer.begin_day(day)
+
     def rezero(self, force: bool = False, *, utc_s: float | None = None) -> list[Event]:
         """Takes the air of this moment as clean, or says why not. `force` overrides a gas's name.
 
@@ -124,7 +134,7 @@ class Monitor:
         card = self.model.card
         if card.clean_levels is None:
             return [self._answer("no_clean_label")]
-        levels, (_, is_in_gas) = self.settled_levels, self._namer.present_air(self._path)
+        levels, (_, is_in_gas) = self.settled_levels, self._namer.present_air()
         refusal = reason_name(lib.eg_rezero_refusal(levels is not None, is_in_gas, force))
         if refusal or levels is None:
             return [self._answer(refusal)]
@@ -174,6 +184,11 @@ class Monitor:
         return self._namer.resting_s
 
     @property
+    def latest_window(self) -> Window | None:
+        """For the map of the smells."""
+        return self._namer.latest
+
+    @property
     def zeroing(self) -> Zeroing | None:
         """The re-zero that is in force."""
         return Memory(tuple(self._path.clean_air), zeroing=self._zeroing).zeroing_for(
@@ -183,7 +198,7 @@ class Monitor:
     @property
     def settled_levels(self) -> Floats | None:
         """What a re-zero would take for clean air."""
-        return self._namer.present_air(self._path)[0] if self._path.is_settled else None
+        return self._namer.present_air()[0] if self._path.is_settled else None
 
     @property
     def memory(self) -> Memory:
@@ -196,12 +211,15 @@ class Monitor:
         )
 
     def _answer(self, refusal: NoRezero | None, undo: bool = False) -> Rezero:
-        return Rezero(round(self._path.time_s, 3), refusal is None, refusal, undo)
+        return Rezero(round(self._path.timeline.now_s, 3), refusal is None, refusal, undo)
 
     def _new_namer(self, last_day: LastDay | None) -> Puffs | SteadySmell:
-        if self.model.card.signal.has_onsets:
-            return Puffs(self.model)
-        return SteadySmell(self.model, self.zeroing, last_day)
+        if isinstance(self._path, PuffPath):
+            return Puffs(self.model, self._path)
+        namer = SteadySmell(self.model, self.zeroing, last_day)
+        if self._day:
+            namer.begin_day(self._day)
+        return namer
 
     def _events(self, steps: Sequence[Step]) -> list[Event]:
         events: list[Event] = []
@@ -221,12 +239,24 @@ class Monitor:
     def _take_over(self, model: Model) -> Event:
         self.model = model
         self._next_model = None
-        self._path.change_settings(model.card.signal)
+        if model.card.signal.framing == self._path.settings.framing:
+            self._path.change_settings(model.card.signal)
+        else:
+            self._path = path_for(model.card.signal, self._path.timeline)
         self._drift = DriftIndicator(model.card.signal)
         earlier, self._namer = self._namer, self._new_namer(self._namer.last_day)
         self._namer.take_over_from(earlier)
-        time_s = round(self._path.time_s, 3)
+        time_s = round(self._path.timeline.now_s, 3)
         return ModelSwapped(time_s, model.card.labels, len(model.card.batches))
+
+
+def path_for(
+    signal: SignalSettings, timeline: Timeline | None = None, clean_air: Sequence[CleanAir] = ()
+) -> PuffPath | SteadyPath:
+    timeline = timeline or Timeline()
+    return (
+        PuffPath(signal, timeline, clean_air) if signal.has_onsets else SteadyPath(signal, timeline)
+    )
 
 
 class Follower(Protocol[T]):
@@ -244,11 +274,16 @@ def play(recording: Recording, follower: Follower[T]) -> list[T]:
     return results + follower.finish()
 
 
-def predict(model: Model, recording: Recording, clean_verdicts: bool = False) -> list[Event]:
+def predict(
+    model: Model, recording: Recording, clean_verdicts: bool = False, day: date | None = None
+) -> list[Event]:
     """A recording's events, from a fresh start."""
     if model.card.signal.rate_hz and recording.times_s is None:
         raise EdgegasError(f"{recording.source}: it has no times; give its rate with --rate.")
-    return play(recording, Monitor(model, clean_verdicts=clean_verdicts))
+    monitor = Monitor(model, clean_verdicts=clean_verdicts)
+    if day:
+        monitor.set_day(day)
+    return play(recording, monitor)
 
 
 def _loaded(model: str | PathLike[str] | Model) -> Model:

@@ -6,7 +6,7 @@ from typing import Any
 
 from edgegas._kernel import ffi, lib
 
-__all__ = ["Fields", "ffi", "fields_of", "in_ms", "lib", "new", "reason_name"]
+__all__ = ["Fields", "ffi", "fields_of", "in_ms", "lib", "new", "reason_name", "state_name"]
 
 Fields = Mapping[str, Any]
 """A struct's values. That of a pointer is a sequence, a text or None."""
@@ -33,6 +33,10 @@ def in_ms(seconds: float) -> int:
 @cache
 def reason_name(reason: int) -> Any:
     return ffi.string(lib.eg_reason_name(reason)).decode() if reason else None
+
+
+def state_name(state: int) -> Any:
+    return ffi.string(lib.eg_state_name(state)).decode()
 
 
 def _converted(kind: Any, value: Any, arrays: list[Any]) -> Any:

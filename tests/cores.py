@@ -110,7 +110,7 @@ def recordings_in(folder, model):
 
 
 def agreement(model, recordings, replays):
-    """The share of windows that have the same state, name and reason, and how many there are."""
+    """The share of windows that have the same state and verdict, and how many there are."""
     same = []
     for recording, given in zip(recordings, replays, strict=True):
         events = predict(model, recording, clean_verdicts=True)
@@ -131,5 +131,5 @@ def _standing(events, times_s):
             if event["event"] == "state":
                 state = event["state"], event["reason"]
             elif event["event"] == "verdict" and event["time_s"] > time_s - 0.01:
-                verdict = event["gas"], event["reason"], event["amount_reason"]
+                verdict = event["gas"], event["reason"], event["candidates"], event["amount_reason"]
         yield state, verdict

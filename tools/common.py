@@ -108,6 +108,8 @@ def first_finals(events, files):
 def likeliest(verdict):
     if verdict is None or verdict["reason"] == "too_short":
         return None
+    if verdict["candidates"]:
+        return verdict["candidates"][0]
     return max(verdict["probabilities"], key=verdict["probabilities"].get)
 
 

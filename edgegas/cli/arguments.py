@@ -142,8 +142,8 @@ def add_reading(parser: ArgumentParser) -> None:
         "--where",
         type=condition,
         action="append",
-        metavar="COLUMN=VALUE",
-        help="keep only such rows",
+        metavar="COLUMN=A,B",
+        help="keep only the rows with one of these values",
     )
     add("--rate", type=positive, metavar="HZ", help="samples a second, where there are no times")
     add(

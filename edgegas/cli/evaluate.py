@@ -5,6 +5,7 @@ from edgegas.atomic import require_writable
 from edgegas.cli import arguments
 from edgegas.cli.output import say, show_json, show_score, write_report
 from edgegas.extras import require_extra
+from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
 
 
@@ -45,7 +46,9 @@ def main(args: Namespace) -> None:
         from edgegas.training.report.page import score_report
 
         title = f"{args.model.name} on {args.data.resolve().name}"
-        write_report(args.report, score_report(title, score, data.notes))
+        write_report(
+            args.report, score_report(title, score, data.notes, ModelFile.read(args.model))
+        )
     if args.json:
         scores = {**score.summary(), **score.details()}
         show_json({"event": "evaluated", "model": str(args.model), "trained_on": seen, **scores})

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 
 _ON_AN_AVR = "An AVR keeps the tables in RAM too, and needs about {:.1f} kB of it; a Mega has 8."
+_ONE_SITTING = (
+    "This model knows one sitting, and a board knows no date. On another day it may give wrong "
+    "names, so record a second sitting before you rely on it."
+)
 _UNKNOWN_HEATER = (
     "The recordings do not give their heater profile, and their pace is not that of HP-354. "
     "For a BME68x on our driver, export again with --heater-profile and --duty-cycle."
@@ -69,6 +73,8 @@ def main(args: Namespace) -> None:
         say(f"Kept as you changed them, so see that they suit this model: {', '.join(kept)}.")
     if card.expected.channels.is_scan and not (wiring.is_bme68x or wiring.is_cycled):
         say(_UNKNOWN_HEATER)
+    if card.only_days:
+        say(_ONE_SITTING)
     size = budget.size_of(small.fields)
     if args.json:
         facts = {"output": str(args.output), "target": args.target, "units": units}

@@ -100,6 +100,7 @@ def _write_report(args: Namespace, score: "Score", learned: Learned) -> None:
         from edgegas.training.report.page import score_report
 
         title = f"Training on {args.data.resolve().name}"
-        write_report(args.report, score_report(title, score, learned.notes))
+        model = ModelFile.read(args.output or args.model)
+        write_report(args.report, score_report(title, score, learned.notes, model))
     except (EdgegasError, OSError) as error:
         say(f"There is no report: {error}")

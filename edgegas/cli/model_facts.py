@@ -3,6 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from msgspec import to_builtins
+
 from edgegas.cli.output import counted, listed
 from edgegas.model.card import Card
 from edgegas.terminal.words import NO_NAMES
@@ -40,7 +42,8 @@ def facts(card: Card) -> dict[str, Any]:
         "gives_no_names": card.gives_no_names,
         "renames": dict(card.renames),
         "batches": [
-            {k: v for k, v in asdict(b).items() if k not in _BY_FINGERPRINT} for b in card.batches
+            {k: v for k, v in to_builtins(b).items() if k not in _BY_FINGERPRINT}
+            for b in card.batches
         ],
     }
 
@@ -69,6 +72,8 @@ def lines(card: Card) -> list[str]:
         )
     if card.renames:
         text.append(f"  renames  {', '.join(f'{old} to {new}' for old, new in card.renames)}")
+    if recipe.only_taught:
+        text.append("It takes every smell for one that it was taught (--only-taught).")
     if card.gives_no_names:
         text.append(NO_NAMES)
     text.append("Stages, and each part's share of a verdict")

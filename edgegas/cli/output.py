@@ -57,6 +57,7 @@ def show_score(score: "Score") -> None:
             f"  {own['count']:9,}  {own['right']:5.0%}  {own['wrong']:5.0%}  {own['none']:7.0%}  "
             f"{own['clean']:12.0%}  {label}"
         )
+    show(*(f"  {sentence}" for sentence in score.asides))
     if score.false_alarms and not score.card.gives_no_names:
         show(f"  {score.false_alarms}")
     if score.unknown:

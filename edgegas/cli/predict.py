@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from edgegas.cli import arguments
 from edgegas.cli.output import complaint, say, show
+from edgegas.datasets.labelled import day_of
 from edgegas.errors import EdgegasError
 from edgegas.events import Event, State, Verdict
 from edgegas.live.outputs.lines import json_line
@@ -26,7 +27,7 @@ def main(args: Namespace) -> int:
     for source in args.files:
         try:
             for recording in read_recordings(source, options):
-                events = predict(model, recording)
+                events = predict(model, recording, day=day_of(recording))
                 if args.json:
                     lines = [json_line(event, source, recording.sensor) for event in events]
                     print(

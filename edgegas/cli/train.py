@@ -16,8 +16,8 @@ from edgegas.cli.output import (
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.extras import require_extra
 from edgegas.memory import release_freed_memory
-from edgegas.model.card import Choices
-from edgegas.model.file import digest_on_disk
+from edgegas.model.card import Choices, Classifier
+from edgegas.model.file import ModelFile, digest_on_disk
 from edgegas.model.versions import replace_model, require_replaceable
 
 
@@ -46,6 +46,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         choices=["exposure", "continuous"],
         help="default: exposure, if the recordings show onsets",
     )
+    add(
+        "--only-taught",
+        action="store_true",
+        help="no other smell can reach the sensor, so name the nearest one",
+    )
     arguments.add_folds(parser, default=4)
     add("--report", type=arguments.html_file, metavar="FILE.html", help="write a report")
     arguments.add_json(parser)
@@ -72,7 +77,8 @@ def main(args: Namespace) -> None:
         say(
             f"Ambient, and never used to pick a gas: {', '.join(c.name for c in channels.ambient)}."
         )
-    choices = Choices(args.recipe, args.classifier or ("rf" if args.recipe == "paper" else "ridge"))
+    classifier: Classifier = args.classifier or ("rf" if args.recipe == "paper" else "ridge")
+    choices = Choices(args.recipe, classifier, only_taught=args.only_taught)
     window = args.window and train.Length(*args.window)
     plan = train.Plan(choices, args.framing, window, args.folds)
     with progress(as_json=False) as step:
@@ -86,7 +92,9 @@ def main(args: Namespace) -> None:
         from edgegas.training.report.page import score_report
 
         title, notes = f"Training on {args.data.resolve().name}", data.notes + trained.notes
-        write_report(args.report, score_report(title, trained.score, notes))
+        write_report(
+            args.report, score_report(title, trained.score, notes, ModelFile.read(args.output))
+        )
 
     signal = trained.card.signal
     windows = trained.window_counts

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from pathlib import PurePath
 
 from edgegas.samples.frames import Recording
 from edgegas.samples.labels import folder_name, label_key
@@ -61,6 +62,15 @@ class Labelled:
     def source(self) -> str:
         """How a model's stored windows say which recording they are of."""
         return f"{self.name}#{self.recording.opening}"
+
+
+def day_of(recording: Recording) -> date | None:
+    """For a file by itself: from its own name or its folder's, or else from what it holds."""
+    if named := _date_in(" ".join(PurePath(recording.source).parts[-2:])):
+        return named
+    if recording.about:
+        return date.fromtimestamp(recording.about.began_utc_s)
+    return recording.started.date() if recording.started else None
 
 
 def _date_in(name: str) -> date | None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from datetime import date
 
 from edgegas.board.link import Outage
 from edgegas.errors import EdgegasError, TooSlowError
@@ -96,6 +97,7 @@ class Loop:
         self.outbox.send(block, self._status)
         if not (self._monitor and self._gate.admits(block, self._monitor.model.card.signal)):
             return
+        self._monitor.set_day(date.today())
         try:
             self._publish(self._monitor.feed_block(block))
             self._too_slow.end()
@@ -195,5 +197,6 @@ class Loop:
             memory=monitor.memory,
             baseline=monitor.baseline,
             resting_s=monitor.resting_s,
+            window=monitor.latest_window,
             settled_levels=None if levels is None else tuple(levels.tolist()),
         )

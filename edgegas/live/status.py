@@ -8,6 +8,7 @@ from edgegas.events import Drift, Event, ModelSwapped, Rezero, State, Verdict
 from edgegas.model.card import Card
 from edgegas.model.zeroing import Zeroing
 from edgegas.monitor import Memory
+from edgegas.signal.window import Window
 
 _IN_GAS = ("exposed", "recovering")
 
@@ -32,6 +33,8 @@ class Status:
     baseline: tuple[float, ...] | None = None
     resting_s: float = 0
     """How long a smell that stays has been level, and most like clean air."""
+    window: Window | None = None
+    """The latest that could be trusted, as the model saw it."""
     settled_levels: tuple[float, ...] | None = None
     """What a re-zero would take for clean air."""
     skipped: Mapping[str, int] = field(default_factory=dict)
@@ -77,7 +80,8 @@ class Status:
 
     def _verdict_for(self, labels: tuple[str, ...]) -> Verdict | None:
         """A name that the new model does not have cannot stand."""
-        return self.verdict if self.verdict and self.verdict.likeliest in labels else None
+        said = {self.verdict.likeliest, *self.verdict.candidates} if self.verdict else set()
+        return self.verdict if said <= set(labels) else None
 
     def _continues_exposure(self, new: State) -> bool:
         has_risen_again = new.state == "exposed" and self.state.state == "recovering"

@@ -81,7 +81,9 @@ class Studio:
         # A label that has recordings keeps their spelling, so that new takes join them.
         in_use = {*known.model_labels, *(item.label for item in known.items)}
         labels = [spelt if (spelt := known.spelt(n)) in in_use else n for n in plan.labels]
-        wishes = Plan(plan.stays, tuple(dict.fromkeys(labels)), plan.seconds)
+        wishes = Plan(
+            plan.stays, tuple(dict.fromkeys(labels)), plan.seconds, only_taught=plan.only_taught
+        )
         self._folder.keep_plan(wishes.for_the_sensor_of(earlier) if earlier else wishes)
         self._recordings.revision += 1
 

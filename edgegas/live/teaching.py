@@ -3,6 +3,7 @@
 It is an output of the live loop, whose messages it hands to the history.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 from edgegas.errors import EdgegasError
@@ -13,6 +14,7 @@ from edgegas.live.history.upgrade import bring_over
 from edgegas.live.learner import Learner
 from edgegas.live.loop import Loop
 from edgegas.live.messages import Heartbeat, Message
+from edgegas.live.status import Status
 from edgegas.live.studio import Studio
 from edgegas.project.folder import Folder
 from edgegas.project.goals import Goal
@@ -81,6 +83,14 @@ class Teaching:
         if any(item.path == path for item in known.items):
             self._require_not_learning()
         self.labeller.label(path, typed, known)
+
+    def label_present(self, typed: Typed, status: Status) -> dict[str, str]:
+        """Labels the recording of the verdict that the page shows. Says which, for an undo."""
+        known = self.learner.inventory()
+        path = self.labeller.latest_like(status.verdict, known)
+        typed = replace(typed, label=known.called_now(typed.label))
+        self.labeller.label(path, typed, known)
+        return {"name": path.name, "label": typed.label}
 
     def discard(self, name: str) -> None:
         self._require_not_learning()

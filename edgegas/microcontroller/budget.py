@@ -36,7 +36,7 @@ class Size(NamedTuple):
 
 def size_of(fields: Fields) -> Size:
     """Takes those of an `eg_model`."""
-    numbers = lib.eg_nose_memory(new("eg_model", fields)) + len(fields["channels"])
+    numbers = lib.eg_nose_memory(new("eg_model", fields)) + len(fields["channel_names"])
     flash = _CODE_BYTES + _stored_bytes(ffi.typeof("eg_model *"), [fields])
     return Size(flash, _FIXED_RAM_BYTES + _WORD_BYTES * numbers)
 

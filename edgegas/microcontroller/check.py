@@ -69,7 +69,7 @@ def check_fields(small: SmallModel) -> Fields:
 
 def _passes(model: Any, check: Any) -> bool:
     memory = ffi.new("double[]", lib.eg_nose_memory(model))
-    nose, repeats = ffi.new("eg_nose *"), ffi.new("uint32_t[]", model.settling.channels)
+    nose, repeats = ffi.new("eg_nose *"), ffi.new("uint32_t[]", model.smell.judge.channels)
     lib.eg_nose_begin(nose, model, memory, repeats, ffi.NULL, ffi.NULL)
     return bool(lib.eg_nose_check(nose, check))
 
@@ -88,7 +88,7 @@ def _stretches(small: SmallModel, frame_ms: int) -> Iterator[Fields]:
             "hold": max(round(float(np.median(2 * spread / step))), 1),
             "count": windows * signal.window,
         }
-    unbridged = small.fields["bridged_ms"] // frame_ms + 2
+    unbridged = int(small.fields["framer"]["bridged_ms"] // frame_ms) + 2
     yield {"frames": [math.nan] * 2 * width, "hold": 1, "count": unbridged}
 
 

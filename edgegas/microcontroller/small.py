@@ -2,7 +2,6 @@
 
 import zlib
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
@@ -18,11 +17,8 @@ from edgegas.model.file import pack
 from edgegas.model.inference import Model
 from edgegas.model.steady import smell_fields
 from edgegas.model.zeroing import shift_of
-from edgegas.native import Fields, in_ms
-from edgegas.signal.continuous import settling_fields, spike_limit
-from edgegas.signal.health import channel_fields, pace_fields
-from edgegas.signal.resample import Resampler
-from edgegas.signal.settings import SignalSettings
+from edgegas.native import Fields
+from edgegas.signal.continuous import framer_fields
 from edgegas.training.amounts.regression import Regression
 from edgegas.training.export.graph import Graph
 from edgegas.training.export.model import assemble
@@ -31,9 +27,6 @@ from edgegas.training.export.regression import add_amounts
 from edgegas.training.export.stage import Branch
 from edgegas.training.fit.density import DEGREES_OF_FREEDOM, Density, StudentT
 from edgegas.training.fit.novelty import Likelihood
-
-_MOST_PER_MS = 1_000_000
-"""Of a rate's fraction. It is then right to a millionth, and the C's sums fit in 32 bits."""
 
 
 @dataclass(frozen=True)
@@ -87,13 +80,7 @@ def model_fields(
         "labels": card.labels,
         "channel_names": [channel.name for channel in signal.channels],
         "knows_one_gas": card.knows_one_gas,
-        "channels": channel_fields(signal),
-        **_rate_fields(signal),
-        "bridged_ms": in_ms(Resampler(signal.rate_hz, signal.longest_pause_s).bridged_s),
-        "pace": signal.scans and [pace_fields(signal.scans)],
-        "window": signal.window,
-        "spike_limit": spike_limit(signal),
-        "settling": settling_fields(signal),
+        "framer": framer_fields(signal),
         "smell": smell_fields(card),
         "shift": None if shift is None else shift.tolist(),
         "network": _network_fields(network, likelihood),
@@ -114,14 +101,6 @@ def _rounded(students: StudentT) -> StudentT:
     """So that the ONNX file has the very numbers that the C has."""
     whiteners = [Table.of(whitener).matrix for whitener in students.whiteners]
     return replace(students, whiteners=np.array(whiteners, np.float32))
-
-
-def _rate_fields(signal: SignalSettings) -> Fields:
-    if not signal.rate_hz or signal.longest_pause_s:
-        return {}
-    period_ms = Fraction(1000 / signal.rate_hz)
-    period_ms = period_ms.limit_denominator(max(_MOST_PER_MS // period_ms, 1))
-    return {"frames": period_ms.denominator, "per_ms": period_ms.numerator}
 
 
 def _table_fields(table: Table) -> Fields:

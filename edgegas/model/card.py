@@ -1,6 +1,7 @@
 """Everything in a model file but its graph and its store. docs/model-format.md specifies it."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from typing import Annotated, Literal
 
@@ -17,6 +18,8 @@ from edgegas.samples.quantity import Quantity
 from edgegas.signal.settings import SignalSettings
 
 FORMAT_VERSION = 4
+ALWAYS_A_CANDIDATE = 1 / 8
+"""A label this probable is listed, however well the held-out sittings went. They are few."""
 
 RecipeName = Literal["auto", "paper"]
 Classifier = Literal["ridge", "rf", "lr", "ensemble"]
@@ -31,6 +34,8 @@ class Choices:
     """`ensemble` is the ensemble alone."""
     dimensions: int = 2
     pre_aging: int = 0
+    only_taught: bool = False
+    """No other smell can reach the sensor, so a gas need not pass the test for strangers."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +131,8 @@ class Batch:
     """The labels for which newer batches have taken its place."""
     recorded_utc_s: dict[str, float] = field(default_factory=dict)
     """For each label that it taught, the latest that its newest recording can have ended."""
+    sitting_days: tuple[date, ...] = ()
+    """If none of its labels has two sittings, the days on which it was recorded."""
 
     @property
     def gain(self) -> str | None:
@@ -154,6 +161,11 @@ class Card:
     reservoir: Reservoir
     stages: tuple[Stage, ...]
     certainty: Certainty
+    least_candidate: float = ALWAYS_A_CANDIDATE
+    """The probability from which a label is a candidate."""
+    usual_anomaly_of_air: float = 0
+    usual_anomaly_of_gas: float = 0
+    """For a continuous model, what another sitting or specimen may show. That much is no drift."""
     known_levels: KnownLevels | None = None
     """For a continuous model whose graph has no density."""
     label_levels: tuple[LabelLevels, ...] = ()
@@ -192,6 +204,18 @@ class Card:
     def knows_one_gas(self) -> bool:
         """Then training cannot show that it tells gases apart."""
         return len(set(self.labels) - {self.clean_label}) == 1
+
+    @cached_property
+    def only_days(self) -> frozenset[date]:
+        """Those of a model of smells that stay in which no gas has had a second sitting."""
+        if self.signal.has_onsets or not self.steadies:
+            return frozenset()
+        days_of: dict[str, tuple[date, ...]] = {}
+        for batch in self.batches:
+            days, gases = batch.sitting_days, batch.counts.keys() - {self.clean_label}
+            if any(not days or days_of.setdefault(gas, days) != days for gas in gases):
+                return frozenset()
+        return frozenset(day for days in days_of.values() for day in days)
 
     @property
     def clean_levels(self) -> Floats | None:

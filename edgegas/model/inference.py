@@ -1,6 +1,8 @@
 """A model in memory: windows to probabilities, novelty and amounts."""
 
 import os
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +60,12 @@ class Model:
     @classmethod
     def from_bytes(cls, data: bytes, name: str = "the model") -> "Model":
         return cls(ModelFile(data, name))
+
+    def with_only_taught(self, only_taught: bool) -> "Model":
+        """That changes only what is made of the graph's answers."""
+        other = copy(self)
+        other.card = replace(self.card, recipe=replace(self.card.recipe, only_taught=only_taught))
+        return other
 
     @property
     def width(self) -> int:

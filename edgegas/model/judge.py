@@ -67,13 +67,17 @@ class Judge:
     def __call__(self, window: Window, inference: Inference) -> Judgement:
         card, number, shares = self._card, stage_of(window, self._card), inference.probabilities
         if number < 0:
-            return Judgement(verdict_on(window, card, shares, 0, "too_short"), math.nan, window)
-        own = judged(self._stages[number], window, inference, card.signal.rules)
+            verdict = verdict_on(window, card, shares, ffi.new("eg_candidates *"), "too_short")
+            return Judgement(verdict, math.nan, window)
+        judge = self._stages[number]
+        own = judged(judge, window, inference, card.signal.rules)
         doubt = reason_name(own.doubt)
         if doubt is None and _is_incomplete(card, number, window):
             doubt = _doubt_of_incomplete(self._model, number, window, shares, own)
-        verdict = verdict_on(window, card, shares, own.likeliest, doubt)
-        return Judgement(verdict, own.anomaly, window)
+        listed, gas = ffi.new("eg_candidates *"), lib.EG_NO_LABEL if doubt else own.likeliest
+        own.probabilities = belief = ffi.new("double[]", shares)
+        lib.eg_list_candidates(judge, ffi.addressof(own), gas, belief, listed)
+        return Judgement(verdict_on(window, card, shares, listed, doubt), own.anomaly, window)
 
 
 def judged(judge: Any, window: Window, inference: Inference, rules: Rules) -> Any:
@@ -96,22 +100,27 @@ def judge_fields(card: Card, stage: int) -> Fields:
         "labels": len(card.labels),
         "clean": card.labels.index(card.clean_label) if card.clean_label else lib.EG_NO_LABEL,
         "gives_no_names": card.gives_no_names,
+        "only_taught": card.recipe.only_taught,
+        "least_candidate": card.least_candidate,
         "lowest": [level for own in card.label_levels for level in own.lowest] or None,
         "highest": [level for own in card.label_levels for level in own.highest] or None,
     }
 
 
 def verdict_on(
-    window: Window, card: Card, probabilities: list[float], label: int, doubt: Doubt | None
+    window: Window, card: Card, probabilities: list[float], listed: Any, doubt: Doubt | None
 ) -> Verdict:
+    """`listed` is an `eg_candidates`. With no doubt, it holds the name alone."""
+    candidates = tuple(card.labels[label] for label in listed.labels[0 : listed.count])
     return Verdict(
         time_s=round(window.time_s, 3),
         onset_s=window.onset_s and round(window.onset_s, 3),
         final=window.final,
-        gas=None if doubt else card.labels[label],
+        gas=None if doubt else candidates[0],
         reason=doubt,
         probabilities=dict(zip(card.labels, probabilities, strict=True)),
         as_gas=card.knows_one_gas,
+        candidates=candidates,
     )
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from operator import sub
 
 import numpy as np
@@ -15,9 +16,8 @@ from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
 from edgegas.model.judge import DECIMALS, Inference, Judgement, infer_all, judge_fields, verdict_on
 from edgegas.model.zeroing import Zeroing, air_of, levels_of, shift_of, todays_air
-from edgegas.native import Fields, ffi, in_ms, lib, new, reason_name
+from edgegas.native import Fields, ffi, in_ms, lib, new, reason_name, state_name
 from edgegas.samples.about import Air
-from edgegas.signal.path import SignalPath
 from edgegas.signal.slow_rise import Lows
 from edgegas.signal.window import Window
 
@@ -49,6 +49,7 @@ class SteadySmell:
         lib.eg_smell_begin(self._smell, self._settings, self._memory)
         self._rest: tuple[float, list[float]] | None = None  # when it began, and its levels
         self.resting_s = 0.0
+        self.latest: Window | None = None
         if last_day:
             self._carry_on_from(last_day)
 
@@ -67,10 +68,14 @@ class SteadySmell:
             if self._has_the_air_of(earlier):
                 self._smell.clean_air = earlier._smell.clean_air
 
-    def present_air(self, path: SignalPath) -> tuple[Floats | None, bool]:
+    def present_air(self) -> tuple[Floats | None, bool]:
         air = self._smell.recent_air
         levels = np.array(ffi.unpack(air.levels, air.channels)) if air.count else None
         return levels, self._smell.reads_as_gas
+
+    def begin_day(self, day: date) -> None:
+        days = self._card.only_days
+        self._smell.awaits_air = bool(days) and day not in days
 
     def rezero(self, zeroing: Zeroing) -> None:
         self._zeroing, self._shift = zeroing, shift_of(self._card, zeroing)
@@ -78,7 +83,7 @@ class SteadySmell:
 
     def admits(self, state: State) -> bool:
         lib.eg_smell_interrupt(self._smell)
-        self._rest, self.resting_s = None, 0.0
+        self._rest, self.resting_s, self.latest = None, 0.0, None
         return True
 
     def infer(self, windows: Sequence[Window]) -> Iterator[Sequence[Inference]]:
@@ -102,18 +107,18 @@ class SteadySmell:
             given,
         )
         own, doubt = answer.own, reason_name(answer.doubt)
+        self.latest = shifted if answer.candidates.count else None
         self._follow_rest(window.time_s, levels, own.likeliest == self._settings.judge.clean)
         probabilities = inferences[-1].probabilities
         if own.is_blended:
             probabilities = [round(p, DECIMALS) for p in smell.blend[0 : len(probabilities)]]
-        verdict = verdict_on(window, self._card, probabilities, answer.gas, doubt)
+        verdict = verdict_on(window, self._card, probabilities, answer.candidates, doubt)
         events: list[Event] = []
         if answer.is_news:
-            state = ffi.string(lib.eg_state_name(smell.state)).decode()
-            events.append(State(verdict.time_s, state, reason_name(smell.reason)))
+            events.append(State(verdict.time_s, state_name(smell.state), reason_name(smell.reason)))
         events.append(with_amount(Judgement(verdict, own.anomaly, shifted), self._model, drift))
         if answer.counts_for_drift:
-            events += drift.add(window, own.anomaly)
+            events += drift.add(window, answer.drift_anomaly)
         return events
 
     def _has_the_air_of(self, other: "SteadySmell") -> bool:
@@ -149,6 +154,8 @@ def smell_fields(card: Card) -> Fields:
     fields = {
         "judge": judge_fields(card, -1),
         "steadies": card.steadies,
+        "usual_anomaly_of_air": card.usual_anomaly_of_air,
+        "usual_anomaly_of_gas": card.usual_anomaly_of_gas,
         "window_ms": in_ms(signal.window_s),
         "cycle_windows": cycle_windows,
         "zeroing_cycles": math.ceil(rules.zeroing_s / (cycle_windows * signal.window_s)),

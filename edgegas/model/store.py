@@ -28,6 +28,11 @@ class Example:
     """For a smell that stays, the levels of the clean air of its time. None is the model's own."""
 
     @property
+    def occasion(self) -> str:
+        """Its group, but for the number of the part that a label's only record was cut into."""
+        return self.group.rpartition("/")[0]
+
+    @property
     def recording(self) -> str:
         """The name that its recording had."""
         return self.source.rpartition("#")[0]

@@ -54,6 +54,8 @@ class Inventory:
         self.options = ReadOptions(modulated=bool(plan and plan.modulated))
         self.options = self.options.expecting(card.expected) if card else self.options
         self.stays = not card.signal.has_onsets if card else plan.stays if plan else None
+        self.only_taught = plan.only_taught if plan else bool(card and card.recipe.only_taught)
+        """What the next model is to assume."""
         self.model_labels = list(dict.fromkeys(map(self._renamed, card.labels if card else ())))
         remembered = [(old, self._renamed(new)) for old, new in (card.renames if card else ())]
         self.aliases = tuple(pair for pair in remembered if pair[0] != pair[1])
@@ -78,6 +80,10 @@ class Inventory:
         label = Labelling(renames=self.aliases).renamed(label)
         return self._spellings.get(label_key(label), label)
 
+    def called_now(self, label: str) -> str:
+        """One of the model's labels, after any renaming."""
+        return self.spelt(self._renamed(label))
+
     def of(self, *standings: Standing) -> list[Item]:
         return [item for item in self.items if item.standing in standings]
 
@@ -101,7 +107,9 @@ class Inventory:
     def must_retrain(self) -> bool:
         """A batch can only be added. It takes nothing back, and is only one batch."""
         is_one_batch = len({item.listed_batch for item in self.of("new")}) <= 1
-        return bool(self.renames or self.of("changed") or self.discarded or not is_one_batch)
+        is_replanned = self.card and self.card.recipe.only_taught != self.only_taught
+        takes_back = self.renames or self.of("changed") or self.discarded
+        return bool(takes_back or is_replanned or not is_one_batch)
 
     def problem_with(self, contents: Contents) -> str | None:
         """Why a recording is of no use under any label."""

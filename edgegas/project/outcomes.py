@@ -46,6 +46,7 @@ class Trained(Struct, tag="trained", tag_field="event", frozen=True):
     warnings: tuple[str, ...]
     advice: tuple[str, ...]
     notes: tuple[str, ...]
+    asides: tuple[str, ...] = ()
 
 
 class Learned(Struct, tag="learned", tag_field="event", frozen=True):

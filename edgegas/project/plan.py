@@ -26,6 +26,8 @@ class Plan:
     channels: tuple[str, ...] = ()
     modulated: bool = False
     """These three are of the sensor that made the recordings."""
+    only_taught: bool = False
+    """No other smell can reach the sensor."""
 
     @property
     def clean_label(self) -> str | None:
@@ -55,7 +57,9 @@ class Plan:
         )
 
     def for_the_sensor_of(self, other: "Plan") -> "Plan":
-        return replace(other, stays=self.stays, labels=self.labels, seconds=self.seconds)
+        return replace(
+            self, heater=other.heater, channels=other.channels, modulated=other.modulated
+        )
 
     def with_renamed(self, old: str, new: str) -> "Plan":
         labels = (new if label_key(label) == label_key(old) else label for label in self.labels)

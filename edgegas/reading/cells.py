@@ -117,3 +117,17 @@ def numbers(cells: Sequence[str], mark: str, unit: str | None = None) -> tuple[F
             same = units.dimension(cell_unit) == units.dimension(unit)
             values[i] *= units.factor(cell_unit, unit) if same else 1
     return values, is_text
+
+
+def is_same(value: str, cell: str) -> bool:
+    if cell.strip().casefold() == value.strip().casefold():
+        return True
+    try:
+        return float(cell) == float(value)
+    except ValueError:
+        return False
+
+
+def is_among(values: str, cell: str) -> bool:
+    """`values` has commas between them, or is one value that holds a comma."""
+    return any(is_same(value, cell) for value in (values, *filter(str.strip, values.split(","))))

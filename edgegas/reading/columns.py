@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgegas.errors import EdgegasError
-from edgegas.reading import bosch, names, roles
+from edgegas.reading import bosch, cells, names, roles
 from edgegas.reading.head import Head
 from edgegas.reading.options import ALL_COLUMNS, ReadOptions
 from edgegas.reading.questions import Questions
@@ -53,10 +53,12 @@ class Columns:
 def choose_columns(head: Head, options: ReadOptions, questions: Questions) -> Columns:
     where = _filters(head, options)
     filtered = [column for column, _ in where]
+    # Rows with one of several values may still be several sensors, steps or series.
+    settled = [column for column, value in where if not _lists_several(head, column, value)]
     times = time_columns(head, options)
     label = head.find(options.label_column) if options.label_column else None
-    step = _step_column(head, options, filtered)
-    sensor = next((i for i in head.named(names.KIT_SENSOR) if i not in filtered), None)
+    step = _step_column(head, options, settled)
+    sensor = next((i for i in head.named(names.KIT_SENSOR) if i not in settled), None)
     amount = _amount_column(head, options)
     amount_unit = None if amount is None else next(iter(head.named(names.UNIT)), None)
     taken = {*times, *filtered, label, amount, amount_unit, step, sensor}
@@ -64,7 +66,8 @@ def choose_columns(head: Head, options: ReadOptions, questions: Questions) -> Co
     marked = [head.find(name) for name in names.split_list(head.names, options.ambient_columns)]
     marked = marked or _trained_ambient(head, options.expected)
     ambient = [i for i in head.of_kind("number") if i in marked or roles.is_ambient(head, i)]
-    series = [i for i in _series_columns(head) if i not in taken]
+    mixed = {*filtered} - {*settled, label, step, sensor}
+    series = [i for i in _series_columns(head) if i not in taken - mixed]
     candidates = reading_columns(head, {*taken, *ambient, *series}) or [
         i for i in series if head.kinds[i] == "number"
     ]
@@ -127,6 +130,12 @@ def _filters(head: Head, options: ReadOptions) -> list[tuple[int, str]]:
         remembered = (text.partition("=")[::2] for text in options.expected.where)
         tests = [(name, value) for name, value in remembered if head.matches(name)]
     return [(head.find(name), value.strip()) for name, value in tests]
+
+
+def _lists_several(head: Head, column: int, value: str) -> bool:
+    return "," in value and not any(
+        cells.is_same(value, cell) for cell in set(head.columns[column])
+    )
 
 
 def _amount_column(head: Head, options: ReadOptions) -> int | None:

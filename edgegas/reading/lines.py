@@ -169,7 +169,7 @@ class LineReader:
         column = next(iter(head.named(names.PROFILE)), None)
         if column is None or columns.step is None:
             return {}
-        if chosen := dict(columns.where).get(column):
+        if (chosen := dict(columns.where).get(column)) and "," not in chosen:
             return {ONLY_SENSOR: chosen}
         if columns.sensor is None:
             return {ONLY_SENSOR: head.columns[column][-1].strip()}

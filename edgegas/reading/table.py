@@ -125,7 +125,9 @@ class Table:
         self, rows: list[Row], lines: Ints, skipped: Counter[str]
     ) -> tuple[list[Row], Ints]:
         """The rows that pass `--where`, and that their sensor calls valid."""
-        filters: list[Test] = [(c, partial(_is_same, value)) for c, value in self._columns.where]
+        filters: list[Test] = [
+            (c, partial(cells.is_among, value)) for c, value in self._columns.where
+        ]
         causes = ["other series"] * len(filters) + ["invalid status"] * len(self._columns.validity)
         for (column, passes), cause in zip(filters + self._columns.validity, causes, strict=True):
             verdicts = {cell: passes(cell) for cell in {row[column] for row in rows}}
@@ -169,12 +171,3 @@ class Table:
             texts = [row[times[-1]] and " ".join(row[i].strip() for i in times) for row in rows]
             return self.calendar.seconds(texts)
         return self._numbers(rows, times)[0][:, 0]
-
-
-def _is_same(value: str, cell: str) -> bool:
-    if cell.strip().casefold() == value.casefold():
-        return True
-    try:
-        return float(cell) == float(value)
-    except ValueError:
-        return False

@@ -55,6 +55,10 @@ class About:
         """Of an exposure."""
         return (self.verdict or {}).get("onset_s")
 
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        return tuple((self.verdict or {}).get("candidates", ()))
+
     def overlaps(self, other: "About") -> bool:
         """Each run counts its time from 0. Where the runs are not known, the date must tell."""
         is_same_date = (

@@ -51,6 +51,10 @@ BY_URGENCY = (
 """Of several channels' conditions, the first of these is the state."""
 
 
+def interruption(reason: str) -> Condition:
+    return Condition("disconnected" if reason == "disconnected" else "fault", reason)
+
+
 class Announcer:
     """Turns the condition of each moment into state events, so that a flickering fault is one."""
 
@@ -63,12 +67,12 @@ class Announcer:
     def is_in_fault(self) -> bool:
         return self.condition is not None and self.condition.state == "fault"
 
-    def announce(self, time_s: float, condition: Condition | None) -> list[State]:
-        """A state event, if the condition is news. None means that the verdicts tell the state."""
+    def announce(self, time_s: float, condition: Condition) -> list[State]:
+        """A state event, if the condition is news."""
         if condition == self.condition:
             return []
-        is_sensor_fault = condition is not None and condition.reason in _SENSOR_FAULTS
+        is_sensor_fault = condition.reason in _SENSOR_FAULTS
         if not lib.eg_flicker_admits(self._flicker, is_sensor_fault, condition == WARMING_UP):
             return []
         self.condition = EXPOSED if condition == NEW_ONSET else condition
-        return [State(round(time_s, 3), *condition)] if condition else []
+        return [State(round(time_s, 3), *condition)]

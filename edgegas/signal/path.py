@@ -1,13 +1,11 @@
-"""The one causal path from frames to windows, which training and live use share."""
+"""Puffs: the one causal path from frames to windows, which training and live use share."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby, pairwise
 
 import numpy as np
 
 from edgegas.arrays import Floats
-from edgegas.events import State
 from edgegas.samples.frames import Block
 from edgegas.signal.clean_air import CleanAir
 from edgegas.signal.conditions import (
@@ -18,35 +16,30 @@ from edgegas.signal.conditions import (
     SCAN_TIMING,
     Announcer,
     Condition,
+    interruption,
 )
-from edgegas.signal.continuous import ContinuousFramer
 from edgegas.signal.exposure import ExposureFramer
 from edgegas.signal.health import Health, ScanCheck
 from edgegas.signal.resample import Resampler, Run
-from edgegas.signal.settings import ChannelSettings, SignalSettings
+from edgegas.signal.settings import SignalSettings
 from edgegas.signal.timeline import Timeline
-from edgegas.signal.window import Frame, Window
+from edgegas.signal.window import Frame, Step, Window
 
-Step = State | Window
 _SPOILING = {condition.reason for condition in (RAILED, SCAN_TIMING, OTHER_PROFILE)}
 """These faults were under way before they were seen, so they spoil the open window."""
 
 
-class SignalPath:
+class PuffPath:
     """Frames in; changes of state and windows out. It does no I/O and reads no clock."""
 
     def __init__(
-        self,
-        settings: SignalSettings,
-        clean_air: Sequence[CleanAir] = (),
-        origin_s: float | None = None,
+        self, settings: SignalSettings, timeline: Timeline, clean_air: Sequence[CleanAir] = ()
     ) -> None:
         """`clean_air` is what an earlier run knew of each channel."""
-        self._timeline = Timeline(origin_s)
+        self.timeline = timeline
         self._announcer = Announcer()
-        self._usable_s = 0.0  # the time of the latest frame that had every reading
+        self._usable_s = timeline.now_s  # the time of the latest frame that had every reading
         self._levels: Frame = ()
-        self.time_s = 0.0
         self._configure(settings, carried_over(clean_air, settings))
 
     def _configure(self, settings: SignalSettings, clean_air: Sequence[CleanAir]) -> None:
@@ -61,8 +54,7 @@ class SignalPath:
         self._scan_check = ScanCheck(self.settings.scans) if self.settings.scans else None
 
     def _start_framing(self, clean_air: Sequence[CleanAir]) -> None:
-        kind = ExposureFramer if self.settings.has_onsets else ContinuousFramer
-        self._framer: ExposureFramer | ContinuousFramer = kind(self.settings, clean_air)
+        self._framer = ExposureFramer(self.settings, clean_air)
         self._has_frames = False  # since the last break
 
     @property
@@ -98,7 +90,7 @@ class SignalPath:
 
     def feed_block(self, block: Block) -> list[Step]:
         steps = self.interrupt("restart") if block.restarted else []
-        times_s = self._timeline.times_s(len(block.values), block.times_s, self.settings)
+        times_s = self.timeline.times_s(len(block.values), block.times_s, self.settings)
         if self._scan_check is None or block.times_s is None:
             return steps + self._take_frames(times_s, block.values)
         first = 0
@@ -106,7 +98,7 @@ class SignalPath:
             some = slice(first, first + len(list(scans)))
             first = some.stop
             if fault:
-                self.time_s = float(times_s[some.start])
+                self.timeline.now_s = float(times_s[some.start])
                 self._resampler.restart()
                 steps += self._break(fault)
             else:
@@ -116,27 +108,23 @@ class SignalPath:
     def interrupt(self, reason: str) -> list[Step]:
         """No window spans a break: the open one ends, and the baseline settles anew."""
         self._restart_timing()
-        return self._break(
-            Condition("disconnected" if reason == "disconnected" else "fault", reason)
-        )
+        return self._break(interruption(reason))
 
     def finish(self) -> list[Step]:
-        windows = self._framer.close(self.time_s)
+        windows = self._framer.close(self.timeline.now_s)
         self._restart_timing()
         self._start_framing(self.clean_air)
         return [*windows]
 
     def rezero(self) -> list[Step]:
-        """It must be settled. Where only verdicts tell the state, there is nothing to do."""
-        if self._framer.condition is None:
-            return []
-        windows = self._framer.close(self.time_s)
+        """Takes the present level as the baseline. Call it only when `is_settled`."""
+        windows = self._framer.close(self.timeline.now_s)
         self._framer.rezero()
         return [*windows, *self._announce(self._framer.condition)]
 
     def return_to(self, clean_air: Sequence[CleanAir]) -> list[Step]:
         """What was known of clean air earlier. The level is judged anew, as after a start."""
-        windows = self._framer.close(self.time_s)
+        windows = self._framer.close(self.timeline.now_s)
         has_state = self._has_frames and not self._announcer.is_in_fault
         self._start_framing(carried_over(clean_air, self.settings))
         self._has_frames = has_state
@@ -146,22 +134,22 @@ class SignalPath:
         """For another model. If clean air is where it was, nothing restarts."""
         clean_air = carried_over(self.clean_air, settings)
         is_same_air = [air.ceiling for air in clean_air] == [air.ceiling for air in self.clean_air]
-        if is_same_air and _without_ranges(settings) == _without_ranges(self.settings):
+        if is_same_air and settings.without_ranges() == self.settings.without_ranges():
             self.settings = settings
             self._health.expect(settings)
             self._framer.go_by(clean_air)
             return
         self._announcer = Announcer()
-        self._usable_s = self.time_s
+        self._usable_s = self.timeline.now_s
         self._configure(settings, clean_air)
 
     def _break(self, condition: Condition) -> list[Step]:
-        windows = self._framer.close(self.time_s, trusted=condition.reason not in _SPOILING)
+        windows = self._framer.close(self.timeline.now_s, trusted=condition.reason not in _SPOILING)
         self._start_framing(self.clean_air)
         return [*windows, *self._announce(condition)]
 
-    def _announce(self, condition: Condition | None) -> list[Step]:
-        return [*self._announcer.announce(self.time_s, condition)]
+    def _announce(self, condition: Condition) -> list[Step]:
+        return [*self._announcer.announce(self.timeline.now_s, condition)]
 
     def _take_frames(self, times_s: Floats, readings: Floats) -> list[Step]:
         steps: list[Step] = []
@@ -177,7 +165,7 @@ class SignalPath:
         is_reported = self._announcer.is_in_fault and not self._has_frames
         if not len(unbridged) or is_reported:
             return []
-        self.time_s = float(times_s[unbridged[0]])
+        self.timeline.now_s = float(times_s[unbridged[0]])
         frame = readings[unbridged[0]]
         failed = np.flatnonzero(~self.settings.is_usable(frame))
         fault = RAILED if np.isfinite(frame[failed[0]]) else GAP
@@ -202,10 +190,10 @@ class SignalPath:
                 is_in_step = not fault and self._framer.condition == self._announcer.condition
                 count = self._framer.frames_wanted if is_in_step else 1
                 end = min(done + count, frames.stop)
-                self.time_s = times_s[end - 1]
+                self.timeline.now_s = times_s[end - 1]
                 if fault:
                     steps += self._announce(fault)
-                    steps += self._framer.step_in_fault(self.time_s, levels[done])
+                    steps += self._framer.step_in_fault(self.timeline.now_s, levels[done])
                 else:
                     steps += self._take_levels(times_s[done:end], levels[done:end])
                 done = end
@@ -232,18 +220,3 @@ def carried_over(known: Sequence[CleanAir], settings: SignalSettings) -> list[Cl
     if len(known) != len(channels):
         return [CleanAir.as_trained(channel, rules) for channel in channels]
     return [air.for_model(channel, rules) for air, channel in zip(known, channels, strict=True)]
-
-
-def _without_ranges(settings: SignalSettings) -> SignalSettings:
-    def bare(channel: ChannelSettings) -> ChannelSettings:
-        return replace(
-            channel,
-            lowest=0,
-            highest=0,
-            clean_ceiling=None,
-            clean_floor=None,
-            clean_levels=None,
-            noise=0,
-        )
-
-    return replace(settings, channels=tuple(map(bare, settings.channels)))

@@ -15,6 +15,11 @@ _BRIDGED_SAMPLES = 3.5
 """Two lost lines, with room for jitter."""
 
 
+def bridged_s(rate_hz: float, longest_pause_s: float | None) -> float:
+    """A longer time with no frame is a gap."""
+    return longest_pause_s or max(_BRIDGED_S, _BRIDGED_SAMPLES / rate_hz)
+
+
 @dataclass(frozen=True)
 class Run:
     """Frames with no break among them."""
@@ -35,7 +40,7 @@ class Resampler:
         """With no rate, times count samples. With a longest pause, frames pass as they are."""
         self._rate_hz = rate_hz or 1.0
         self._keeps_frames = longest_pause_s is not None
-        self.bridged_s = longest_pause_s or max(_BRIDGED_S, _BRIDGED_SAMPLES / self._rate_hz)
+        self.bridged_s = bridged_s(self._rate_hz, longest_pause_s)
         self._last_s = -math.inf
         self._origin_s = 0.0
         self._last_position = 0.0  # on the grid of even samples

@@ -3,8 +3,8 @@
 A *level* is the log of a reading, signed so that gas raises it. A change of 0.01 is about 1%.
 """
 
-from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from msgspec import Meta
@@ -150,8 +150,28 @@ class SignalSettings:
     def window_s(self) -> float:
         return self.window / self.samples_per_s
 
+    @property
+    def slowest_hz(self) -> float:
+        return 0 if self.longest_pause_s else _SLOWEST_SHARE * (self.rate_hz or 0)
+
     def is_too_slow(self, rate_hz: float) -> bool:
-        return not self.longest_pause_s and rate_hz < _SLOWEST_SHARE * (self.rate_hz or 0)
+        return rate_hz < self.slowest_hz
+
+    def without_ranges(self) -> Self:
+        """An update changes only those, and a stream can go on through that."""
+        bare = (
+            replace(
+                c,
+                lowest=0,
+                highest=0,
+                noise=0,
+                clean_ceiling=None,
+                clean_floor=None,
+                clean_levels=None,
+            )
+            for c in self.channels
+        )
+        return replace(self, channels=tuple(bare))
 
     def is_usable(self, readings: Floats) -> Mask:
         """Frame by channel. A level is a logarithm, so zero is no reading on most channels."""

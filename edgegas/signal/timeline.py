@@ -4,6 +4,7 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.errors import TooSlowError
+from edgegas.native import lib
 from edgegas.samples.frames import typical_rate
 from edgegas.signal.settings import SignalSettings
 
@@ -13,6 +14,8 @@ class Timeline:
         """`origin_s` is the stamp of the first frame, if that came before any that it is given."""
         self._origin_s = origin_s
         self._latest_s: float | None = None
+        self.now_s = 0.0
+        """How far its path has come: the time of the latest frame or fault."""
 
     def times_s(self, count: int, stamps: Floats | None, settings: SignalSettings) -> Floats:
         """Frames with no stamps, or for a model that counts samples, come at the model's rate."""
@@ -31,8 +34,7 @@ class Timeline:
 class RateCheck:
     """Goes by the first frames after a start."""
 
-    SAMPLES = 30
-    """Enough that a few lost lines do not change the answer."""
+    SAMPLES: int = lib.EG_RATE_FRAMES
 
     def __init__(self) -> None:
         self._stamps: list[float] = []

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from edgegas.arrays import Floats
+from edgegas.events import State
 from edgegas.native import ffi, lib
 
 Frame = Sequence[float]
@@ -27,6 +28,10 @@ class Window:
     """In continuous framing, how many windows came before it since the last break."""
     remaining: float = 0.0
     """The share of an exposure's peak that is left at its end. The recovery tells much of a gas."""
+
+
+Step = State | Window
+"""What a path gives."""
 
 
 def mend_spikes(levels: Floats, limits: Sequence[float]) -> None:

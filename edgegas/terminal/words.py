@@ -1,5 +1,6 @@
 """Events in plain words."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from edgegas.events import Drift, Event, ModelSwapped, Rezero, State, Verdict
@@ -13,6 +14,7 @@ _REASONS = {
     "new_onset": "a new exposure, before the last had cleared",
     "unfamiliar": "unlike anything in training",
     "ambiguous": "too close to call",
+    "another_day": "the model knows one sitting, of another day; a second sitting cures that",
     "too_short": "too short to tell",
     "changing": "the name kept changing",
     "gap": "readings are missing",
@@ -41,6 +43,10 @@ _NO_REZERO = {
 }
 REZERO_ENDED = "The re-zero has ended, since this model has learned newer clean air."
 NO_NAMES = "This model was no better than chance in training, so it gives no names."
+ONE_SITTING = (
+    "This model knows one sitting. On another day it gives only candidates, until it has "
+    "recognised clean air. A second sitting cures that."
+)
 _BATCH_DUE = "if these were gases that it knows, record a new batch and run `edgegas update`"
 
 
@@ -57,6 +63,20 @@ def explain(reason: str) -> str:
 
 def gas_words(gas: str, as_gas: bool) -> str:
     return f"as {gas}" if as_gas else gas
+
+
+def either(labels: Sequence[str]) -> str:
+    *others, last = labels
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def guess_words(verdict: Verdict) -> str:
+    """For a verdict that has candidates and no name. A lone label would pass for a name."""
+    labels = either(verdict.candidates)
+    if verdict.reason == "unfamiliar":
+        return f"not recognised; most like {labels}"
+    is_between = verdict.reason == "ambiguous" and len(verdict.candidates) > 1
+    return f"{labels}?" if is_between else f"not sure; most like {labels}"
 
 
 def rezero_sentence(answer: Rezero) -> str:
@@ -88,6 +108,9 @@ def describe(event: Event) -> str:
             why = f" ({explain(reason)})" if reason and reason != state else ""
             where = f" on {printable(channel)}" if channel else ""
             return state.replace("_", " ") + where + why
+        case Verdict(gas=None, final=True, candidates=[_, *_], reason=reason):
+            why = "" if reason == "unfamiliar" else f" ({_REASONS[reason or 'ambiguous']})"
+            return printable(f"no gas named: {guess_words(event)}{why}")
         case Verdict(gas=None, reason=reason, final=final):
             return (
                 f"{'no gas named' if final else 'not sure yet'} ({_REASONS[reason or 'ambiguous']})"

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from edgegas.datasets.labelled import Labelled
 from edgegas.model.card import Batch, lesson
@@ -35,7 +35,16 @@ def describe_batch(name: str, items: Sequence[Labelled], unused: Sequence[Labell
         unused=tuple(item.recording.fingerprint for item in unused),
         lessons=tuple(lesson(item.label, item.amount) for item in items),
         recorded_utc_s=_latest_ends(items, unused),
+        sitting_days=_sitting_days(items),
     )
+
+
+def _sitting_days(items: Sequence[Labelled]) -> tuple[date, ...]:
+    """A recording that does not tell its day may have been made today."""
+    sittings = {(item.label, item.sitting) for item in items}
+    if len(sittings) > len({label for label, _ in sittings}):
+        return ()
+    return tuple(sorted({item.day or date.today() for item in items}))
 
 
 def _latest_ends(items: Sequence[Labelled], unused: Sequence[Labelled]) -> dict[str, float]:

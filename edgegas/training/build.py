@@ -28,6 +28,8 @@ from edgegas.training.export.model import assemble
 from edgegas.training.export.parity import Probe, check_stage, probe_of
 from edgegas.training.export.regression import add_amounts
 from edgegas.training.export.stage import Branch, stage_branch
+from edgegas.training.fit.candidates import Vote, least_candidate
+from edgegas.training.fit.occasions import with_usual_anomalies
 from edgegas.training.fit.stage import best_stages, fit_stage
 from edgegas.training.report.accuracy import is_like_chance
 
@@ -49,7 +51,7 @@ class _BuiltStage:
     branch: Branch
     probe: Probe
     held_out: dict[int, Floats]
-    familiar: frozenset[int]
+    novelty: dict[int, float]
 
 
 class Guess(NamedTuple):
@@ -140,9 +142,12 @@ def build(
 
     card = replace(card, signal=signal, stages=tuple(stage.entry for stage in stages))
     card = framing.with_guards(card, every_example)
+    votes = list(_held_out_votes(examples, stages, card))
+    card = replace(card, least_candidate=least_candidate(votes))
+    card = with_usual_anomalies(card, examples, votes)
     held_out = tuple(
-        guess._replace(example=as_measured[id(guess.example)])
-        for guess in _guesses(examples, stages, card)
+        Guess(as_measured[id(examples[vote.example])], labels[vote.likeliest], vote.is_named(card))
+        for vote in votes
     )
     with threadpool_limits(1):
         amounts = calibrate(at_air(measured, newest_air(measured, card.clean_label)), card)
@@ -165,17 +170,18 @@ def held_out_guesses(examples: Sequence[Example], card: Card) -> list[tuple[Exam
     return [(whole[index], labels[vote.argmax()]) for index, vote in votes.items()]
 
 
-def _guesses(
+def _held_out_votes(
     examples: Sequence[Example], stages: Sequence[_BuiltStage], card: Card
-) -> Iterator[Guess]:
+) -> Iterator[Vote]:
     """Each from the last stage that it reaches."""
     judge = new("eg_judge", judge_fields(card, -1))
     latest = {index: stage for stage in stages for index in stage.held_out}
     for index, stage in latest.items():
-        inference = Inference(stage.held_out[index].tolist(), novelty=0)
-        own = judged(judge, window_of(examples[index]), inference, card.signal.rules)
-        is_named = index in stage.familiar and not own.doubt
-        yield Guess(examples[index], card.labels[own.likeliest], is_named)
+        example, probabilities = examples[index], stage.held_out[index]
+        inference = Inference(probabilities.tolist(), novelty=0)
+        own = judged(judge, window_of(example), inference, card.signal.rules)
+        truth = card.labels.index(example.label)
+        yield Vote(index, truth, probabilities, not own.doubt, stage.novelty[index])
 
 
 def _require_whole_windows(examples: Sequence[Example], labels: Sequence[str], window: int) -> None:
@@ -195,4 +201,4 @@ def _build_stage(
     if is_kept:
         check_stage(branch, fit.fitted, fit.features, fit.statistics)
     probe = probe_of(examples, fit.fitted, fit.entry, card, length)
-    return _BuiltStage(fit.entry, branch, probe, fit.held_out, fit.familiar)
+    return _BuiltStage(fit.entry, branch, probe, fit.held_out, fit.novelty)

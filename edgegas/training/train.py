@@ -10,6 +10,7 @@ from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.features.msdl import paper_reservoir
 from edgegas.model.card import Card, Choices
+from edgegas.model.inference import Model
 from edgegas.model.store import Example
 from edgegas.reading.options import ReadOptions
 from edgegas.samples.labels import MOST_LABELS
@@ -32,10 +33,22 @@ from edgegas.training.data.examples import cut_examples, final_windows
 from edgegas.training.data.expected import expected_from, rate_notes
 from edgegas.training.data.framing import FRAMINGS, Framing
 from edgegas.training.data.scan_timing import scan_timing
-from edgegas.training.data.splits import Split, held_out_splits, purged, split_in_time, take_counts
+from edgegas.training.data.splits import (
+    Split,
+    by_unit,
+    held_out_splits,
+    purged,
+    split_in_time,
+    take_counts,
+)
 from edgegas.training.data.survey import even_curves
 from edgegas.training.fit.recipes import RECIPES
-from edgegas.training.report.outcomes import Outcome, missed_outcomes, outcomes_of
+from edgegas.training.report.outcomes import (
+    Outcome,
+    missed_outcomes,
+    outcomes_both_ways,
+    outcomes_of,
+)
 from edgegas.training.report.scoring import Score, of_training, score
 from edgegas.training.suspects import suspects
 from edgegas.training.update.ranges import widened
@@ -117,6 +130,11 @@ class _Trainer:
         built = build(examples, card, not is_given, self.plan.spares_memory, is_kept=is_kept)
         return built, cut.without_window
 
+    def model_for_a_score(self, items: Sequence[Labelled]) -> Model:
+        """It has no batches, so it never holds a name back for having had only one sitting."""
+        built, _ = self.fit(items, is_kept=False)
+        return replace(built, card=replace(built.card, batches=())).to_model()
+
     def _signal(self, items: Sequence[Labelled], expected: Expected) -> SignalSettings:
         recordings, earlier = [item.recording for item in items], self.plan.earlier
         expected = replace(expected, rate_hz=earlier.signal.rate_hz) if earlier else expected
@@ -163,6 +181,9 @@ def train(
     has_one_record_each = set(take_counts(items).values()) == {1}
     run = _train_on_early_blocks if has_one_record_each else _train_and_cross_validate
     built, without_window, result = run(trainer, items, progress)
+    if result and (halves := by_unit(items)):
+        progress("Scoring on other units", plan.folds, plan.folds + 1)
+        result = replace(result, on_other_units=_on_other_units(trainer, halves, built.card))
     # A held-out batch of an aged sensor shows why updates were needed, and not that they failed.
     is_one_batch = len({item.batch for item in items}) == 1
     if result and result.is_like_chance and (is_one_batch or built.is_like_chance):
@@ -232,22 +253,37 @@ def _train_and_cross_validate(
     tested = {item.label for split in splits.folds for item in split.test}
     if len(tested) < min(len(built.card.labels), 2):
         return built, without_window, None
+    is_only_taught = trainer.plan.choices.only_taught
     outcomes: list[Outcome] = []
+    other_way: list[Outcome] = []
     further: list[Outcome] = []
     for done, split in enumerate(splits.folds, 1):
         progress("Scoring on held-out recordings", done, len(splits.folds) + 1)
-        model = trainer.fit(split.train, is_kept=False)[0].to_model()
-        outcomes += _dated(outcomes_of(model, split.test), split)
+        model = trainer.model_for_a_score(split.train)
+        both_ways = outcomes_both_ways(model, split.test)
+        outcomes += _dated(both_ways[is_only_taught], split)
+        other_way += both_ways[not is_only_taught]
         further += _dated(outcomes_of(model, split.further), split)
 
     missed = [item for item in without_window if splits.would_test(item)]
     in_clean_air: list[Outcome] = []
     if missed or trainer.unlearned_air:
         model = built.to_model()
-        outcomes += missed_outcomes(model, missed)
+        errors = missed_outcomes(model, missed)
+        outcomes, other_way = outcomes + errors, other_way + errors
         in_clean_air = outcomes_of(model, trainer.unlearned_air)
     result = score(outcomes, splits.method, items, built.card, in_clean_air)
-    return built, without_window, of_training(result, splits, further)
+    return built, without_window, of_training(result, splits, other_way, further)
+
+
+def _on_other_units(trainer: _Trainer, halves: Sequence[Split], card: Card) -> Score | None:
+    try:
+        models = [trainer.model_for_a_score(half.train) for half in halves]
+    except EdgegasError:  # one half of the units has no usable recording of some label
+        return None
+    pairs = zip(models, halves, strict=True)
+    outcomes = [outcome for model, half in pairs for outcome in outcomes_of(model, half.test)]
+    return score(outcomes, "each half of the units, by a model of the other half", (), card)
 
 
 def _dated(outcomes: list[Outcome], split: Split) -> list[Outcome]:
@@ -273,9 +309,10 @@ def _train_on_early_blocks(
         )
     if not trainer.plan.folds:
         return built, without_window, None
-    outcomes = outcomes_of(built.to_model(), split.test)
-    result = score(outcomes, splits.method, items, built.card)
-    return built, without_window, of_training(result, splits)
+    is_only_taught = trainer.plan.choices.only_taught
+    both_ways = outcomes_both_ways(built.to_model(), split.test)
+    result = score(both_ways[is_only_taught], splits.method, items, built.card)
+    return built, without_window, of_training(result, splits, both_ways[not is_only_taught])
 
 
 def _block_window_counts(items: Sequence[Labelled], signal: SignalSettings) -> dict[str, int]:

@@ -68,18 +68,35 @@ static void check_slow_rise(void) {
     CHECK(rise.count == 0);
 }
 
-static void check_evidence(void) {
-    enum { AIR, GAS };
-    double *against = doubles(2);
-    eg_evidence evidence = {2, AIR, EG_NO_LABEL, against};
-    const double air[] = {0.99, 0.01}, unsure[] = {0.55, 0.45}, gas[] = {0.01, 0.99};
-    CHECK(eg_evidence_add(&evidence, air, AIR, false, false) == AIR);
-    CHECK(eg_evidence_add(&evidence, unsure, EG_NO_LABEL, false, false) == EG_NO_LABEL);
-    CHECK(eg_evidence_add(&evidence, gas, GAS, false, false) == EG_NO_LABEL);
-    CHECK(eg_evidence_add(&evidence, gas, GAS, false, false) == GAS);
-    CHECK(eg_evidence_add(&evidence, gas, EG_NO_LABEL, true, false) == EG_NO_LABEL);
-    CHECK(eg_evidence_add(&evidence, gas, GAS, false, true) == GAS);
-    free(against);
+static void check_belief(int labels) {
+    const size_t count = (size_t)labels;
+    double *belief = doubles(count), *first = doubles(count), *second = doubles(count);
+    first[0] = second[1] = 1;
+    for (int n = 0; n < 100; n++) CHECK(eg_believe(belief, labels, first, n > 0) == 0);
+    CHECK(eg_believe(belief, labels, second, true) == 0); /* one odd window changes nothing */
+    CHECK(eg_believe(belief, labels, second, true) == 1);
+    CHECK(eg_believe(belief, labels, first, false) == 0); /* a new stay has no past */
+    first[0] = NAN;
+    eg_believe(belief, labels, first, true);
+    CHECK(isfinite(belief[0]));
+    free(belief), free(first), free(second);
+}
+
+static void check_candidates(void) {
+    enum { LABELS = 7 };
+    const double unsure[LABELS] = {0.14, 0.15, 0.13, 0.16, 0.14, 0.14, 0.14};
+    const double belief[LABELS] = {0, 0.1, 0.9};
+    eg_judge judge = {.labels = LABELS, .least_candidate = 0.145};
+    eg_judgement own = {.probabilities = unsure};
+    eg_candidates list;
+    eg_list_candidates(&judge, &own, EG_NO_LABEL, belief, &list);
+    CHECK(list.count == 3 && list.labels[0] == 2 && list.labels[1] == 1 && list.labels[2] == 3);
+    judge.least_candidate = 0;
+    eg_list_candidates(&judge, &own, EG_NO_LABEL, unsure, &list);
+    CHECK(list.count == EG_MOST_CANDIDATES);
+    own.novelty = NAN;
+    eg_list_candidates(&judge, &own, EG_NO_LABEL, unsure, &list);
+    CHECK(list.count == 0);
 }
 
 int main(void) {
@@ -88,7 +105,8 @@ int main(void) {
     for (size_t minute = 2; minute < 130; minute++) check_settling(minute);
     check_a_pulsed_heater_is_no_spike();
     check_slow_rise();
-    check_evidence();
+    for (int labels = 2; labels <= 100; labels++) check_belief(labels);
+    check_candidates();
     puts("passed");
     return 0;
 }

@@ -62,7 +62,7 @@ def test_home_assistant_discovers_the_device_and_sees_the_gas(trained, tmp_path,
         ) as run,
     ):
         configs = "homeassistant/sensor/lab/.*/config"
-        eventually(lambda: len(heard(home, configs)) == 6)
+        eventually(lambda: len(heard(home, configs)) == 7)
         gas = json.loads(heard(home, configs)[0])
         assert set(GASES) < set(gas["options"])
         board.write(exposure())
@@ -80,7 +80,7 @@ def test_home_assistant_discovers_the_device_and_sees_the_gas(trained, tmp_path,
             "-m",
             "online",
         )
-        eventually(lambda: len(heard(home, configs)) == 12)
+        eventually(lambda: len(heard(home, configs)) == 14)
         board.unplug()
         eventually(
             lambda: json.loads(heard(home, gas["state_topic"])[-1])["state"] == "disconnected"

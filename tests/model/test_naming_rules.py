@@ -12,9 +12,9 @@ from edgegas.model.card import Certainty
 from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
 from edgegas.model.judge import Inference, Judge
+from edgegas.monitor import path_for
 from edgegas.samples.frames import Block
 from edgegas.signal.continuous import window_of
-from edgegas.signal.path import SignalPath
 from edgegas.signal.window import Window
 from edgegas.simulation.sensor import Sensor
 
@@ -23,7 +23,7 @@ from edgegas.simulation.sensor import Sensor
 def windows(model):
     """Of one exposure to the first label, at each stage."""
     readings = Sensor(seed=200).exposure(model.card.labels[0])
-    steps = SignalPath(model.card.signal).feed_block(Block(readings[:, None]))
+    steps = path_for(model.card.signal).feed_block(Block(readings[:, None]))
     return [step for step in steps if isinstance(step, Window)]
 
 

@@ -9,8 +9,8 @@ from edgegas import Monitor
 from edgegas.events import State
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
+from edgegas.monitor import path_for
 from edgegas.samples.frames import Block
-from edgegas.signal.path import SignalPath
 from edgegas.signal.ticks import Pace
 from edgegas.signal.window import Window
 from edgegas.simulation.sensor import Sensor
@@ -81,7 +81,7 @@ def test_a_long_leak_that_eases_is_not_drift(model):
 
 
 def steps_of(signal, readings):
-    return SignalPath(signal).feed_block(Block(np.reshape(readings, (len(readings), -1))))
+    return path_for(signal).feed_block(Block(np.reshape(readings, (len(readings), -1))))
 
 
 def final_windows(signal, readings):

@@ -145,7 +145,7 @@ def test_where_both_have_dates_the_newer_clean_air_wins(zeroed, tmp_path, day, h
 
 def shows(device, label, title, shift=SHIFT):
     device.stay(smell(label, shift))
-    eventually(lambda: device.view()["headline"]["title"] == title)
+    eventually(lambda: device.view()["headline"]["title"].partition(";")[0] == title)
 
 
 def test_a_signal_never_forces_it_and_update_learns_a_new_smell_by_it(jars, tmp_path):
@@ -155,7 +155,7 @@ def test_a_signal_never_forces_it_and_update_learns_a_new_smell_by_it(jars, tmp_
         for count in (1, 2):
             device.run.process.send_signal(signal.SIGUSR1)
             device.run.expect(count, event="rezero", done=False, reason="gas_named")
-        shows(device, "air", "Gas, not identified")
+        shows(device, "air", "Not recognised")
         device.run.process.send_signal(signal.SIGUSR1)
         device.run.expect(event="rezero", done=True)
         device.stop()
@@ -174,12 +174,12 @@ def test_a_smell_that_is_taught_on_the_page_is_named_together_with_air(
     jars, tmp_path, teaches_first
 ):
     def rezero():
-        shows(device, "air", "Gas, not identified")
+        shows(device, "air", "Not recognised")
         eventually(lambda: device.call("rezero")["done"])
         shows(device, "air", "Clean air")
 
     def teach():
-        shows(device, "cocoa", "Gas, not identified")
+        shows(device, "cocoa", "Not recognised")
         device.call("start", label="cocoa")
         device.stay(smell("cocoa"))
         device.run.expect(event="verdict", time_s=device.samples - 1)
@@ -207,7 +207,7 @@ def record(device, label, shift=SHIFT):
 def test_what_was_recorded_under_a_mistaken_rezero_is_learned_as_it_read(jars, tmp_path):
     with Device(shutil.copy(jars, tmp_path / "m.onnx")) as device:
         shows(device, "air", "Clean air", shift=0)
-        shows(device, "cocoa", "Gas, not identified", shift=0)
+        shows(device, "cocoa", "Not recognised", shift=0)
         eventually(lambda: device.view()["next_rezero"])
         assert device.view()["next_rezero"] == {"size": pytest.approx(2, abs=0.2), "is_large": True}
         assert device.call("rezero")["done"]
@@ -224,7 +224,7 @@ def test_what_was_recorded_under_a_mistaken_rezero_is_learned_as_it_read(jars, t
 
 def test_the_page_says_when_a_model_ends_a_rezero(jars, tmp_path):
     with Device(shutil.copy(jars, tmp_path / "m.onnx")) as device:
-        shows(device, "air", "Gas, not identified")
+        shows(device, "air", "Not recognised")
         eventually(lambda: device.call("rezero")["done"])
         record(device, "air", SHIFT / 2)
         assert device.learn()["kind"] == "learned"

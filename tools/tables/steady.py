@@ -1,4 +1,4 @@
-"""Smells that stay: on other days, among strangers, and beside scikit-learn's classifiers."""
+"""Smells that stay: among strangers, and beside scikit-learn's classifiers."""
 
 import tempfile
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from common import DATA, balanced_accuracy, edgegas, gather, in_parallel, percent, trained
 
+from edgegas.native import ffi, lib
 from edgegas.reading.files import read_file
 from edgegas.reading.options import ReadOptions
 
@@ -64,22 +65,6 @@ def figures(score):
     return [100 * score["balanced_accuracy"], *naming(summed([score]))]
 
 
-def each_sitting_left_out(scratch, name):
-    """Each label of a sitting is scored by itself, so that its recall can be pooled."""
-    rows = rows_of(name)
-
-    def scores_of(sitting):
-        model = model_of(scratch, name, [row for row in rows if row["sitting"] != sitting])
-        tested = [row for row in rows if row["sitting"] == sitting]
-        return [
-            (label, evaluated(scratch, model, name, [r for r in tested if r["label"] == label]))
-            for label in sorted({row["label"] for row in tested})
-        ]
-
-    sittings = sorted({row["sitting"] for row in rows})
-    return pooled([pair for own in in_parallel(scores_of, sittings) for pair in own])
-
-
 def pooled(scores):
     """Takes pairs of a label and a score of that label alone."""
     by_label = summed(score for _, score in scores)
@@ -89,25 +74,6 @@ def pooled(scores):
         counts = [score["count"] for score in own]
         recalls.append(np.average([score["balanced_accuracy"] for score in own], weights=counts))
     return [percent(recalls), *naming(by_label)]
-
-
-def other_days(scratch):
-    rows = rows_of("home")
-
-    def after(end):
-        model = model_of(scratch, "home", [row for row in rows if row["sitting"] <= end])
-        later = [row for row in rows if row["sitting"] > end]
-        return [
-            f"home, the days after {end[-2:]} August",
-            *figures(evaluated(scratch, model, "home", later)),
-        ]
-
-    return [
-        HEADINGS,
-        *in_parallel(after, HOME_ENDS),
-        ["solvent-scans, each day left out", *each_sitting_left_out(scratch, "solvent-scans")],
-        ["places, each place left out", *each_sitting_left_out(scratch, "places")],
-    ]
 
 
 def untaught_smells(scratch):
@@ -162,35 +128,37 @@ def peers(_):
     from sklearn.svm import SVC
 
     table = [["Set", "Peer", "Accuracy, %"]]
-    x, y, day = table_of("home", ReadOptions(), moments_of)
+    x, y, day, stay = table_of("home", ReadOptions(), moments_of)
     for title, peer in {
         "Extra trees": ExtraTreesClassifier(300, class_weight="balanced", random_state=0),
-        "An RBF SVM": SVC(class_weight="balanced"),
+        "An RBF SVM": SVC(class_weight="balanced", probability=True, random_state=0),
     }.items():
-        scores = [balanced_accuracy(y[day > e], guesses(peer, x, y, day > e)) for e in HOME_ENDS]
+        scores = [
+            balanced_accuracy(y[day > e], guesses(peer, x, y, stay, day > e)) for e in HOME_ENDS
+        ]
         table.append(["home, after 12 and 20 August", title, "{:.1f}, {:.1f}".format(*scores)])
 
     options = ReadOptions(("5",), time_column="1", time_unit="ms", step_column="6")
-    x, y, day = table_of("solvent-scans", options, lambda levels: levels)
+    x, y, day, stay = table_of("solvent-scans", options, lambda levels: levels)
     for title, peer in {
         "Logistic regression": LogisticRegression(class_weight="balanced", max_iter=2000),
         "A network of 16 units": MLPClassifier((16,), max_iter=2000, random_state=0),
     }.items():
         held_out = np.empty_like(y)
         for left_out in set(day):
-            held_out[day == left_out] = guesses(peer, x, y, day == left_out)
+            held_out[day == left_out] = guesses(peer, x, y, stay, day == left_out)
         table.append(["solvent-scans, each day left out", title, balanced_accuracy(y, held_out)])
     return table
 
 
 def table_of(name, options, features_of):
-    """Features, labels and sittings."""
+    """Features, labels, sittings and recordings."""
     parts = [
         (features_of(np.log(read_file(DATA / name / row["recording"], options).values)), row)
         for row in rows_of(name)
     ]
-    y, sittings = np.array([(row["label"], row["sitting"]) for x, row in parts for _ in x]).T
-    return np.vstack([x for x, _ in parts]), y, sittings
+    about = [(r["label"], r["sitting"], str(r["recording"])) for x, r in parts for _ in x]
+    return np.vstack([x for x, _ in parts]), *np.transpose(about)
 
 
 def moments_of(levels):
@@ -202,12 +170,16 @@ def moments_of(levels):
     return np.hstack([windows.mean(axis=1), *np.log(np.add(movements, 1e-4))])
 
 
-def guesses(peer, x, y, is_tested):
+def guesses(peer, x, y, stays, is_tested):
+    """With edgegas's own filter over the windows of each recording."""
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
     fitted = make_pipeline(StandardScaler(), peer).fit(x[~is_tested], y[~is_tested])
-    return fitted.predict(x[is_tested])
+    labels, stays = fitted.classes_, stays[is_tested]
+    belief, goes_on = ffi.new("double[]", len(labels)), [False, *(stays[1:] == stays[:-1]).tolist()]
+    windows = zip(fitted.predict_proba(x[is_tested]).tolist(), goes_on, strict=True)
+    return labels[[lib.eg_believe(belief, len(labels), *window) for window in windows]]
 
 
-TABLES = (other_days, peers, untaught_smells, smellnet)
+TABLES = (peers, untaught_smells, smellnet)

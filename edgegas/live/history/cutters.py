@@ -108,8 +108,12 @@ def _lead_in_s(signal: SignalSettings) -> float:
     return max(_LEAD_IN_S, _LEAD_IN_SETTLINGS * signal.settle_s)
 
 
+def _gist(name: dict[str, Any]) -> tuple[str | None, str | None]:
+    return name["gas"], name["gas"] or next(iter(name.get("candidates", ())), None)
+
+
 class Stretches:
-    """One clip for each name that a continuous model gives, of up to some minutes."""
+    """One clip for each name or first candidate of a continuous model, of up to some minutes."""
 
     def __init__(self) -> None:
         self._parts: list[Clip] = []
@@ -165,13 +169,13 @@ class Stretches:
 
     def _rename(self, name: dict[str, Any], time_s: float, signal: SignalSettings) -> list[Clip]:
         clips = []
-        if name["gas"] != self._name["gas"] and self._parts:
+        if _gist(name) != _gist(self._name) and self._parts:
             times_s = Clip.joined(self._parts).times_s
             # The window that gave the new name belongs to the new clip.
             began_s = time_s - signal.window_s if signal.rate_hz else times_s[-signal.window :][0]
             if began_s - times_s[0] >= _SHORTEST_STRETCH_S:
                 clips = self._cut_at(began_s)
-            elif began_s > times_s[0] and self._name["gas"]:
+            elif began_s > times_s[0] and any(_gist(self._name)):
                 self._is_mixed = True
         self._name = name
         return clips

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -12,6 +13,7 @@ import numpy as np
 
 from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError
+from edgegas.events import Verdict
 from edgegas.live.history.clip import Clip
 from edgegas.live.history.keeper import History, read_clip
 from edgegas.live.messages import TellNote
@@ -55,6 +57,20 @@ class Labeller:
             raise EdgegasError(problem)
         began_utc_s = contents.about.began_utc_s if contents.about else contents.saved_utc_s
         self._file(path, label, amount, began_utc_s if known.stays else None)
+
+    def latest_like(self, verdict: Verdict | None, known: Inventory) -> Path:
+        """The recording that a verdict is of. If that has only just begun, the one before it."""
+        self._history.flush()
+        problems = []
+        for path in islice(self._history.numbered().values(), 2 if known.stays else 1):
+            contents = contents_of(path, known.options)
+            about = contents.about
+            if not (verdict and about and about.candidates[:1] == verdict.candidates[:1]):
+                break
+            if not (problem := obstacle(contents, known)):
+                return path
+            problems.append(problem)
+        raise EdgegasError(problems[0] if problems else "The smell has changed; see the history.")
 
     def label_stretch(
         self, from_ago_s: float, to_ago_s: float, typed: Typed, known: Inventory

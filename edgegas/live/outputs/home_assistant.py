@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, get_args
 
-from edgegas.events import StateName
+from edgegas.events import StateName, Verdict
 from edgegas.live.status import Status
 from edgegas.model.card import Card
 from edgegas.samples import units
 from edgegas.samples.writing import AMBIENT_MARK
+from edgegas.terminal.words import guess_words
 
 NO_GAS, UNIDENTIFIED = "clean air", "unidentified"
 PRESS = "PRESS"
@@ -47,6 +48,7 @@ def discovery(device_id: str, card: Card) -> Iterator[tuple[str, dict[str, Any]]
             "device_class": "enum",
             "options": [NO_GAS, UNIDENTIFIED, *map(option_for, labels)],
         },
+        "candidates": {"name": "Most like"},
         "leaning": {"device_class": "enum", "options": list(map(option_for, labels))},
         "state": {"device_class": "enum", "options": list(get_args(StateName))},
         "confidence": {**measured, "unit_of_measurement": "%"},
@@ -114,6 +116,7 @@ def values(status: Status) -> dict[str, Any]:
         readings[f"ambient_{number}"] = ambient.get(_bare(channel.name), math.nan)
     return {
         "gas": gas,
+        "candidates": _guess(verdict),
         "leaning": option_for(status.leaning) if status.leaning else None,
         "state": state,
         "confidence": confidence,
@@ -121,6 +124,13 @@ def values(status: Status) -> dict[str, Any]:
         **{key: value if math.isfinite(value) else None for key, value in readings.items()},
         "drift": round(100 * status.drift.drift) if status.drift else None,
     }
+
+
+def _guess(verdict: Verdict | None) -> str | None:
+    """Only a name is ever a label by itself, so an automation cannot take a guess for one."""
+    if not (verdict and verdict.final and verdict.candidates):
+        return None
+    return option_for(verdict.gas or guess_words(verdict))
 
 
 def _ambient_kind(name: str) -> dict[str, str]:

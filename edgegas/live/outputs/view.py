@@ -14,7 +14,7 @@ from edgegas.live.status import Status
 from edgegas.samples.frames import Block, typical_rate
 from edgegas.samples.trace import Trace
 from edgegas.terminal.chart import chart, sparklines
-from edgegas.terminal.words import describe, printable, zeroing_sentence
+from edgegas.terminal.words import describe, guess_words, printable, zeroing_sentence
 
 _COLOURS = {"clean_air": "green", "exposed": "yellow", "recovering": "cyan", "warming_up": "blue"}
 _MOST_BARS = 7
@@ -121,7 +121,19 @@ class LiveView:
 def _headline(status: Status) -> Text:
     colour = _COLOURS.get(status.state.state, "red")
     badge = (f" {printable(describe(status.state))} ", f"reverse {colour}")
-    return Text.assemble(badge, "  ", (describe(status.verdict) if status.verdict else "", "bold"))
+    verdict = status.verdict
+    if (
+        verdict
+        and verdict.final
+        and verdict.candidates
+        and not verdict.gas
+        and status.state.reason == verdict.reason
+    ):
+        # The state's reason is the verdict's, and the line has no room to give it twice.
+        may_be_clean = verdict.leans_to(status.card.clean_label)
+        badge = (" not sure ", "reverse") if may_be_clean else (" exposed ", f"reverse {colour}")
+        return Text.assemble(badge, "  ", (printable(guess_words(verdict)), "italic"))
+    return Text.assemble(badge, "  ", (describe(verdict) if verdict else "", "bold"))
 
 
 def _drift(status: Status) -> Text:

@@ -43,6 +43,7 @@ _LEVELS = {
 }
 _MOMENTS = {
     "movement": FamilyPlan("movement", "fourier"),
+    "linear levels and movement": FamilyPlan("moments", "linear"),
     "levels and movement": FamilyPlan("moments", "fourier"),
     "fine levels and movement": FamilyPlan("moments", "fourier", 0.5, whitens=True, movement=0.3),
 }
@@ -56,8 +57,8 @@ _LEVEL_MIXES: tuple[Mix, ...] = (
     {"fine levels": 1},
 )
 _MOMENT_MIXES: tuple[Mix, ...] = (
+    {"levels and movement": 1, "linear levels and movement": 1},
     {"levels": 1, "movement": 1},
-    {"levels and movement": 1},
     {"fine levels and movement": 1},
 )
 _LEVELS_AND_DYNAMICS: Mix = {"MsDL+Corr": 0.1, "convolutions": 1, "levels": 1}

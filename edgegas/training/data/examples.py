@@ -9,9 +9,8 @@ import numpy as np
 
 from edgegas.datasets.labelled import Labelled
 from edgegas.model.store import Example, Store
-from edgegas.monitor import play
+from edgegas.monitor import path_for, play
 from edgegas.samples.frames import Recording
-from edgegas.signal.path import SignalPath
 from edgegas.signal.settings import SignalSettings
 from edgegas.signal.window import Window
 from edgegas.training.data.framing import FRAMINGS
@@ -45,7 +44,7 @@ class Cut:
 
 
 def final_windows(recording: Recording, signal: SignalSettings) -> list[Window]:
-    steps = play(recording, SignalPath(signal))
+    steps = play(recording, path_for(signal))
     return [step for step in steps if isinstance(step, Window) and step.final]
 
 

@@ -127,6 +127,19 @@ def split_in_time(items: Sequence[Labelled]) -> Splits:
     return Splits("recordings", [Split(early, late)], "the last fifth of each label's only record")
 
 
+def by_unit(items: Sequence[Labelled]) -> list[Split]:
+    """Each half of a kit's sensors is held out in turn. There are none for one sensor."""
+    units = sorted({i.recording.sensor for i in items if i.recording.sensor is not None})
+    halves = [units[: len(units) // 2], units[len(units) // 2 :]] if len(units) > 1 else []
+    return [
+        Split(
+            tuple(item for item in items if item.recording.sensor not in half),
+            tuple(item for item in items if item.recording.sensor in half),
+        )
+        for half in halves
+    ]
+
+
 def _by_specimen(items: Sequence[Labelled], fold_count: int) -> Splits | None:
     named = [item for item in items if item.specimen]
     is_only_air_unnamed = len({i.label for i in items} - {i.label for i in named}) <= 1

@@ -43,8 +43,8 @@ class StageFit:
     """Of the density's rows. It has no columns if there is no density."""
     held_out: dict[int, Floats]
     """By example, its probabilities from the fold that did not train on it."""
-    familiar: frozenset[int]
-    """The examples that passed that fold's test for strangers."""
+    novelty: dict[int, float]
+    """Likewise. The limit is 1."""
 
 
 def fit_stage(
@@ -105,7 +105,7 @@ def fit_stage(
         novelties.append(likelihood.of(fit.distances, fit.log_odds)[same_rows, named])
 
     novelty = np.max(novelties, axis=0)
-    familiar = frozenset(rows.examples[rows.is_scored & (novelty <= 1)].tolist())
+    novelty_of = {int(rows.examples[row]): float(novelty[row]) for row in scored}
     names = compress(space.families, has_weight)
     entry = Stage(
         extractor.families,
@@ -115,7 +115,7 @@ def fit_stage(
         family_weights=dict(zip(names, ridge.shares.round(3).tolist(), strict=True)),
         density_view=plan.view if plan else None,
     )
-    return StageFit(fitted, entry, features.raw, statistics, by_example, familiar)
+    return StageFit(fitted, entry, features.raw, statistics, by_example, novelty_of)
 
 
 def _tuned(space: SearchSpace, features: Features, rows: Rows) -> tuple[Ridge, Floats]:

@@ -34,7 +34,8 @@ def first_model(
     if len({item.label for item in items}) < 2 and not any(item.amount for item in items):
         raise EdgegasError("A first model needs recordings of at least two smells.")
     data = read(folder, inventory, items)
-    plan = train.Plan(Choices(), _FRAMINGS.get(inventory.stays), spares_memory=True)
+    choices = Choices(only_taught=inventory.only_taught)
+    plan = train.Plan(choices, _FRAMINGS.get(inventory.stays), spares_memory=True)
     trained = train.train(data, folder.path.resolve().name, plan, inventory.options, progress)
     learned = account("trained", items, data, trained.card, trained.notes)
     return Made(learned, trained.data, trained.score)
@@ -47,6 +48,7 @@ def retrain(
     old, store = file.contents(with_store=True)
     with naming(file.name):
         require_windows(store)
+    old = replace(old, recipe=replace(old.recipe, only_taught=inventory.only_taught))
     data, name = read(folder, inventory, items), folder.path.resolve().name
     truth, guesses = _old_guesses(file, store, inventory, data)
     release_freed_memory()

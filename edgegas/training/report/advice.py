@@ -78,7 +78,7 @@ def _doubts(score: Score) -> Iterator[_Weakness]:
         if reason is None:
             cure = "more clean air before it" if score.has_onsets else "a longer recording"
             tip = f"Use a stronger sample of {label}, or {cure}: {share} gave no usable response."
-        elif reason == "unfamiliar":
+        elif reason in ("unfamiliar", "another_day"):
             ways = "times of day" if label == score.card.clean_label else "strengths"
             tip = (
                 f"Record {label} on more days, and at more {ways}: {share} got no name, because "

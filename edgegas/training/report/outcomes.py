@@ -38,6 +38,10 @@ class Outcome:
         return self.verdicts[-1].likeliest
 
     @property
+    def candidates(self) -> tuple[str, ...]:
+        return self.verdicts[-1].candidates if self.verdicts else ()
+
+    @property
     def named(self) -> str | None:
         return self.verdicts[-1].gas if self.verdicts else None
 
@@ -52,7 +56,10 @@ class Outcome:
 
     def unnamed(self) -> "Outcome":
         """As a model that gives no names would have it."""
-        verdicts = [replace(v, gas=None, reason=v.reason or "ambiguous") for v in self.verdicts]
+        verdicts = [
+            replace(v, gas=None, reason=v.reason or "ambiguous", candidates=())
+            for v in self.verdicts
+        ]
         is_called_clean = self.is_called_clean and not verdicts
         return replace(self, verdicts=tuple(verdicts), is_called_clean=is_called_clean)
 
@@ -123,6 +130,18 @@ def outcomes_of(model: Model, items: Sequence[Labelled]) -> list[Outcome]:
     return [outcome for item in items for outcome in _outcomes(model, item)]
 
 
+def outcomes_both_ways(model: Model, items: Sequence[Labelled]) -> dict[bool, list[Outcome]]:
+    """By `only_taught`. A recording with no unfamiliar window is the same both ways."""
+    wary, trusting = (model.with_only_taught(answer) for answer in (False, True))
+    outcomes: dict[bool, list[Outcome]] = {False: [], True: []}
+    for item in items:
+        own = _outcomes(wary, item)
+        differs = any(v.reason == "unfamiliar" and v.candidates for o in own for v in o.verdicts)
+        outcomes[False] += own
+        outcomes[True] += _outcomes(trusting, item) if differs else own
+    return outcomes
+
+
 def missed_outcomes(model: Model, items: Sequence[Labelled]) -> list[Outcome]:
     """One error for each recording that training found no window in."""
     return [replace(_outcomes(model, item)[-1], verdicts=()) for item in items]
@@ -134,7 +153,7 @@ def _outcomes(model: Model, item: Labelled) -> list[Outcome]:
     so_far: list[Verdict] = []
     states: list[State] = []
     is_clean = False
-    for event in predict(model, item.recording, clean_verdicts=True):
+    for event in predict(model, item.recording, clean_verdicts=True, day=item.day):
         if isinstance(event, State):
             states.append(event)
             is_clean = event.state == "clean_air"

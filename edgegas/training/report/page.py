@@ -8,6 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from edgegas.model.card import Card
+from edgegas.model.file import ModelFile
+from edgegas.model.smell_map import SmellMap
 from edgegas.training.report import plots
 from edgegas.training.report.advice import advice
 from edgegas.training.report.breakdown import by_age, by_recording
@@ -27,7 +29,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters["percent"] = lambda share: "–" if math.isnan(share) else f"{share:.0%}"
 
 
-def score_report(title: str, score: Score, notes: Sequence[str]) -> bytes:
+def score_report(title: str, score: Score, notes: Sequence[str], model: ModelFile) -> bytes:
     card = score.card
     truth = [outcome.item.label for outcome in score.outcomes]
     guesses = [outcome.likeliest or _MISSED for outcome in score.outcomes]
@@ -41,6 +43,7 @@ def score_report(title: str, score: Score, notes: Sequence[str]) -> bytes:
         score=score,
         card=card,
         notes=notes,
+        smell_map=SmellMap.of(*model.contents(with_store=True)),
         advice=advice(score),
         study=study_channels(score),
         confusions={label: matrix[card.labels.index(label)].tolist() for label in score.labels},

@@ -16,6 +16,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator
 
 from edgegas.arrays import Floats
 from edgegas.model.card import Card
+from edgegas.model.smell_map import SmellMap
 from edgegas.training.amounts.score import AmountScore
 from edgegas.training.data.examples import final_windows
 from edgegas.training.report.scoring import Score
@@ -69,6 +70,25 @@ def by_sitting(measure: Measure) -> str:
     if measure.is_logarithmic:
         panel.set_xscale("log")
         _logarithmic(panel.xaxis)
+    return _data_url(panel)
+
+
+@rc_context(_STYLE)
+def smell_map(drawn: SmellMap) -> str:
+    panel = _panel(_WIDTH_INCHES)
+    labels = sorted({patch.label for patch in drawn.patches})
+    for number, label in enumerate(labels):
+        colour, own = f"C{number}", [patch.dots for patch in drawn.patches if patch.label == label]
+        for x, y in map(np.transpose, own):
+            panel.fill(x, y, color=colour, alpha=0.2, lw=5, joinstyle="round")
+            panel.scatter(x, y, s=2, color=colour)
+        size = 9 if len(labels) <= _LABELS_WITH_COLOURS else 4
+        centre = tuple(np.median(np.vstack(own), axis=0))
+        panel.annotate(
+            label[:16], centre, (0, size), textcoords="offset points", ha="center", size=size
+        )
+    panel.invert_yaxis()  # as on the page
+    panel.set_axis_off()
     return _data_url(panel)
 
 

@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import get_args
 
+import numpy as np
+
 from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError
-from edgegas.model.card import Card
+from edgegas.model.card import Card, Naming
+from edgegas.terminal.words import ONE_SITTING
 from edgegas.training.amounts.score import AmountScore, amount_scores
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.data.splits import Splits, labels_with_one_sitting
@@ -17,6 +20,8 @@ from edgegas.training.report.control import ambient_control, clean_air_control
 from edgegas.training.report.outcomes import FalseAlarms, Outcome, Result
 
 _WHERE = {"later days": " on later days", "specimens": " on other specimens"}
+_WORTH_A_CHOICE = 0.1
+"""`--only-taught` is mentioned if it changes the share of right names by this much."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Score:
     """Those whose label the model does not have. They should get no gas."""
     method: str
     accuracy: Estimate
-    """Balanced accuracy of the most probable gas."""
+    """Balanced accuracy of the first candidate."""
     is_like_chance: bool
     false_alarms: FalseAlarms | None
     amounts: tuple[AmountScore, ...]
@@ -43,6 +48,10 @@ class Score:
     """The labels for which the score cannot tell the smell from the day."""
     further: tuple[Outcome, ...] = ()
     """Of days beyond those that the headline counts."""
+    other_way: tuple[Outcome, ...] = ()
+    """What `outcomes` would be with the other choice of `--only-taught`."""
+    on_other_units: "Score | None" = None
+    """Where the recordings come from several sensors of a kit."""
 
     @property
     def unit(self) -> str:
@@ -97,6 +106,53 @@ class Score:
         return {kind: kinds[kind] / (kinds.total() or 1) for kind in ("right", "wrong", "none")}
 
     @cached_property
+    def lists(self) -> tuple[float, float]:
+        """How often the candidates held the label, and their mean number. Labels count equally."""
+        by_label = defaultdict(list)
+        for outcome in self.outcomes:
+            label, candidates = outcome.item.label, outcome.candidates
+            by_label[label].append((label in candidates, len(candidates)))
+        right, length = np.mean([np.mean(own, axis=0) for own in by_label.values()], axis=0)
+        return float(right), float(length)
+
+    @property
+    def asides(self) -> list[str]:
+        """What the headline leaves out: the candidates, `--only-taught`, and other units."""
+        sentences = []
+        if not (self.is_one_gas or self.card.gives_no_names):
+            right, length = self.lists
+            sentences.append(
+                f"Its candidates held the truth {right:.0%} of the time, "
+                f"with {length:.1f} in a list on average."
+            )
+        other = self._scored_the_other_way
+        if other and abs(other.shares["right"] - self.shares["right"]) >= _WORTH_A_CHOICE:
+            sentences.append(self._choice(other))
+        if units := self.on_other_units:
+            sentences.append(
+                f"On units that it was not trained on, its accuracy is {units.accuracy.value:.0%}, "
+                f"and it names {units.naming}. They smelled the same samples on the same days."
+            )
+        return sentences
+
+    @property
+    def naming(self) -> Naming:
+        return Naming(self.shares["right"], self.shares["wrong"])
+
+    @cached_property
+    def _scored_the_other_way(self) -> "Score | None":
+        return replace(self, outcomes=self.other_way, other_way=()) if self.other_way else None
+
+    def _choice(self, other: "Score") -> str:
+        wary, trusting = (other, self) if self.card.recipe.only_taught else (self, other)
+        in_air = trusting.by_label.get(self.card.clean_label or "", {}).get("wrong", 0)
+        false_alarms = f", and gives a gas's name to {in_air:.0%} of clean air" if in_air else ""
+        return (
+            f"If other smells can reach the sensor, it names {wary.naming}. If none can "
+            f"(`--only-taught`), it names {trusting.naming}{false_alarms}."
+        )
+
+    @cached_property
     def by_label(self) -> dict[str, dict[str, float]]:
         """Each label's count, and its share of each result. Untaught labels are among them."""
         results: dict[str, Counter[Result]] = defaultdict(Counter)
@@ -133,8 +189,11 @@ class Score:
             which = "each label" if is_all else ", ".join(self.one_sitting)
             warnings.append(
                 f"Record a second sitting of {which}, on another day. Until then, expect a much "
-                "lower score tomorrow. Days go in DIR/<label>/<day>/, where `record` puts them."
+                "lower score tomorrow, and no name before it has recognised clean air. "
+                "Days go in DIR/<label>/<day>/, where `record` puts them."
             )
+        if any(o.verdicts and o.verdicts[-1].reason == "another_day" for o in self.outcomes):
+            warnings.append(ONE_SITTING)
         if self.control and self.control.low > self.chance:
             warnings.append(
                 "The clean air before each exposure already tells the label "
@@ -161,6 +220,8 @@ class Score:
             further=tuple(outcome.unnamed() for outcome in self.further),
             false_alarms=self.false_alarms and replace(self.false_alarms, count=0),
             amounts=(),
+            other_way=(),
+            on_other_units=self.on_other_units and self.on_other_units.without_names(),
         )
 
     def summary(self) -> dict[str, float | str]:
@@ -173,6 +234,8 @@ class Score:
             "unit": self.unit,
             "method": self.method,
             **{f"named_{kind}": share for kind, share in self.shares.items()},
+            "candidates_right": self.lists[0],
+            "candidates_length": self.lists[1],
             **({"clean_air_control": self.control.value} if self.control else {}),
             **({"ambient_control": self.ambient_control.value} if self.ambient_control else {}),
             **({"caveat": "it cannot tell the smell from the day"} if self.one_sitting else {}),
@@ -180,7 +243,7 @@ class Score:
 
     def details(self) -> dict[str, object]:
         """For `--json`, beside the summary that a model keeps."""
-        alarms = self.false_alarms
+        alarms, other, units = self.false_alarms, self._scored_the_other_way, self.on_other_units
         return {
             "headline": self.headline,
             "better_than_chance": not self.is_like_chance,
@@ -190,6 +253,10 @@ class Score:
             "clean_air_ends_per_day": alarms and alarms.endings_per_day,
             "not_clean_share": alarms and alarms.exposed_share,
             "amounts": {each.gas: each.summary() for each in self.amounts},
+            "only_taught": self.card.recipe.only_taught,
+            "other_way": other and {f"named_{kind}": share for kind, share in other.shares.items()},
+            "other_units": units and units.summary(),
+            "asides": self.asides,
             "warnings": self.warnings,
         }
 
@@ -229,9 +296,12 @@ def score(
     )
 
 
-def of_training(result: Score, splits: Splits, further: Sequence[Outcome] = ()) -> Score:
+def of_training(
+    result: Score, splits: Splits, other_way: Sequence[Outcome], further: Sequence[Outcome] = ()
+) -> Score:
     """With what the splits can show, and cannot."""
     result = replace(result, held_out=splits.kind, further=tuple(further))
+    result = replace(result, other_way=tuple(other_way))
     if FRAMINGS[result.card.signal.framing].counts_sittings:
         lone = [label for label in labels_with_one_sitting(result.items) if label in result.labels]
         control = ambient_control(splits.folds)

@@ -17,6 +17,7 @@ from edgegas.events import Rezero
 from edgegas.live.commands import AskRezero, Commands, answer_to
 from edgegas.live.learner import News
 from edgegas.live.outputs.web.lists import Lists
+from edgegas.live.outputs.web.map import Map
 from edgegas.live.outputs.web.now import Now
 from edgegas.live.teaching import Teaching
 from edgegas.project import download
@@ -96,6 +97,7 @@ class Api:
         self._commands = commands
         self._simulator = simulator
         self._batches_when_aged = 0
+        self._map = Map()
         self.ticket = secrets.token_urlsafe()
         """A link cannot carry the page's secret, so the report's address holds this."""
         labeller, learner, known = teaching.labeller, teaching.learner, teaching.learner.inventory
@@ -103,6 +105,7 @@ class Api:
         self.calls: Offered = {
             "contents": (Shown, self._contents),
             "label": (Label, lambda it: teaching.label(it.name, it.typed)),
+            "label-present": (Typed, lambda typed: teaching.label_present(typed, now.status)),
             "discard": (Named, lambda it: teaching.discard(it.name)),
             "rename": (Renaming, lambda it: teaching.rename(it.old, it.new)),
             "discard-label": (Named, lambda it: teaching.discard_label(it.name)),
@@ -137,6 +140,7 @@ class Api:
             # When this changes, a browser asks for the contents again.
             "revision": f"{teaching.revision} {teaching.learner.digest_in_use}",
             "begun": teaching.labeller.begun,
+            "on_the_map": self._map.reading(self._now.status),
             "learner": teaching.learner.view(),
             "simulator": self._simulator and self._simulator_view(self._simulator),
         }
@@ -152,7 +156,7 @@ class Api:
         score = teaching.shelf.score(digest)
         has_report = teaching.shelf.report_path(digest).exists()
         if score:
-            said = {key: getattr(score, key) for key in ("advice", "warnings", "notes")}
+            said = {key: getattr(score, key) for key in ("advice", "warnings", "notes", "asides")}
             score = structs.replace(
                 score, **{key: tuple(map(lists.in_the_pages_terms, said[key])) for key in said}
             )
@@ -170,6 +174,8 @@ class Api:
             "recordings_size": len(known.items),
             "models": teaching.shelf.models(),
             "in_use": digest,
+            "only_taught": known.only_taught,
+            "map": self._map.patches(teaching.learner.model_in_use, digest),
             "score": score,
             "report": f"report/{self.ticket}" if has_report else None,
             "command": download.COMMAND,

@@ -44,7 +44,10 @@ class Lists:
             "name": name,
             "number": number_in(path.name),
             "headline": clip_headline(about, known),
-            "gas": gas and known.spelt(known.renames.get(gas, gas)),
+            "gas": gas and known.called_now(gas),
+            "candidates": list(
+                dict.fromkeys(map(known.called_now, about.candidates if about else ()))
+            ),
             "onset_s": about and about.onset_s,
             "from_s": about and about.from_s,
             "to_s": about and about.to_s,
@@ -66,7 +69,8 @@ class Lists:
 
     def in_the_pages_terms(self, text: str) -> str:
         """The page shows a recording from the history by its number, and no folder of its own."""
-        text = text.replace(f"{self._folder.path}/", "").replace("`", "")
+        text = text.replace(f"{self._folder.path}/", "").replace(" (`--only-taught`)", "")
+        text = text.replace("`", "")
         text = re.sub(r"^taught-[-\d]+: ", "", text)
         for item in self._known.items:
             if item.path.name in text and (number := number_in(item.path.name)):

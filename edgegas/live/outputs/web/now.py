@@ -122,6 +122,10 @@ class Now:
             "probabilities": [[label, shares[label]] for label in likeliest],
             "is_final": bool(verdict and verdict.final),
             "gas": verdict.gas if verdict and verdict.final else None,
+            "candidates": verdict.candidates
+            if verdict and verdict.final and not verdict.gas
+            else (),
+            "onset_s": verdict and verdict.onset_s,
             "baseline": status.baseline or self._clean_readings(),
             "longest_pause_s": card.signal.longest_pause_s,
             "drift": status.drift and status.drift.to_dict(),

@@ -9,12 +9,17 @@ from edgegas.live.status import Status
 from edgegas.project.inventory import Inventory, Item
 from edgegas.samples.about import About
 from edgegas.signal.conditions import SLOW_RISE
-from edgegas.terminal.words import explain, how_much
+from edgegas.terminal.words import ONE_SITTING, explain, guess_words, how_much
 
-Tone = Literal["clean", "named", "gas", "waiting", "fault"]
+Tone = Literal["clean", "named", "gas", "guess", "doubt", "waiting", "fault"]
 
 _ONE_GAS = "The model knows no other gas, so this may be another."
 _REZERO = " If the air is clean and the curve is flat, re-zero."
+_NO_NAME: dict[str | None, str] = {
+    "unfamiliar": "This is only a guess, and it may be a smell that was never taught.",
+    "ambiguous": "This is only a guess, since it is too close to call.",
+    "another_day": ONE_SITTING,
+}
 _RECOVERY_S = 300
 """A sensor takes minutes to shed a smell, and a re-zero before then would take that for clean."""
 
@@ -52,11 +57,12 @@ def headline(status: Status) -> Headline:
         detail = "The gas is fading." if is_fading else "The sensor is still responding."
         return _named(verdict, detail)
     if verdict and verdict.final and state.reason != SLOW_RISE.reason:
-        detail = sentence(explain(verdict.reason or "ambiguous"))
-        if verdict.likeliest == status.card.clean_label:
-            has_lasted = status.resting_s >= _RECOVERY_S
-            detail += _REZERO if has_lasted else " The sensor may still be recovering."
-        return Headline("gas", "Gas, not identified", detail)
+        unnamed = _unnamed(verdict, status.card.clean_label)
+        if unnamed.tone != "doubt":
+            return unnamed
+        has_lasted = status.resting_s >= _RECOVERY_S
+        advice = _REZERO if has_lasted else " The sensor may still be recovering."
+        return replace(unnamed, detail=unnamed.detail + advice)
     is_pending = verdict and not verdict.final
     if (state.reason in (None, "new_onset") and state.state == "exposed") or is_pending:
         leaning = (
@@ -75,6 +81,9 @@ def clip_headline(about: About | None, known: Inventory) -> Headline | None:
     gas, amount = told["gas"], told.get("amount")
     if gas is None and known.card and is_cut_off(about, known.card.signal):
         return Headline("gas", "Not identified", "It was cut off before its end.")
+    if gas is None and about.candidates:
+        verdict = Verdict(0, None, True, None, told["reason"], told["probabilities"])
+        return _unnamed(replace(verdict, candidates=about.candidates), known.clean_label)
     if gas is None:
         detail = sentence(explain(told["reason"] or "the model gave no verdict"))
         return Headline("gas" if told["reason"] else "waiting", "Not identified", detail)
@@ -106,6 +115,22 @@ def standing_words(item: Item) -> str:
         case "unused":
             return "It could not be learned from: it holds no clear response or no whole window."
     return sentence(item.detail or "")
+
+
+def _unnamed(verdict: Verdict, clean_label: str | None) -> Headline:
+    """Its tone is never that of a name, and is not that of gas while clean air is the likeliest."""
+    may_be_clean = verdict.leans_to(clean_label)
+    if not verdict.candidates:
+        title = "Not identified" if may_be_clean else "Gas, not identified"
+        return Headline(
+            "doubt" if may_be_clean else "gas",
+            title,
+            sentence(explain(verdict.reason or "ambiguous")),
+        )
+    title = guess_words(verdict)
+    if not title.startswith(verdict.likeliest + " or "):  # a label keeps its own capitals
+        title = title[0].upper() + title[1:]
+    return Headline("doubt" if may_be_clean else "guess", title, _NO_NAME[verdict.reason])
 
 
 def _named(verdict: Verdict, detail: str) -> Headline:

@@ -4,6 +4,7 @@ import { call, watch } from "./device.js";
 import { byId, element, fill, moment, setDeviceTime, setText, telling, toast } from "./dom.js";
 import { showBegun, showTallies } from "./label.js";
 import { showLearning } from "./learn.js";
+import { setPatches } from "./map.js";
 import { setLastClip, showNow, showUnknown } from "./now.js";
 import { showPlots } from "./plot.js";
 import { showProject } from "./project.js";
@@ -40,7 +41,7 @@ function placeReadings() {
   const readings = byId("readings");
   if (byId(isForTeaching ? "teach" : "now").contains(readings)) return;
   if (isForTeaching) byId("models-card").before(readings);
-  else byId("headline").after(readings);
+  else byId("map").after(readings);
 }
 
 function showPages(available) {
@@ -111,6 +112,7 @@ async function reload() {
     contents = await call("contents", shown);
     showTallies(contents);
     showLists(contents);
+    setPatches(contents.map);
     setLastClip(contents.stays ? null : contents.history.find((clip) => clip.headline));
     showTeaching();
   } catch (error) {

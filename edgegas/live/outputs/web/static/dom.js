@@ -16,6 +16,13 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+export function svgElement(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
 /** Hides the element if there is no text. Unchanged text is left alone, for screen readers. */
 export function setText(id, text) {
   const target = byId(id);

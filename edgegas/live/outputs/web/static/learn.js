@@ -92,6 +92,7 @@ function showScore({ score, report }, isBusy) {
   ]);
   fill(byId("score-labels"), rows, (row) => meter(...row));
   setText("score-method", `The rest got no name. It was scored on ${score.count} ${score.unit} that it had not learned: ${score.method}.`);
+  fill(byId("score-asides"), score.asides, item);
   const isNew = (warning) => !score.advice.some((tip) => opening(tip) === opening(warning));
   fill(byId("advice"), [...score.advice, ...score.warnings.filter(isNew), ...score.notes], item);
   byId("report").hidden = !report;

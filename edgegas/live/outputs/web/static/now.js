@@ -2,6 +2,8 @@
 
 import { call } from "./device.js";
 import { byId, confirmed, element, fill, meter, moment, percent, setShare, setText, telling, toast } from "./dom.js";
+import { showGuess } from "./guess.js";
+import { showMap } from "./map.js";
 
 let lastClip = null;
 
@@ -11,6 +13,8 @@ export function setLastClip(clip) {
 
 export function showNow(view) {
   showHeadline(view.headline);
+  showGuess(view);
+  showMap(view);
   showShares(view);
   const isQuiet = view.headline.tone === "clean" && lastClip;
   setText("last", isQuiet ? lastWords(lastClip) : "");
@@ -23,7 +27,8 @@ export function showNow(view) {
 /** While the device cannot be heard, the last thing it said must not stand. */
 export function showUnknown(title, detail) {
   showHeadline({ tone: "waiting", title, detail });
-  byId("shares").hidden = byId("last").hidden = true;
+  byId("shares").hidden = byId("last").hidden = byId("guess").hidden = true;
+  byId("map-reading").replaceChildren();
 }
 
 function showHeadline({ tone, title, detail, amount }) {

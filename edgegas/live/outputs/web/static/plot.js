@@ -1,6 +1,6 @@
 // Curves, drawn in a box of 100 by 100 that stretches to fit.
 
-import { byId, duration, element, figures, fill, setText } from "./dom.js";
+import { byId, duration, element, figures, fill, setText, svgElement } from "./dom.js";
 
 const MARGIN = 8;
 // Of the reading, so that noise in clean air is not drawn as a mountain range.
@@ -9,12 +9,6 @@ const LEAST_RANGE = 0.05;
 const GAP_STEPS = 5;
 
 let points = [];
-
-function svgElement(tag, attributes) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  return made;
-}
 
 function picture(description, ...paths) {
   const box = { viewBox: "0 0 100 100", preserveAspectRatio: "none" };

@@ -65,6 +65,7 @@ function openForm() {
   const labels = tallies.map(({ label }) => label);
   const { scans, simulated } = latest.project;
   form.kind.value = (contents.stays ?? scans) ? "stays" : "puffs";
+  form.others.value = contents.only_taught ? "no" : "yes";
   form.smells.value = (plan?.labels ?? (labels.length ? labels : simulated)).join(", ");
   setText("simulated", simulated.length ? `The sensor is simulated, and follows each cue by itself. It knows ${simulated.join(", ")}.` : "");
   setText("plan-problem", "");
@@ -106,7 +107,7 @@ form.onsubmit = async (event) => {
   const labels = form.smells.value.split(/[,，、]/).map((name) => name.trim()).filter(Boolean);
   try {
     await askAboutCorrections(labels);
-    await call("plan", { stays: stays(), labels, seconds });
+    await call("plan", { stays: stays(), labels, seconds, only_taught: form.others.value === "no" });
     setReplanning(false);
   } catch (error) {
     setText("plan-problem", error.message);

@@ -79,7 +79,7 @@ function verdictWords({ headline, onset_s, curves }) {
 const labelWords = ({ label, amount }) => (amount ? `${label}, ${amount.value} ${amount.unit}` : label);
 
 function buttons(clip) {
-  const { name, number, gas, label, amount } = clip;
+  const { name, number, gas, candidates, label, amount } = clip;
   const button = (text, onclick, className = "") => element("button", { onclick, className }, text);
   const save = (typed) => call("label", { name, typed });
   const ask = () => askLabel({ title: "What was it really?", verb: "Save", label: label ?? gas, amount }, save);
@@ -89,7 +89,8 @@ function buttons(clip) {
   return [
     isOpen && gas && button("Confirm", telling(() => save({ label: gas }))),
     isOpen && gas && clip.headline.tone !== "clean" && button("Add an amount…", askAmount),
-    isOpen && button(gas ? "Correct…" : "Label…", ask),
+    ...(isOpen && !gas ? candidates : []).map((each) => button(`It was ${each}`, telling(() => save({ label: each })))),
+    isOpen && button(gas ? "Correct…" : candidates.length ? "Something else…" : "Label…", ask),
     label !== null && button("Change…", ask),
     label !== null && button("Discard", telling(() => discard(clip)), "plain"),
     button("Download", telling(() => download("recording", { name }, fileName)), "plain"),

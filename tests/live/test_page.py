@@ -6,6 +6,7 @@ import signal
 import time
 import zipfile
 
+import numpy as np
 import pytest
 from browsing import go, label, learn, press, restore
 from device import Device
@@ -39,7 +40,7 @@ def test_the_whole_story_from_a_verdict_through_ageing_to_an_update_and_a_restor
         for gas in GASES * 3:
             puff(gas)
         expect(page.locator("#drift-text")).to_contain_text("A new batch is due")
-        expect(title).to_have_text("Gas, not identified")
+        expect(title).to_contain_text("Not recognised; most like")
 
         go(page, "History")
         expect(clips).to_have_count(10)
@@ -69,7 +70,7 @@ def test_the_whole_story_from_a_verdict_through_ageing_to_an_update_and_a_restor
         expect(page.locator("#labels li")).to_contain_text(["3 recordings, 3 to learn"] * 3)
         go(page, "Now")
         puff("acetone")
-        expect(title).to_have_text("Gas, not identified")
+        expect(title).to_contain_text("Not recognised; most like")
 
 
 def test_a_refusal_gives_its_reason_and_downloads_work_on_a_laptop(nose, page, tmp_path):
@@ -100,6 +101,34 @@ def test_a_refusal_gives_its_reason_and_downloads_work_on_a_laptop(nose, page, t
     edgegas("update", nose, tmp_path / "laptop" / "recordings").failed("mislabelled")
 
 
+def test_one_tap_on_a_guess_labels_its_recording_and_can_be_undone(jars, page, tmp_path):
+    guess, guessed = page.locator("#guess"), page.locator("#guessed")
+    with Device(shutil.copy(jars, tmp_path / "m.onnx")) as device:
+        page.goto(device.url)
+        device.stay(steady(LEVELS["tea"], 200, 70))
+        expect(page.locator("#title")).to_have_text("tea")
+        expect(page.locator("#map-names text")).to_have_count(3)
+        expect(guess).to_be_hidden()
+
+        device.stay(steady(1.6 * np.array(LEVELS["coffee"]), 200, 70))
+        expect(page.locator("#title")).to_contain_text("Not recognised; most like coffee")
+        expect(page.locator("#map circle")).to_be_visible()
+        press(guess, "coffee")
+        expect(guessed).to_contain_text("Labelled coffee")
+        (labelled,) = device.contents()["recordings"]
+        assert labelled["from_s"] >= 200, "It holds none of the tea."
+        press(guessed, "Undo")
+        expect(guessed).to_be_hidden()
+        assert not device.contents()["recordings"]
+
+        press(guess, "Something else")
+        page.get_by_role("radio", name="Something new").check()
+        page.locator("#label-dialog").get_by_label("Its name").fill("R&D espresso")
+        page.keyboard.press("Enter")
+        expect(guessed).to_contain_text("Labelled R&D espresso")
+        assert device.tally("R&D espresso")["recordings"] == 1
+
+
 def test_a_continuous_model_is_taught_a_new_smell_by_stretches(page, tmp_path):
     sensor, model = Sensor(seed=72, daily_swing=0), tmp_path / "jars.onnx"
 
@@ -127,7 +156,7 @@ def test_a_continuous_model_is_taught_a_new_smell_by_stretches(page, tmp_path):
         page.locator("#label-dialog").get_by_label("Its name").fill("gin & tonic")
         page.keyboard.press("Enter")
         expect(page.locator("#begun")).to_contain_text("as gin & tonic")
-        smell("ethanol", "Gas, not identified")
+        smell("ethanol", re.compile("^Not recognised"))
         press(page, "Stop")
         expect(page.locator(".clip").first).to_contain_text("Labelled gin & tonic")
 

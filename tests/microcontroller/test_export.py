@@ -90,6 +90,23 @@ def test_uneven_times_and_a_hole_are_taken_as_on_the_pi(jars_export, replay, tmp
     assert {"gap", "coffee"} <= {event.get("gas") or event.get("reason") for event in events}
 
 
+def test_a_slow_board_and_a_clock_that_goes_back_are_named_as_on_the_pi(
+    jars_export, replay, tmp_path
+):
+    def log_of(intervals_s):
+        table = np.c_[np.cumsum(intervals_s), steady(COFFEE, len(intervals_s))]
+        np.savetxt(tmp_path / "log.csv", table, "%.6g", ",", header="time_s,a,b,c", comments="")
+        return tmp_path / "log.csv"
+
+    slowing = log_of(np.repeat([1, 3, 1], 200))
+    events = assert_same_events(replay, jars_export / "model.onnx", slowing)
+    faults = [event["reason"] for event in events if event.get("state") == "fault"]
+    assert faults == ["too_slow"]
+    assert [event["gas"] for event in events if "gas" in event][-1] == "coffee"
+    printed = sh(replay, input=log_of([*[1] * 200, -150, *[1] * 200]).read_text())
+    assert '"state": "fault", "reason": "restart"' in printed
+
+
 def test_amounts_and_their_intervals_are_the_pis(tmp_path):
     dosed_sittings(tmp_path / "data", (20, 50, 120, 300))
     options = ["--clean-label", "air", "--window", 10, "--folds", 0]

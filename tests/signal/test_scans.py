@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support import EDGEGAS, ROOT, Process, edgegas, eventually, running
 
+from edgegas import Monitor
 from edgegas.reading.files import read_file, read_recordings
 
 HEADER = (
@@ -160,6 +161,15 @@ def test_a_stream_joined_after_the_header_still_drops_invalid_rows(scanner):
         assert run.wait() == 0
     assert [gas for gas, _ in verdicts(run.events())][-20:] == ["coffee"] * 20
     assert len(verdicts(run.events())) == 28
+
+
+def test_a_frozen_scan_is_stuck_within_minutes_though_one_step_is_always_pinned(scanner):
+    monitor, random = Monitor(scanner), np.random.default_rng(0)
+    scans = CLEAN_OHMS * np.exp(random.normal(0, 0.01, (60, 10)))
+    scans[:, 1], scans[30:] = PINNED_OHMS, scans[30]
+    events = monitor.feed(scans, np.arange(60) * STEP_MS[-1] / 1000)
+    (stuck,) = (event for event in events if getattr(event, "reason", None) == "stuck")
+    assert 0 < stuck.time_s - 30 * STEP_MS[-1] / 1000 < 360
 
 
 def test_a_kits_folders_train_with_no_options(shared, tmp_path):

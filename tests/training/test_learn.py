@@ -11,6 +11,7 @@ from edgegas import Monitor
 from edgegas.model.file import ModelFile
 from edgegas.project.folder import Folder
 from edgegas.project.inventory import Inventory
+from edgegas.project.plan import Plan
 from edgegas.project.recordings import Recordings
 from edgegas.project.shelf import Shelf
 from edgegas.simulation.sensor import Sensor, write_data_set, write_recording
@@ -69,6 +70,15 @@ def test_a_label_that_has_no_file_can_be_renamed_and_its_name_used_again(jar, tm
     sittings(recordings.folder.path, 2, seed=50, levels={"tea": COCOA["cocoa"]})
     assert learn(jar, recordings.folder.path)["losses"] == []
     assert [calls(jar, label) for label in ("tea", "cocoa")] == ["chai", "tea"]
+
+
+def test_the_plans_answer_on_other_smells_reaches_the_model_at_the_next_learn(tmp_path):
+    folder, model = recordings_in(sittings(tmp_path / "jars", 2)).folder, tmp_path / "m.onnx"
+    for only_taught, way in ((True, "trained"), (False, "retrained")):
+        folder.keep_plan(Plan(True, tuple(LEVELS), 300, only_taught=only_taught))
+        assert learn(model, folder.path)["way"] == way
+        assert contents(model)[0].recipe.only_taught == only_taught
+    assert learn(model, folder.path)["way"] == "nothing"
 
 
 def test_train_keeps_the_batches_apart_as_learn_did(tmp_path):

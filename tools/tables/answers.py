@@ -4,12 +4,15 @@ import shutil
 from typing import NamedTuple
 
 import numpy as np
-from common import edgegas, gather, in_parallel
+from common import DATA, edgegas, gather, in_parallel, trained
 
+from edgegas import Monitor
 from tables.air import new_folder, part_of_kit
 from tables.steady import HOME_ENDS, OPTIONS, rows_of, summed
 
 FIRST_LATER_SPICES = "2025-04-12"
+GRADES = ("excellent", "good", "acceptable", "spoiled")
+GAINS = {"As recorded": 1, "Every reading halved": 0.5, "Every reading doubled": 2}
 
 
 class Trial(NamedTuple):
@@ -106,4 +109,27 @@ def only_taught(scratch):
     return table_of(scratch, headings, scores_of, naming)
 
 
-TABLES = (other_days, only_taught)
+def batches_asked_for(scratch):
+    """Four cuts of beef are left out at a time, and each is played through its four grades."""
+    cuts = sorted(path.name for path in (DATA / "beef" / GRADES[0]).iterdir())
+
+    def asks(model, cut, gain):
+        parts = [
+            np.loadtxt(DATA / "beef" / grade / cut, delimiter=",", skiprows=1) for grade in GRADES
+        ]
+        events = Monitor(model).feed(gain * np.vstack(parts)[:, 1:])
+        return any(getattr(event, "batch_due", False) for event in events)
+
+    def counts(tested):
+        rows = [{"recording": f"{g}/{cut}"} for g in GRADES for cut in cuts if cut not in tested]
+        model = trained(scratch, "beef", rows)
+        return [sum(asks(model, cut, gain) for cut in tested) for gain in GAINS.values()]
+
+    totals = np.sum(in_parallel(counts, [cuts[n : n + 4] for n in range(0, len(cuts), 4)]), axis=0)
+    return [
+        [f"Of {len(cuts)} unseen cuts", "A batch is asked for"],
+        *zip(GAINS, totals, strict=True),
+    ]
+
+
+TABLES = (other_days, only_taught, batches_asked_for)

@@ -59,9 +59,10 @@ def one_sensor(scratch):
     table = {name: cross_validated(scratch, name) for name in SETS}
     # wine-unit-b's labels played no part in designing the recipe.
     *designed_on, unseen = ([name, *figures] for name, figures in table.items())
-    means = np.mean([row[1:4] for row in designed_on], axis=0)
+    means = np.mean([row[1:6] for row in designed_on], axis=0)
     headings = ["%", "edgegas", "MiniRocket, raw", "MiniRocket, standardised"]
-    headings += ["edgegas names no gas", "or a wrong gas", "`exposed` in the lead-in"]
+    headings += ["Its list holds the gas", "The list's length"]
+    headings += ["It names no gas", "or a wrong gas", "`exposed` in the lead-in"]
     return [headings, *designed_on, ["**Mean**", *means, "", "", ""], unseen]
 
 
@@ -72,7 +73,7 @@ def cross_validated(scratch, name):
     def events_of(fold):
         return edgegas("predict", trained(scratch, name, fold[0]), *files, *rate_options(name))
 
-    labels, names, guesses, too_soon = [], [], [[], [], []], []
+    labels, names, lists, guesses, too_soon = [], [], [], [[], [], []], []
     for (_, tested), events in zip(folds, in_parallel(events_of, folds), strict=True):
         verdicts = np.array(first_finals(events, files))
         is_tested = np.array([row in tested for row in rows])
@@ -81,12 +82,20 @@ def cross_validated(scratch, name):
             own.extend(new)
         labels += [row["label"] for row in tested]
         names += map(gas_of, verdicts[is_tested])
+        lists += [verdict["candidates"] if verdict else [] for verdict in verdicts[is_tested]]
         too_soon += [is_exposed_too_soon(name, row, events) for row in tested]
     return [
         *(balanced_accuracy(labels, own) for own in guesses),
+        *listing(labels, lists),
         *naming(labels, names)[1:],
         percent(too_soon),
     ]
+
+
+def listing(labels, lists):
+    """How often a list holds the truth, and its mean length. Labels count equally."""
+    figures = np.array([(100 * (a in b), len(b)) for a, b in zip(labels, lists, strict=True)])
+    return np.mean([figures[np.equal(labels, own)].mean(axis=0) for own in set(labels)], axis=0)
 
 
 def is_exposed_too_soon(name, row, events):

@@ -112,7 +112,7 @@ async function reload() {
     contents = await call("contents", shown);
     showTallies(contents);
     showLists(contents);
-    setPatches(contents.map);
+    setPatches(contents);
     setLastClip(contents.stays ? null : contents.history.find((clip) => clip.headline));
     showTeaching();
   } catch (error) {

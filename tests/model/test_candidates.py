@@ -55,7 +55,7 @@ def test_smells_that_read_alike_are_both_listed(tmp_path):
     (score,) = trained(tmp_path, "--json", levels={"air": AIR, "tea": TEA}).objects
     verdict = last_verdict(tmp_path / "m.onnx", COFFEE)
     assert (verdict.reason, set(verdict.candidates)) == ("ambiguous", {"arabica", "robusta"})
-    assert score["balanced_accuracy"] < 0.85 < score["candidates_right"]
+    assert score["candidates_right"] > score["balanced_accuracy"] + 0.05
     assert 1.2 < score["candidates_length"] <= 1.6
 
 

@@ -41,12 +41,15 @@ void eg_framer_begin(eg_framer *framer, const eg_framer_settings *settings, eg_r
 
 /* ---- Warm-up and faults ---- */
 
+static bool is_sensor_fault(eg_reason reason) {
+    return reason == EG_GAP || reason == EG_RAILED || reason == EG_STUCK;
+}
+
 static void announce(eg_framer *framer, eg_condition condition) {
     const eg_condition was = framer->announced;
     const eg_reason reason = condition.reason;
     if (reason == was.reason && condition.channel == was.channel) return;
-    const bool is_sensor_fault = reason == EG_GAP || reason == EG_RAILED || reason == EG_STUCK;
-    if (!eg_flicker_admits(&framer->flicker, is_sensor_fault, reason == EG_SETTLING)) return;
+    if (!eg_flicker_admits(&framer->flicker, is_sensor_fault(reason), reason == EG_SETTLING)) return;
     framer->announced = condition;
     if (condition.state) framer->listener(framer->context, NULL);
 }
@@ -77,7 +80,7 @@ void eg_framer_start_over(eg_framer *framer) {
 
 /* `ahead_ms` counts from the latest readings. A lost frame or two is bridged. */
 static void miss(eg_framer *framer, eg_real ahead_ms, eg_reason reason, int channel) {
-    const bool is_reported = framer->announced.state == EG_FAULT && !framer->has_frames;
+    const bool is_reported = is_sensor_fault(framer->announced.reason) && !framer->has_frames;
     if (is_reported || framer->waited_ms + ahead_ms <= framer->settings->bridged_ms) return;
     framer->ago_ms = -ahead_ms;
     break_off(framer, reason, channel);

@@ -55,8 +55,7 @@ class Labelled:
     @property
     def day(self) -> date | None:
         """From the name of its sitting, or else from the file."""
-        started = self.recording.started
-        return _date_in(self.sitting or "") or (started.date() if started else None)
+        return _date_in(self.sitting or "") or day_of(self.recording)
 
     @property
     def source(self) -> str:
@@ -65,12 +64,13 @@ class Labelled:
 
 
 def day_of(recording: Recording) -> date | None:
-    """For a file by itself: from its own name or its folder's, or else from what it holds."""
-    if named := _date_in(" ".join(PurePath(recording.source).parts[-2:])):
+    """From the name of its folder, or else from what it holds, or else from its own name."""
+    path = PurePath(recording.source)
+    if named := _date_in(path.parent.name):
         return named
     if recording.about:
         return date.fromtimestamp(recording.about.began_utc_s)
-    return recording.started.date() if recording.started else None
+    return recording.started.date() if recording.started else _date_in(path.name)
 
 
 def _date_in(name: str) -> date | None:

@@ -9,12 +9,11 @@ from pathlib import Path
 from edgegas.errors import EdgegasError
 from edgegas.events import Event
 from edgegas.live.history.keeper import History
-from edgegas.live.history.labeller import Labeller
+from edgegas.live.history.labeller import Guess, Labeller
 from edgegas.live.history.upgrade import bring_over
 from edgegas.live.learner import Learner
 from edgegas.live.loop import Loop
 from edgegas.live.messages import Heartbeat, Message
-from edgegas.live.status import Status
 from edgegas.live.studio import Studio
 from edgegas.project.folder import Folder
 from edgegas.project.goals import Goal
@@ -84,10 +83,10 @@ class Teaching:
             self._require_not_learning()
         self.labeller.label(path, typed, known)
 
-    def label_present(self, typed: Typed, status: Status) -> dict[str, str]:
-        """Labels the recording of the verdict that the page shows. Says which, for an undo."""
+    def label_guess(self, guess: Guess, typed: Typed) -> dict[str, str]:
+        """Labels the recording of a verdict that the page showed. Says which, for an undo."""
         known = self.learner.inventory()
-        path = self.labeller.latest_like(status.verdict, known)
+        path = self.labeller.recording_of(guess, known)
         typed = replace(typed, label=known.called_now(typed.label))
         self.labeller.label(path, typed, known)
         return {"name": path.name, "label": typed.label}

@@ -131,8 +131,10 @@ class Batch:
     """The labels for which newer batches have taken its place."""
     recorded_utc_s: dict[str, float] = field(default_factory=dict)
     """For each label that it taught, the latest that its newest recording can have ended."""
-    sitting_days: tuple[date, ...] = ()
-    """If none of its labels has two sittings, the days on which it was recorded."""
+    only_sittings: dict[str, str] = field(default_factory=dict)
+    """For each label that has one sitting in it, the name of that sitting."""
+    days: tuple[date, ...] = ()
+    """On which those sittings were recorded."""
 
     @property
     def gain(self) -> str | None:
@@ -210,12 +212,13 @@ class Card:
         """Those of a model of smells that stay in which no gas has had a second sitting."""
         if self.signal.has_onsets or not self.steadies:
             return frozenset()
-        days_of: dict[str, tuple[date, ...]] = {}
+        first: dict[str, str] = {}
         for batch in self.batches:
-            days, gases = batch.sitting_days, batch.counts.keys() - {self.clean_label}
-            if any(not days or days_of.setdefault(gas, days) != days for gas in gases):
-                return frozenset()
-        return frozenset(day for days in days_of.values() for day in days)
+            for gas in batch.counts.keys() - {self.clean_label}:
+                sitting = batch.only_sittings.get(gas)
+                if sitting is None or first.setdefault(gas, sitting) != sitting:
+                    return frozenset()
+        return frozenset(day for batch in self.batches for day in batch.days)
 
     @property
     def clean_levels(self) -> Floats | None:

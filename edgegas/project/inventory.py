@@ -54,7 +54,8 @@ class Inventory:
         self.options = ReadOptions(modulated=bool(plan and plan.modulated))
         self.options = self.options.expecting(card.expected) if card else self.options
         self.stays = not card.signal.has_onsets if card else plan.stays if plan else None
-        self.only_taught = plan.only_taught if plan else bool(card and card.recipe.only_taught)
+        answer = plan.only_taught if plan else None
+        self.only_taught = bool(card and card.recipe.only_taught) if answer is None else answer
         """What the next model is to assume."""
         self.model_labels = list(dict.fromkeys(map(self._renamed, card.labels if card else ())))
         remembered = [(old, self._renamed(new)) for old, new in (card.renames if card else ())]

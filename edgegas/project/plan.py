@@ -26,8 +26,8 @@ class Plan:
     channels: tuple[str, ...] = ()
     modulated: bool = False
     """These three are of the sensor that made the recordings."""
-    only_taught: bool = False
-    """No other smell can reach the sensor."""
+    only_taught: bool | None = None
+    """No other smell can reach the sensor. None if the person has not been asked."""
 
     @property
     def clean_label(self) -> str | None:

@@ -128,6 +128,5 @@ def is_same(value: str, cell: str) -> bool:
         return False
 
 
-def is_among(values: str, cell: str) -> bool:
-    """`values` has commas between them, or is one value that holds a comma."""
-    return any(is_same(value, cell) for value in (values, *filter(str.strip, values.split(","))))
+def is_among(values: Sequence[str], cell: str) -> bool:
+    return any(is_same(value, cell) for value in values)

@@ -1,5 +1,6 @@
 """Decides what each column is for. An obvious choice is taken, and a doubtful one is asked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +35,7 @@ class Columns:
     amount_unit: int | None
     series: list[int]
     """They tell which sensor a row belongs to, so each must hold only one value."""
-    where: list[tuple[int, str]]
+    where: list[tuple[int, list[str]]]
     validity: list[bosch.Test]
     had_choice: bool
     derived: list[int]
@@ -54,7 +55,7 @@ def choose_columns(head: Head, options: ReadOptions, questions: Questions) -> Co
     where = _filters(head, options)
     filtered = [column for column, _ in where]
     # Rows with one of several values may still be several sensors, steps or series.
-    settled = [column for column, value in where if not _lists_several(head, column, value)]
+    settled = [column for column, values in where if len(values) == 1]
     times = time_columns(head, options)
     label = head.find(options.label_column) if options.label_column else None
     step = _step_column(head, options, settled)
@@ -123,19 +124,21 @@ def _unexplained_counters(head: Head, taken: set[int | None]) -> list[int]:
     return [i for i in unknown if roles.is_counter(head, i) and head.step(i) != 1]
 
 
-def _filters(head: Head, options: ReadOptions) -> list[tuple[int, str]]:
+def _filters(head: Head, options: ReadOptions) -> list[tuple[int, list[str]]]:
     """The person's or else, where this table has their columns, the model's."""
     tests = [text.partition("=")[::2] for text in options.where]
     if not tests and options.expected:
         remembered = (text.partition("=")[::2] for text in options.expected.where)
         tests = [(name, value) for name, value in remembered if head.matches(name)]
-    return [(head.find(name), value.strip()) for name, value in tests]
+    found = [(head.find(name), text.strip()) for name, text in tests]
+    return [(column, _values_in(text, head.columns[column])) for column, text in found]
 
 
-def _lists_several(head: Head, column: int, value: str) -> bool:
-    return "," in value and not any(
-        cells.is_same(value, cell) for cell in set(head.columns[column])
-    )
+def _values_in(text: str, column: Sequence[str]) -> list[str]:
+    """Commas part the values, unless a cell is the whole text. One may be, beyond the head."""
+    if "," not in text or any(cells.is_same(text, cell) for cell in set(column)):
+        return [text]
+    return [text, *filter(str.strip, text.split(","))]
 
 
 def _amount_column(head: Head, options: ReadOptions) -> int | None:

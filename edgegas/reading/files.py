@@ -189,8 +189,8 @@ def _by_sensor(
     wanted = options.expected.profile if options.expected else None
     if reader.columns.sensor is None:
         chosen = [
-            value
-            for c, value in reader.columns.where
+            values[0]
+            for c, values in reader.columns.where
             if "sensor" in reader.origin.header[c].lower()
         ]
         profile = profiles.get(int(chosen[0])) if chosen and chosen[0].isdecimal() else None

@@ -169,8 +169,8 @@ class LineReader:
         column = next(iter(head.named(names.PROFILE)), None)
         if column is None or columns.step is None:
             return {}
-        if (chosen := dict(columns.where).get(column)) and "," not in chosen:
-            return {ONLY_SENSOR: chosen}
+        if len(chosen := dict(columns.where).get(column, [])) == 1:
+            return {ONLY_SENSOR: chosen[0]}
         if columns.sensor is None:
             return {ONLY_SENSOR: head.columns[column][-1].strip()}
         pairs = zip(head.row_values(columns.sensor), head.columns[column], strict=True)

@@ -126,7 +126,7 @@ class Table:
     ) -> tuple[list[Row], Ints]:
         """The rows that pass `--where`, and that their sensor calls valid."""
         filters: list[Test] = [
-            (c, partial(cells.is_among, value)) for c, value in self._columns.where
+            (c, partial(cells.is_among, values)) for c, values in self._columns.where
         ]
         causes = ["other series"] * len(filters) + ["invalid status"] * len(self._columns.validity)
         for (column, passes), cause in zip(filters + self._columns.validity, causes, strict=True):

@@ -56,6 +56,10 @@ class About:
         return (self.verdict or {}).get("onset_s")
 
     @property
+    def gas(self) -> str | None:
+        return (self.verdict or {}).get("gas")
+
+    @property
     def candidates(self) -> tuple[str, ...]:
         return tuple((self.verdict or {}).get("candidates", ()))
 

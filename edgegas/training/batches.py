@@ -27,6 +27,7 @@ def now() -> str:
 
 
 def describe_batch(name: str, items: Sequence[Labelled], unused: Sequence[Labelled] = ()) -> Batch:
+    only_sittings = _only_sittings(items)
     return Batch(
         name,
         added=now(),
@@ -35,16 +36,20 @@ def describe_batch(name: str, items: Sequence[Labelled], unused: Sequence[Labell
         unused=tuple(item.recording.fingerprint for item in unused),
         lessons=tuple(lesson(item.label, item.amount) for item in items),
         recorded_utc_s=_latest_ends(items, unused),
-        sitting_days=_sitting_days(items),
+        only_sittings=only_sittings,
+        days=tuple(sorted({_day_of(item) for item in items if item.label in only_sittings})),
     )
 
 
-def _sitting_days(items: Sequence[Labelled]) -> tuple[date, ...]:
+def _day_of(item: Labelled) -> date:
     """A recording that does not tell its day may have been made today."""
-    sittings = {(item.label, item.sitting) for item in items}
-    if len(sittings) > len({label for label, _ in sittings}):
-        return ()
-    return tuple(sorted({item.day or date.today() for item in items}))
+    return item.day or date.today()
+
+
+def _only_sittings(items: Sequence[Labelled]) -> dict[str, str]:
+    sittings = {(item.label, item.sitting or str(_day_of(item))) for item in items}
+    counts = Counter(label for label, _ in sittings)
+    return {label: sitting for label, sitting in sorted(sittings) if counts[label] == 1}
 
 
 def _latest_ends(items: Sequence[Labelled], unused: Sequence[Labelled]) -> dict[str, float]:

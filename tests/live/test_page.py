@@ -122,11 +122,14 @@ def test_one_tap_on_a_guess_labels_its_recording_and_can_be_undone(jars, page, t
         assert not device.contents()["recordings"]
 
         press(guess, "Something else")
+        device.stay(steady(LEVELS["tea"], 200, 70))
+        expect(page.locator("#title")).to_have_text("tea")
         page.get_by_role("radio", name="Something new").check()
         page.locator("#label-dialog").get_by_label("Its name").fill("R&D espresso")
         page.keyboard.press("Enter")
         expect(guessed).to_contain_text("Labelled R&D espresso")
-        assert device.tally("R&D espresso")["recordings"] == 1
+        (labelled,) = device.contents()["recordings"]
+        assert 200 <= labelled["from_s"] < 400, "It is the smell that the person was asked about."
 
 
 def test_a_continuous_model_is_taught_a_new_smell_by_stretches(page, tmp_path):

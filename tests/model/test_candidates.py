@@ -118,6 +118,23 @@ def test_one_sitting_gives_only_candidates_on_another_day_until_it_knows_the_air
     assert gases(monitor.feed(steady(COFFEE, 50, 70)))[-1] == "coffee", "midnight ends no name"
 
 
+def test_only_a_second_sitting_of_a_gas_ends_the_wait(tmp_path):
+    def add(folder, label, sitting):
+        write(
+            tmp_path / folder / label / sitting / "a.csv", steady(LEVELS[label], 300, len(sitting))
+        )
+
+    for label in LEVELS:
+        add("data", label, "morning")
+        add("batch", label, "late evening")
+    add("data", "air", "noon")
+    model, options = tmp_path / "m.onnx", ["--clean-label", "air", "--window", 10, "--folds", 0]
+    edgegas("train", tmp_path / "data", "-o", model, *options).succeeded()
+    assert Model.load(model).card.only_days == {date.today()}
+    edgegas("update", model, tmp_path / "batch").succeeded()
+    assert not Model.load(model).card.only_days
+
+
 def test_a_recordings_date_tells_the_day_and_a_second_sitting_cures_it(one_sitting, tmp_path):
     def said(model, day):
         path = write(tmp_path / "later" / "coffee" / str(day) / "a.csv", steady(COFFEE, 200, 70))

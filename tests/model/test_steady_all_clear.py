@@ -171,3 +171,10 @@ def test_whatever_happens_a_settled_gas_is_never_clean_air(models, first, action
         is_named = state == "exposed" and bool((gases(events) or [is_named])[-1])
         if smell != "air" and has_lasted > 2 * monitor.model.card.signal.window and not is_excused:
             assert state != "clean_air"
+
+
+def test_a_board_that_returns_with_bad_readings_is_no_longer_called_disconnected(jars):
+    monitor = Monitor(jars)
+    monitor.feed(steady(LEVELS["air"], 100))
+    monitor.interrupt("disconnected")
+    assert conditions(monitor.feed(np.full((60, 3), np.nan))) == [("fault", "gap")]

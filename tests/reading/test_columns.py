@@ -15,6 +15,7 @@ from edgegas.errors import EdgegasError
 from edgegas.model.inference import Model
 from edgegas.reading.files import read_file, read_recordings
 from edgegas.reading.options import ReadOptions
+from edgegas.reading.options import ReadOptions
 
 N = np.arange(60)
 RANDOM = np.random.default_rng(0)
@@ -252,3 +253,15 @@ def test_an_r_after_a_space_is_a_name_and_no_unit(tmp_path):
     lines = [f"ADC {a:g} R {b:g}" for a, b in zip(*GASES, strict=True)]
     (tmp_path / "a.txt").write_text("\n".join(lines))
     assert read_file(tmp_path / "a.txt").channels.names == ("ADC", "R")
+
+
+@pytest.mark.parametrize(
+    ("where", "kept"), [("coffee, ground", {2}), ("coffee,tea", {1, 3}), ("tea", {3})]
+)
+def test_where_takes_several_values_unless_a_cell_is_the_whole_text(tmp_path, where, kept):
+    kinds = {1: "coffee", 2: '"coffee, ground"', 3: "tea"}
+    rows = [f"{20 * k + n},{kind},{k}0{n % 7}" for k, kind in kinds.items() for n in range(20)]
+    (tmp_path / "a.csv").write_text("\n".join(["time_s,kind,gas", *rows]))
+    options = ReadOptions(where=(f"kind={where}",), label_column="kind")
+    recordings = read_recordings(tmp_path / "a.csv", options)
+    assert {value // 100 for each in recordings for value in each.values[:, 0]} == kept

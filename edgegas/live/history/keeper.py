@@ -48,7 +48,7 @@ class History:
             if is_undo and self._zeroing:
                 self._take_back(self._zeroing)
             self._zeroing = message.status.memory.zeroing
-            if self._spool.is_due and (so_far := self._cutter.stretches.so_far()):
+            if self._spool.is_due and (so_far := self.so_far):
                 try:
                     self._spool.extend_to(so_far)
                     self._spool_trouble.end()
@@ -57,6 +57,12 @@ class History:
                         f"{self._spool.path}: cannot write it: {error.strerror}. "
                         "A power cut would now lose the last minutes of readings."
                     )
+
+    @property
+    def so_far(self) -> Clip | None:
+        """The stretch that is still open."""
+        with self.lock:
+            return self._cutter.stretches.so_far()
 
     def flush(self) -> None:
         """Keeps the frames so far."""

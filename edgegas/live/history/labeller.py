@@ -13,7 +13,6 @@ import numpy as np
 
 from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError
-from edgegas.events import Verdict
 from edgegas.live.history.clip import Clip
 from edgegas.live.history.keeper import History, read_clip
 from edgegas.live.messages import TellNote
@@ -42,6 +41,22 @@ class Begun:
     """It holds the clips that follow this one. Unlike a Pi's clock, their numbers never go back."""
 
 
+@dataclass(frozen=True)
+class Guess:
+    """Which verdict with no name a person was looking at."""
+
+    run: str
+    time_s: float
+    onset_s: float | None
+    candidate: str
+    """The first."""
+
+    def is_from(self, about: About) -> bool:
+        """Whether the device cut that recording in the same run, and had begun it by then."""
+        is_alike = about.verdict and (about.run, about.onset_s) == (self.run, self.onset_s)
+        return bool(is_alike) and round(about.from_s, 3) <= self.time_s
+
+
 class Labeller:
     def __init__(self, history: History, recordings: Recordings, note: TellNote) -> None:
         self.begun: Begun | None = None
@@ -58,19 +73,24 @@ class Labeller:
         began_utc_s = contents.about.began_utc_s if contents.about else contents.saved_utc_s
         self._file(path, label, amount, began_utc_s if known.stays else None)
 
-    def latest_like(self, verdict: Verdict | None, known: Inventory) -> Path:
-        """The recording that a verdict is of. If that has only just begun, the one before it."""
-        self._history.flush()
-        problems = []
-        for path in islice(self._history.numbered().values(), 2 if known.stays else 1):
-            contents = contents_of(path, known.options)
-            about = contents.about
-            if not (verdict and about and about.candidates[:1] == verdict.candidates[:1]):
+    def recording_of(self, guess: Guess, known: Inventory) -> Path:
+        """If a guess has only just begun a recording, the one before it may hold the same smell."""
+        with self._history.lock:
+            so_far = self._history.so_far
+            is_open = bool(so_far and guess.is_from(so_far.about))
+            if not (so_far and is_open and _is_too_short(so_far.about, known)):
+                self._history.flush()
+            numbered = self._history.numbered().values()
+        abouts = ((path, about_of(path)) for path in numbered)
+        found = ((path, about) for path, about in abouts if about and guess.is_from(about))
+        for path, about in islice(found, 2):
+            if about.candidates[:1] != (guess.candidate,) or about.gas:
                 break
-            if not (problem := obstacle(contents, known)):
+            if not _is_too_short(about, known):
                 return path
-            problems.append(problem)
-        raise EdgegasError(problems[0] if problems else "The smell has changed; see the history.")
+        if is_open:
+            raise EdgegasError("This smell has only just begun; tap again in a moment.")
+        raise EdgegasError("The smell has changed; label it in the history.")
 
     def label_stretch(
         self, from_ago_s: float, to_ago_s: float, typed: Typed, known: Inventory
@@ -198,13 +218,20 @@ def _obstacle_in(about: About, known: Inventory) -> str | None:
             "It came too soon after the last exposure to be learned from; "
             "wait for clean air, and present it again."
         )
-    is_short = about.frames < signal.window
-    if signal.rate_hz and not signal.longest_pause_s:
-        is_short = about.to_s - about.from_s < signal.window_s
-    if known.stays and is_short:
+    if _is_too_short(about, known):
         needed = f"{signal.window_s:.0f} s" if signal.rate_hz else f"{signal.window} readings"
         return f"That is too short to learn from; the model needs {needed}."
     return None
+
+
+def _is_too_short(about: About, known: Inventory) -> bool:
+    """Whether it is a stretch that does not hold one window."""
+    if not (known.card and known.stays):
+        return False
+    signal = known.card.signal
+    if signal.rate_hz and not signal.longest_pause_s:
+        return about.to_s - about.from_s < signal.window_s
+    return about.frames < signal.window
 
 
 def _checked(typed: Typed, known: Inventory) -> tuple[str, Quantity | None]:

@@ -187,9 +187,10 @@ class Score:
         if self.one_sitting:
             is_all = len(self.one_sitting) == len(self.labels)
             which = "each label" if is_all else ", ".join(self.one_sitting)
+            wait = ", and no name before it has recognised clean air" if self.card.only_days else ""
             warnings.append(
                 f"Record a second sitting of {which}, on another day. Until then, expect a much "
-                "lower score tomorrow, and no name before it has recognised clean air. "
+                f"lower score tomorrow{wait}. "
                 "Days go in DIR/<label>/<day>/, where `record` puts them."
             )
         if any(o.verdicts and o.verdicts[-1].reason == "another_day" for o in self.outcomes):

@@ -15,6 +15,7 @@ from msgspec import Meta, structs
 from edgegas.errors import EdgegasError
 from edgegas.events import Rezero
 from edgegas.live.commands import AskRezero, Commands, answer_to
+from edgegas.live.history.labeller import Guess
 from edgegas.live.learner import News
 from edgegas.live.outputs.web.lists import Lists
 from edgegas.live.outputs.web.map import Map
@@ -72,6 +73,12 @@ class Label:
 
 
 @dataclass(frozen=True)
+class Answer:
+    guess: Guess
+    typed: Typed
+
+
+@dataclass(frozen=True)
 class Renaming:
     old: str
     new: str
@@ -105,7 +112,7 @@ class Api:
         self.calls: Offered = {
             "contents": (Shown, self._contents),
             "label": (Label, lambda it: teaching.label(it.name, it.typed)),
-            "label-present": (Typed, lambda typed: teaching.label_present(typed, now.status)),
+            "label-guess": (Answer, lambda it: teaching.label_guess(it.guess, it.typed)),
             "discard": (Named, lambda it: teaching.discard(it.name)),
             "rename": (Renaming, lambda it: teaching.rename(it.old, it.new)),
             "discard-label": (Named, lambda it: teaching.discard_label(it.name)),

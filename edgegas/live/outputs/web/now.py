@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from edgegas.events import Event, ModelSwapped
+from edgegas.live.history.labeller import Guess
 from edgegas.live.messages import MODEL, OUTAGE, PASSING, Heartbeat, Message, Note, Over
 from edgegas.live.outputs.web.plot import Plot
 from edgegas.live.outputs.web.words import headline
@@ -118,14 +119,15 @@ class Now:
         verdict, zeroing = status.verdict, status.zeroing
         shares = verdict.probabilities if verdict and len(card.labels) > 1 else {}
         likeliest = sorted(shares, key=lambda label: -shares[label])[:_MOST_BARS]
+        candidates = verdict.candidates if verdict and verdict.final and not verdict.gas else ()
         return {
             "probabilities": [[label, shares[label]] for label in likeliest],
             "is_final": bool(verdict and verdict.final),
             "gas": verdict.gas if verdict and verdict.final else None,
-            "candidates": verdict.candidates
-            if verdict and verdict.final and not verdict.gas
-            else (),
-            "onset_s": verdict and verdict.onset_s,
+            "candidates": candidates,
+            "guess": Guess(status.run, verdict.time_s, verdict.onset_s, candidates[0])
+            if verdict and candidates
+            else None,
             "baseline": status.baseline or self._clean_readings(),
             "longest_pause_s": card.signal.longest_pause_s,
             "drift": status.drift and status.drift.to_dict(),

@@ -10,26 +10,28 @@ const UNDO_MS = 60_000;
 let view = null;
 let answer = null;
 
-const gistOf = ({ candidates, onset_s }) => `${onset_s} ${candidates[0]}`;
+const gistOf = (guess) => `${guess?.onset_s} ${guess?.candidate}`;
 
 export function showGuess(latest) {
   view = latest;
-  const isAnswered = answer?.gist === gistOf(view);
+  const isAnswered = answer?.gist === gistOf(view.guess);
   if (answer && !isAnswered && Date.now() - answer.ms > UNDO_MS) answer = null;
   byId("guess").hidden = !view.candidates.length || isAnswered;
-  fill(byId("candidates"), view.candidates, (label) => element("button", { onclick: telling(() => save({ label })) }, label));
+  fill(byId("candidates"), view.candidates, (label) => element("button", { onclick: telling(() => save(view.guess, { label })) }, label));
   byId("guessed").hidden = !answer;
   if (answer) setText("guessed-text", `Labelled ${answer.label}, for the next Learn.`);
 }
 
-async function save(typed) {
-  const gist = gistOf(view);
-  answer = { ...(await call("label-present", typed)), gist, ms: Date.now() };
+async function save(guess, typed) {
+  answer = { ...(await call("label-guess", { guess, typed })), gist: gistOf(guess), ms: Date.now() };
   showGuess(view);
   byId("undo-guess").focus();
 }
 
-byId("something-else").onclick = () => askLabel({ title: "What is it really?", verb: "Save" }, save);
+byId("something-else").onclick = () => {
+  const { guess } = view; // the smell may change while the person types
+  askLabel({ title: "What is it really?", verb: "Save" }, (typed) => save(guess, typed));
+};
 
 byId("undo-guess").onclick = telling(async () => {
   const { name } = answer;

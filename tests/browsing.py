@@ -18,7 +18,7 @@ def go(page, name):
 
 
 def label(page, clip, gas):
-    press(clip, re.compile("Label|Correct|Change"))
+    press(clip, re.compile("Label|Correct|Change|Something else"))
     page.get_by_role("radio", name=gas).check()
     press(page, "Save")
     expect(clip).to_contain_text(f"Labelled {gas}")

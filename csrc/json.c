@@ -79,7 +79,12 @@ static void put_verdict(const writer *out, const eg_model *model, const eg_event
         put(out, n ? ", " : "");
         put_text(out, model->labels[event->candidates.labels[n]]);
     }
-    put(out, "], \"amount\": ");
+    put(out, "], \"grade\": ");
+    if (event->grade >= 0) /* which NaN is not */
+        put_fixed(out, rounded(100 * event->grade), 2);
+    else
+        put(out, "null");
+    put_key(out, "amount");
     if (model->calibrated && !event->amount.withheld) {
         put(out, "{\"value\": ");
         put_amount(out, event->amount.value);

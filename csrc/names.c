@@ -17,6 +17,7 @@ const char *eg_reason_name(eg_reason reason) {
         [EG_AMBIGUOUS] = "ambiguous",
         [EG_ANOTHER_DAY] = "another_day",
         [EG_SLOW_RISE] = "slow_rise",
+        [EG_UNUSUAL] = "unusual",
         [EG_GAP] = "gap",
         [EG_RAILED] = "railed",
         [EG_STUCK] = "stuck",

@@ -27,6 +27,7 @@ void eg_nose_begin(eg_nose *nose, const eg_model *model, eg_real *memory, uint32
     nose->listener = listener;
     nose->context = context;
     nose->gas = EG_NO_LABEL;
+    nose->grade = NAN;
     nose->shift = eg_borrow(&memory, width);
     nose->levels = eg_borrow(&memory, width);
     nose->shifted = eg_borrow(&memory, width);
@@ -42,7 +43,7 @@ void eg_nose_begin(eg_nose *nose, const eg_model *model, eg_real *memory, uint32
 
 static eg_event event_of(const eg_nose *nose, eg_event_kind kind, eg_reason reason) {
     return (eg_event){.kind = kind, .time_ms = nose->time_ms, .reason = reason,
-                      .channel = EG_NO_CHANNEL, .gas = EG_NO_LABEL};
+                      .channel = EG_NO_CHANNEL, .gas = EG_NO_LABEL, .grade = NAN};
 }
 
 static void tell(const eg_nose *nose, const eg_event *event) {
@@ -55,6 +56,7 @@ static void tell_state(eg_nose *nose, eg_condition condition) {
     event.channel = condition.channel;
     nose->gas = EG_NO_LABEL;
     nose->candidates.count = 0;
+    nose->grade = NAN;
     tell(nose, &event);
 }
 
@@ -114,6 +116,7 @@ static void judge(eg_nose *nose, eg_window window) {
         verdict.gas = answer.gas;
         verdict.probabilities = answer.own.probabilities;
         verdict.candidates = nose->candidates = answer.candidates;
+        verdict.grade = nose->grade = answer.grade;
         verdict.amount = amount_of(nose, &answer);
         nose->gas = nose->state == EG_EXPOSED ? answer.gas : EG_NO_LABEL;
         tell(nose, &verdict);

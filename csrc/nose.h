@@ -83,6 +83,7 @@ typedef struct {
     int gas;          /* an index into the model's labels, or EG_NO_LABEL */
     const eg_real *probabilities;
     eg_candidates candidates; /* what it is most like. Only `gas` is a name */
+    eg_real grade;            /* of a verdict: from 0 for the first, or else NaN */
     eg_amount amount; /* if the gas has a unit, and it is not withheld */
     eg_real drift;    /* at 1, a new batch is due */
     bool is_undo;
@@ -95,6 +96,7 @@ typedef struct {
     eg_state state;
     int gas;                  /* never the label of clean air */
     eg_candidates candidates; /* of the latest verdict, while the state is EG_EXPOSED */
+    eg_real grade;            /* likewise, or else NaN */
     bool is_rezeroed;
 
     const eg_model *model;
@@ -127,7 +129,7 @@ eg_reason eg_nose_rezero(eg_nose *nose, bool force);
 /* Goes back to the model's own clean air. */
 eg_reason eg_nose_undo_rezero(eg_nose *nose);
 
-/* ---- saved.c: a re-zero, the last day's clean air and the drift, across a restart ---- */
+/* ---- saved.c: a re-zero, the last day's clean air, an alarm and the drift, across a restart ---- */
 
 size_t eg_saved_bytes(const eg_model *model, size_t real_bytes);
 void eg_nose_save(const eg_nose *nose, uint8_t *bytes);

@@ -42,6 +42,7 @@ static void end_the_stay(eg_smell *smell) {
 
 void eg_smell_interrupt(eg_smell *smell) {
     end_the_stay(smell);
+    eg_watch_interrupt(&smell->watch);
     smell->creep = (eg_creep){smell->settings->stride, 0, 0, 0, 0};
     smell->cycle.count = smell->recent_air.count = smell->clean_air.alike = 0;
     smell->has_named = smell->came_suddenly = false;
@@ -52,6 +53,7 @@ void eg_smell_interrupt(eg_smell *smell) {
 void eg_smell_rezero(eg_smell *smell) {
     memset(&smell->slow_rise, 0, sizeof smell->slow_rise);
     memset(&smell->clean_air, 0, sizeof smell->clean_air);
+    memset(&smell->watch, 0, sizeof smell->watch);
     end_the_stay(smell);
 }
 
@@ -108,8 +110,11 @@ static int name_in_the_stay(eg_smell *smell, eg_judgement own, int leader, bool 
     if (own.likeliest != leader) return EG_NO_LABEL;
     if (!own.doubt && may_earn) smell->standing = leader;
     /* clean_air.c says whether clean air outlasts a doubt. After a re-zero no gas's name does, since
-     * no earlier window shows how far the gas has moved with the air. */
-    const bool outlasts_doubt = own.doubt == EG_AMBIGUOUS && is_gas(smell, leader) && !own.is_blended;
+     * no earlier window shows how far the gas has moved with the air. Nor does a grade, since a
+     * piece in doubt is on its way to the next. */
+    const bool is_lasting =
+        is_gas(smell, leader) && !own.is_blended && !eg_is_grade(&smell->settings->judge, leader);
+    const bool outlasts_doubt = own.doubt == EG_AMBIGUOUS && is_lasting;
     return !own.doubt || outlasts_doubt ? smell->standing : EG_NO_LABEL;
 }
 
@@ -118,8 +123,9 @@ static void steady(eg_smell *smell, eg_window window, eg_answer *answer, bool cr
     const eg_judge *judge = &smell->settings->judge;
     const eg_judgement own = answer->own;
     const bool is_moving = window.motion == EG_MOVING, leans_to_gas = is_gas(smell, own.likeliest);
-    /* A level that moves or creeps may only be passing through a gas's range. */
-    const bool is_passing = is_moving || (creeps && leans_to_gas);
+    /* A level that moves or creeps may only be passing through a gas's range. But to creep
+     * through a grade's range is to have that grade. */
+    const bool is_passing = is_moving || (creeps && leans_to_gas && !eg_is_grade(judge, own.likeliest));
     if (is_passing && own.doubt == EG_UNFAMILIAR) smell->standing = EG_NO_LABEL;
     smell->awaits_air &= !is_clean(smell, answer->gas);
     const bool waits = smell->awaits_air && leans_to_gas;
@@ -140,20 +146,80 @@ static void steady(eg_smell *smell, eg_window window, eg_answer *answer, bool cr
     rename_to(answer, label);
 }
 
+/* For a model that watches, the level says whether the air is usual, and a name only says why not.
+ * Air that wanders may pass through a gas's range, and its wandering is no drift. */
+static void tell_from_usual_air(eg_smell *smell, eg_window window, eg_answer *answer,
+                                const eg_real *cycle_levels) {
+    const eg_smell_settings *settings = smell->settings;
+    const size_t channels = settings->judge.channels;
+    eg_watch *watch = &smell->watch;
+    if (cycle_levels) {
+        const eg_real shift =
+            eg_watched_level(window.shifted, channels) - eg_watched_level(window.levels, channels);
+        eg_watch_add(watch, settings->watch, eg_watched_level(cycle_levels, channels), shift,
+                     settings->window_ms * settings->cycle_windows);
+    }
+    const bool is_named = is_gas(smell, answer->gas) && (watch->alarm || watch->is_beyond_training);
+    const bool is_usual = !is_named && !watch->alarm;
+    if (!is_named) rename_to(answer, is_usual ? settings->judge.clean : EG_NO_LABEL);
+    smell->has_named |= is_usual || is_named;
+    smell->awaits_air &= !is_usual;
+    smell->reads_as_gas = !is_usual;
+    answer->counts_for_drift = false;
+    answer->is_news =
+        enter(smell, is_usual ? EG_CLEAN_AIR : EG_EXPOSED, is_named ? EG_NO_REASON : watch->alarm);
+}
+
+static void tell_from_clean_air(eg_smell *smell, eg_window window, eg_answer *answer,
+                                const eg_real *cycle_levels, bool creeps) {
+    const eg_judgement own = answer->own;
+    const bool is_steady = window.motion == EG_STEADY;
+    const bool looks_clean = is_clean(smell, answer->gas), is_named = is_gas(smell, answer->gas);
+    smell->has_named |= looks_clean || is_named;
+    smell->reads_as_gas &= is_steady && !looks_clean;
+    smell->reads_as_gas |= is_named || (!own.doubt && is_gas(smell, own.likeliest));
+    smell->cycle_looks_clean &= looks_clean;
+    smell->came_suddenly |= !is_steady && !smell->slow_rise.has_crept;
+
+    if (!is_named && is_slow_rise(smell, cycle_levels, own.novelty <= 1, creeps)) {
+        rename_to(answer, EG_NO_LABEL);
+        const eg_reason reason = smell->came_suddenly ? answer->doubt : EG_SLOW_RISE;
+        answer->is_news = enter(smell, EG_EXPOSED, reason);
+    } else {
+        smell->came_suddenly &= !(looks_clean && is_steady);
+        answer->is_news = enter(smell, looks_clean ? EG_CLEAN_AIR : EG_EXPOSED, answer->doubt);
+    }
+}
+
+static void list_candidates(const eg_smell *smell, eg_answer *answer) {
+    const eg_smell_settings *settings = smell->settings;
+    const eg_judge *judge = &settings->judge;
+    const eg_judgement *own = &answer->own;
+    eg_candidates *list = &answer->candidates;
+    /* All windows of one piece err alike, so earlier ones would only add false certainty. */
+    const bool has_belief = settings->steadies && !judge->grades;
+    eg_list_candidates(judge, own, answer->gas, has_belief ? smell->belief : own->probabilities, list);
+    if (!list->count) return;
+    if (eg_is_grade(judge, list->labels[0])) answer->grade = eg_mean_grade(judge, own->probabilities);
+    if (settings->watch && answer->gas == EG_NO_LABEL && is_clean(smell, list->labels[0])) {
+        list->count = 0; /* the alarm rules out usual air, and it is like nothing else */
+        answer->doubt = EG_UNFAMILIAR;
+    }
+}
+
 eg_answer eg_smell_add(eg_smell *smell, eg_window window, const eg_inference *inferences) {
     const eg_smell_settings *settings = smell->settings;
     const eg_judge *judge = &settings->judge;
-    const bool is_steady = window.motion == EG_STEADY;
     const bool is_trusted = window.is_warm || smell->has_named;
-    const eg_judgement own =
-        window.is_shifted
-            ? eg_judge_shares(judge, inferences, window.shifted, is_trusted, smell->blend)
-            : eg_judge_window(judge, *inferences, window.shifted, is_trusted, false);
-    const int own_gas = own.doubt ? EG_NO_LABEL : own.likeliest;
-    eg_answer answer = {.gas = own_gas, .doubt = own.doubt, .own = own};
+    eg_judgement own = window.is_shifted
+                           ? eg_judge_shares(judge, inferences, window.shifted, is_trusted, smell->blend)
+                           : eg_judge_window(judge, *inferences, window.shifted, is_trusted, false);
+    eg_extend_last_grade(judge, window.shifted, &own, smell->blend);
+    eg_answer answer = {
+        .gas = own.doubt ? EG_NO_LABEL : own.likeliest, .doubt = own.doubt, .own = own, .grade = NAN};
     smell->cycle_looks_clean |= !smell->cycle.count;
     const eg_real *cycle_levels = eg_cycle_add(&smell->cycle, window.levels);
-    eg_recent_air_add(&smell->recent_air, cycle_levels, is_steady);
+    eg_recent_air_add(&smell->recent_air, cycle_levels, window.motion == EG_STEADY);
     if (!is_trusted) {
         smell->cycle_looks_clean = false;
         answer.is_news = smell->state && enter(smell, EG_WARMING_UP, EG_SETTLING);
@@ -165,22 +231,10 @@ eg_answer eg_smell_add(eg_smell *smell, eg_window window, const eg_inference *in
 
     const bool creeps = is_creeping(smell, window);
     if (settings->steadies) steady(smell, window, &answer, creeps);
-    const bool looks_clean = is_clean(smell, answer.gas), is_named = is_gas(smell, answer.gas);
-    smell->has_named |= looks_clean || is_named;
-    smell->reads_as_gas &= is_steady && !looks_clean;
-    smell->reads_as_gas |= is_named || is_gas(smell, own_gas);
-    smell->cycle_looks_clean &= looks_clean;
-    smell->came_suddenly |= !is_steady && !smell->slow_rise.has_crept;
-
-    if (!is_named && is_slow_rise(smell, cycle_levels, own.novelty <= 1, creeps)) {
-        rename_to(&answer, EG_NO_LABEL);
-        const eg_reason reason = smell->came_suddenly ? answer.doubt : EG_SLOW_RISE;
-        answer.is_news = enter(smell, EG_EXPOSED, reason);
-    } else {
-        smell->came_suddenly &= !(looks_clean && is_steady);
-        answer.is_news = enter(smell, looks_clean ? EG_CLEAN_AIR : EG_EXPOSED, answer.doubt);
-    }
-    const eg_real *belief = settings->steadies ? smell->belief : own.probabilities;
-    eg_list_candidates(judge, &own, answer.gas, belief, &answer.candidates);
+    if (settings->watch)
+        tell_from_usual_air(smell, window, &answer, cycle_levels);
+    else
+        tell_from_clean_air(smell, window, &answer, cycle_levels, creeps);
+    list_candidates(smell, &answer);
     return answer;
 }

@@ -32,7 +32,7 @@ typedef enum { EG_NO_STATE, EG_WARMING_UP, EG_CLEAN_AIR, EG_EXPOSED, EG_FAULT } 
 typedef enum {
     EG_NO_REASON,
     /* for a state, or for a verdict with no name */
-    EG_SETTLING, EG_UNFAMILIAR, EG_AMBIGUOUS, EG_ANOTHER_DAY, EG_SLOW_RISE,
+    EG_SETTLING, EG_UNFAMILIAR, EG_AMBIGUOUS, EG_ANOTHER_DAY, EG_SLOW_RISE, EG_UNUSUAL,
     /* for a fault */
     EG_GAP, EG_RAILED, EG_STUCK, EG_SCAN_TIMING, EG_TOO_SLOW, EG_RESTART,
     /* for a refused re-zero */
@@ -276,6 +276,33 @@ typedef struct {
 /* Takes each window's rise, and says whether a creep is still under way. */
 bool eg_creep_add(eg_creep *creep, eg_real rise, bool is_sudden);
 
+/* ---- watch.c: air that may wander, and a rise beyond what is usual for it ---- */
+
+/* The watch goes by one level for all channels. Each limit is a distance in that level. */
+typedef struct {
+    bool either_way;  /* it is not known which way gas moves the readings, so a fall counts too */
+    eg_real usual;    /* the middle of the air in training */
+    eg_real met;      /* the furthest that this air went from there */
+    eg_real furthest; /* the limit from there */
+    eg_real sudden;   /* the limit from the level of the last half hour */
+} eg_watch_limits;
+
+typedef struct {
+    eg_reason alarm;   /* EG_UNUSUAL, EG_SLOW_RISE or none */
+    eg_real reference; /* the level of about the last half hour. It stands still in an alarm */
+    eg_real rise;      /* from there to the latest level */
+    eg_real peak;      /* the most that the alarm has shown, by the test that raised it */
+    bool has_reference, is_beyond_training;
+} eg_watch;
+
+/* The mean over the channels, with its sign turned, since gas lowers a resistance. */
+eg_real eg_watched_level(const eg_real *levels, size_t channels);
+/* `shift` is what a re-zero adds to the level. */
+void eg_watch_add(eg_watch *watch, const eg_watch_limits *limits, eg_real level, eg_real shift,
+                  uint32_t elapsed_ms);
+/* After a fault or a break. Only an alarm outlasts that. */
+void eg_watch_interrupt(eg_watch *watch);
+
 /* ---- rezero.c: taking the air of this moment as clean ---- */
 
 typedef struct {
@@ -308,6 +335,7 @@ typedef struct {
     eg_real margin;                          /* the least lead over the runner-up */
     eg_real usual_novelty, novelty_threshold;
     const eg_real *lowest, *highest; /* labels x channels of usual levels, or NULL for puffs */
+    int grades;                      /* so many of the last labels are grades, in their order */
 } eg_judge;
 
 typedef struct {
@@ -329,6 +357,16 @@ eg_judgement eg_judge_window(const eg_judge *judge, eg_inference inference, cons
 
 /* From the label's usual levels, as a mean over the channels. It is below 0 within them. */
 eg_real eg_distance(const eg_judge *judge, int label, const eg_real *levels);
+
+/* ---- grades.c: labels that come in an order ---- */
+
+bool eg_is_grade(const eg_judge *judge, int label);
+/* The mean of the grades' places, each weighed by its probability. */
+eg_real eg_mean_grade(const eg_judge *judge, const eg_real *probabilities);
+/* Takes a window for the last grade, if it has gone the whole way there and further.
+ * `blend` has room for its new probabilities. */
+void eg_extend_last_grade(const eg_judge *judge, const eg_real *levels, eg_judgement *own,
+                          eg_real *blend);
 
 /* ---- candidates.c: what a window is most like ---- */
 
@@ -366,6 +404,7 @@ typedef struct {
     eg_real usual_anomaly_of_air, usual_anomaly_of_gas; /* another sitting may show so much */
     uint32_t window_ms, drift_windows;
     uint32_t cycle_windows, zeroing_cycles; /* a sensor that never sleeps has cycles of a window */
+    const eg_watch_limits *watch;           /* or NULL. With them, the clean label is usual air */
 } eg_smell_settings;
 
 typedef struct {
@@ -386,6 +425,7 @@ typedef struct {
     eg_cycle cycle;
     eg_recent_air recent_air;
     eg_clean_air clean_air;
+    eg_watch watch;
     bool is_in_a_stay;  /* the belief is of the smell that is there */
     bool awaits_air;    /* the caller sets it, and no gas earns a name until air is recognised */
     bool cycle_looks_clean;
@@ -401,6 +441,7 @@ typedef struct {
     eg_reason doubt;
     eg_judgement own;
     eg_candidates candidates;
+    eg_real grade; /* NaN unless the first candidate is a grade */
     bool is_news; /* the smell's state or its reason has changed */
     bool counts_for_drift;
     eg_real drift_anomaly; /* what it then counts for */
@@ -410,7 +451,7 @@ typedef struct {
 size_t eg_smell_memory(const eg_smell_settings *settings);
 void eg_smell_begin(eg_smell *smell, const eg_smell_settings *settings, eg_real *memory);
 
-/* After a fault or a break. It keeps only the last day's clean air. */
+/* After a fault or a break. It keeps only the last day's clean air, and an alarm. */
 void eg_smell_interrupt(eg_smell *smell);
 
 void eg_smell_rezero(eg_smell *smell);

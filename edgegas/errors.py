@@ -17,6 +17,10 @@ class UsageError(EdgegasError):
     """Options that are missing or do not go together."""
 
 
+class DoubtError(EdgegasError):
+    """It would be done if the person, having read the message, asked again."""
+
+
 class TooSlowError(EdgegasError):
     """Samples come too seldom for the model."""
 

@@ -61,6 +61,8 @@ class Verdict(Event):
     """The model knows only one gas, so a smell is at most *as* that gas, and may be another."""
     candidates: tuple[str, ...] = ()
     """What it is most like, the likeliest first. Only `gas` is a name to act on."""
+    grade: float | None = None
+    """From 0 for the first grade, where the first candidate is one."""
 
     def to_dict(self) -> dict[str, Any]:
         amount = self.amount and asdict(self.amount)

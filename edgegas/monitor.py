@@ -19,6 +19,7 @@ from edgegas.model.puffs import Puffs
 from edgegas.model.steady import LastDay, SteadySmell
 from edgegas.model.zeroing import Zeroing, air_of
 from edgegas.native import lib, reason_name
+from edgegas.samples.about import Alarm
 from edgegas.samples.frames import Block, Recording
 from edgegas.signal.clean_air import CleanAir
 from edgegas.signal.continuous import SteadyPath
@@ -49,6 +50,10 @@ class Memory:
             is_kept = any(air.rezeroed_at is not None for air in self.clean_air)
             return self.zeroing if is_kept else None
         return self.zeroing if self.zeroing and self.zeroing.holds_for(card) else None
+
+    @property
+    def alarm(self) -> Alarm | None:
+        return self.last_day.alarm if self.last_day else None
 
     def after_absence(self, away_s: float, rules: Rules) -> "Memory":
         day = self.last_day

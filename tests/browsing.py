@@ -2,7 +2,9 @@
 
 import os
 import re
+import time
 
+import numpy as np
 from playwright.sync_api import expect
 
 
@@ -22,6 +24,46 @@ def label(page, clip, gas):
     page.get_by_role("radio", name=gas).check()
     press(page, "Save")
     expect(clip).to_contain_text(f"Labelled {gas}")
+
+
+def name_it(page, name):
+    page.get_by_role("radio", name="Something new").check()
+    page.locator("#label-dialog").get_by_label("Its name").fill(name)
+    page.keyboard.press("Enter")
+
+
+def fresh_timeline(page):
+    """Redraws it, and returns the times at its two ends."""
+    for span in ("Week", "Hour"):
+        with page.expect_response(lambda r, s=span: _is_the_timeline(r, s)) as asked:
+            page.get_by_role("radio", name=span).check()
+    ended_s = time.time()
+    return ended_s - asked.value.json()["span_s"], ended_s
+
+
+def _is_the_timeline(response, span):
+    span_s = {"Week": 604_800, "Hour": 3600}[span]
+    return (
+        response.url.endswith("/timeline") and response.request.post_data_json["span_s"] == span_s
+    )
+
+
+def drag(page, from_s, to_s, by):
+    """Across the timeline, between two times of the wall's clock."""
+    page.locator("#time-plot").scroll_into_view_if_needed()
+    ends_s, box = fresh_timeline(page), page.locator("#time-plot").bounding_box()
+    xs = np.interp(np.linspace(from_s, to_s, 5), ends_s, [box["x"], box["x"] + box["width"]])
+    y = box["y"] + box["height"] / 2
+    if by == "mouse":
+        page.mouse.move(xs[0], y)
+        page.mouse.down()
+        page.mouse.move(xs[-1], y, steps=4)
+        page.mouse.up()
+        return
+    screen = page.context.new_cdp_session(page)
+    for kind, x in [("touchStart", xs[0]), *(("touchMove", x) for x in xs[1:]), ("touchEnd", None)]:
+        points = [] if x is None else [{"x": x, "y": y}]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
 
 
 def answer(page, button):

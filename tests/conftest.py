@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from boards import SCAN_OPTIONS
 from hypothesis import settings
-from jars import LADDER, sittings
+from jars import GRADES, LADDER, pieces, sittings
 from support import GASES, RATE_HZ, SHARED, edgegas, held_out, require, tool
 
 from edgegas.model.inference import Model
@@ -121,6 +121,14 @@ def jars_training(tmp_path_factory):
 @pytest.fixture(scope="session")
 def jars(jars_training):
     return jars_training[0]
+
+
+@pytest.fixture(scope="session")
+def graded(tmp_path_factory):
+    folder = pieces(tmp_path_factory.mktemp("graded"), (1, 1, 1))
+    options = ["--order", ",".join(GRADES), "--window", 5, "--folds", 0]
+    edgegas("train", folder, "-o", folder / "m.onnx", *options).succeeded()
+    return folder / "m.onnx"
 
 
 @pytest.fixture(scope="session")

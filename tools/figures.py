@@ -10,12 +10,36 @@ import re
 import tempfile
 from pathlib import Path
 
-from tables import air, amounts, answers, arrays, exports, promises, puffs, rules, safety, steady
+from tables import (
+    air,
+    amounts,
+    answers,
+    arrays,
+    exports,
+    promises,
+    puffs,
+    questions,
+    rules,
+    safety,
+    steady,
+)
 
 DOCS = Path(__file__).parent.parent / "docs"
 TABLES = {
     table.__name__: table
-    for module in (puffs, arrays, answers, steady, air, promises, safety, amounts, exports, rules)
+    for module in (
+        puffs,
+        arrays,
+        answers,
+        questions,
+        steady,
+        air,
+        promises,
+        safety,
+        amounts,
+        exports,
+        rules,
+    )
     for table in module.TABLES
 }
 

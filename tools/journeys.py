@@ -4,6 +4,7 @@ python tools/journeys.py [--seed N] [--minutes M] [--verbose]
 
 It exits 0 if every promise held. Otherwise it prints the shortest order that it found to break
 one. journey/machine.py has the steps, and journey/promises.py what must hold.
+journey/questions.py has both for a watch and for grades.
 """
 
 import argparse
@@ -15,7 +16,10 @@ from itertools import count
 from hypothesis import HealthCheck, Verbosity, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 from journey.machine import Journey
+from journey.questions import QuestionJourney
 
+_KINDS = (QuestionJourney, Journey, Journey)
+"""They take turns, from the one that the seed picks."""
 _STEPS = 25
 _JOURNEYS_OF_A_SEED = 10
 """Hypothesis spends the first tenth of its examples on the simplest ones."""
@@ -34,7 +38,7 @@ def main():
     args = parser.parse_args()
     deadline_s, lengths, broken = time.monotonic() + 60 * args.minutes, [], []
 
-    class Timed(Journey):
+    class Timed:
         def note(self, name, values):
             if time.monotonic() > deadline_s:
                 raise TimeIsUp
@@ -62,7 +66,9 @@ def main():
     )
     try:
         for round_number in count():
-            machine = seed(f"{args.seed} {round_number}")(lambda: Timed())
+            kind = _KINDS[(args.seed + round_number) % len(_KINDS)]
+            timed = type("TimedJourney", (Timed, kind), {})
+            machine = seed(f"{args.seed} {round_number}")(lambda timed=timed: timed())
             run_state_machine_as_test(machine, settings=how)
     except TimeIsUp:
         pass

@@ -48,6 +48,7 @@ def main(args: Namespace) -> None:
     with naming(args.model):
         _require_exportable(card, store, args.target)
         wiring = wiring_of(card, source.heater_choice(args))
+    folds = 0 if card.only_watches else args.folds  # a board has the very same limits
     folder = ExportFolder(args.output, args.target)
     from edgegas.microcontroller import budget, check, scores, targets
     from edgegas.microcontroller.small import SmallModel
@@ -55,7 +56,7 @@ def main(args: Namespace) -> None:
 
     with progress(as_json=False) as step:
         steps = count()
-        step("Fitting a small model", next(steps), args.folds + 1)
+        step("Fitting a small model", next(steps), folds + 1)
         teacher = Teacher.of(file, card, store)
         units = budget.units_within(budget.Size(args.flash, args.ram), teacher)
         small = SmallModel.of(teacher, units)
@@ -63,11 +64,9 @@ def main(args: Namespace) -> None:
         files = targets.files_of(small, check.check_fields(small), wiring, args.target)
 
         def on_fold() -> None:
-            step("Scoring on held-out windows", next(steps), args.folds + 1)
+            step("Scoring on held-out windows", next(steps), folds + 1)
 
-        held_out = (
-            scores.held_out_scores(teacher, units, args.folds, on_fold) if args.folds else None
-        )
+        held_out = scores.held_out_scores(teacher, units, folds, on_fold) if folds else None
 
     if kept := folder.write(files):
         say(f"Kept as you changed them, so see that they suit this model: {', '.join(kept)}.")
@@ -83,7 +82,7 @@ def main(args: Namespace) -> None:
         return
     if held_out:
         show(*_table(held_out))
-    elif args.folds:
+    elif folds:
         say("There is no score, because no label has a recording to spare.")
     show(
         f"It takes about {size.flash / 1000:.1f} kB of flash and {size.ram / 1000:.1f} kB of RAM "

@@ -83,6 +83,8 @@ def main(args: Namespace) -> None:
         return
     if made.score:
         show_score(made.score)
+    if made.data and (watch := ModelFile.read(output).contents()[0].watch):
+        show(*watch.sentences())
     show(_DONE[learned.way].format(output))
 
 

@@ -38,6 +38,7 @@ def facts(card: Card) -> dict[str, Any]:
             }
             for gas, each in card.calibrations.items()
         },
+        "watch": card.watch and card.watch.summary(),
         "score": card.score,
         "gives_no_names": card.gives_no_names,
         "renames": dict(card.renames),
@@ -72,6 +73,9 @@ def lines(card: Card) -> list[str]:
         )
     if card.renames:
         text.append(f"  renames  {', '.join(f'{old} to {new}' for old, new in card.renames)}")
+    if card.grades:
+        text.append(f"  grades   {', '.join(card.grades)}, in that order")
+    text += card.watch.sentences() if card.watch else ()
     if recipe.only_taught:
         text.append("It takes every smell for one that it was taught (--only-taught).")
     if card.gives_no_names:

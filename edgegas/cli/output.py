@@ -60,7 +60,7 @@ def show_score(score: "Score") -> None:
     show(*(f"  {sentence}" for sentence in score.asides))
     if score.false_alarms and not score.card.gives_no_names:
         show(f"  {score.false_alarms}")
-    if score.unknown:
+    if score.unknown and not score.card.only_watches:
         held_back = sum(outcome.named is None for outcome in score.unknown)
         show(
             f"  Of {len(score.unknown)} {score.unit} of gases new to the model, "

@@ -6,6 +6,7 @@ from edgegas.datasets.labelled import day_of
 from edgegas.errors import EdgegasError
 from edgegas.events import Event, State, Verdict
 from edgegas.live.outputs.lines import json_line
+from edgegas.model.card import Card
 from edgegas.model.inference import Model
 from edgegas.monitor import predict
 from edgegas.reading.files import read_recordings
@@ -22,7 +23,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     model = Model.load(args.model)
     options = arguments.read_options(args).expecting(model.card.expected)
-    counts_samples = model.card.signal.rate_hz is None
     status = 0
     for source in args.files:
         try:
@@ -35,21 +35,20 @@ def main(args: Namespace) -> int:
                     )  # one write, not one a line
                 else:
                     of_a_kit = "" if recording.sensor is None else f", sensor {recording.sensor}"
-                    show(
-                        *(
-                            f"{source}{of_a_kit}: {line}"
-                            for line in _summary(events, counts_samples)
-                        )
-                    )
+                    show(*(f"{source}{of_a_kit}: {line}" for line in _summary(events, model.card)))
         except EdgegasError as error:
             say(*complaint(error, args.words))
             status = 1
     return status
 
 
-def _summary(events: list[Event], counts_samples: bool) -> list[str]:
+def _summary(events: list[Event], card: Card) -> list[str]:
+    if card.only_watches:  # its verdicts have no names, so only its states say anything
+        states = [event for event in events if isinstance(event, State)]
+        return [f"{describe(state, watches=True)}, at {state.time_s:,.0f} s" for state in states]
+
     def when(verdict: Verdict) -> str:
-        if counts_samples:
+        if card.signal.rate_hz is None:
             return f"at sample {verdict.time_s + 1:.0f}"
         return (
             f"at {verdict.time_s:g} s"
@@ -58,9 +57,9 @@ def _summary(events: list[Event], counts_samples: bool) -> list[str]:
         )
 
     finals = _finals_after_warm_up(events)
-    states = [describe(event) for event in events if isinstance(event, State)]
+    ends = [describe(event, card.recipe.watch) for event in events if isinstance(event, State)]
     lines = [f"{describe(verdict)}, {when(verdict)}" for verdict in finals]
-    return lines or [f"no exposure found; it ends as {states[-1] if states else 'it began'}"]
+    return lines or [f"no exposure found; it ends as {ends[-1] if ends else 'it began'}"]
 
 
 def _finals_after_warm_up(events: list[Event]) -> list[Verdict]:

@@ -101,6 +101,8 @@ def main(args: Namespace) -> None:
         message += (
             f" Of what it had not learned, the old model named {before}, and the new one {after}."
         )
+    if watch := updated.card.watch:
+        message = " ".join([message, *watch.sentences()])
     if args.json:
         outcome = Outcome(
             accepted=True,

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from edgegas.datasets.giveaways import GIVES_IT_AWAY, giveaways
 from edgegas.datasets.labelled import Labelled
 from edgegas.errors import EdgegasError, naming
 from edgegas.reading import names
@@ -31,6 +32,7 @@ def aligned(items: list[Labelled], notes: list[str], were_chosen: bool) -> list[
 
     curves = [item.recording.values for item in having]
     flaws = {c: flaw_of([curve[:, n] for curve in curves], c) for n, c in enumerate(wanted)}
+    flaws |= dict.fromkeys((wanted[n] for n in giveaways(having)), GIVES_IT_AWAY)
     is_alone = len(wanted) == 1
 
     def is_kept_despite(flaw: str, channel: Channel) -> bool:

@@ -14,7 +14,7 @@ from edgegas.datasets.amounts_table import ListedAmounts, in_one_unit_each
 from edgegas.datasets.days import with_days_settled
 from edgegas.datasets.labelled import Labelled, label_in, spelt_alike
 from edgegas.datasets.listed import table_in
-from edgegas.datasets.places import Place, files_in, places_of, repeats_in
+from edgegas.datasets.places import Place, files_in, places_of, repeats_in, sheets_in
 from edgegas.datasets.ranges_file import labelled_by, read_ranges
 from edgegas.datasets.recordings_table import Entry, read_entries
 from edgegas.datasets.runs import labelled_by_amounts, runs_in
@@ -105,6 +105,7 @@ def _load(path: Path, options: ReadOptions, labelling: Labelling) -> DataSet:
         try:
             for own_place, own_options in _by_sheet(file, place, options, notes):
                 found = _items_in(file, own_place, file == path, own_options, labelling, old_labels)
+                found = [replace(item, specimen=own_place.specimen) for item in found]
                 items += [entry.applied_to(item, newest_batch) for item in found]
         except UsageError:
             raise
@@ -170,8 +171,17 @@ def _readers_notes(items: list[Labelled]) -> list[str]:
 def _by_sheet(
     file: Path, place: Place, options: ReadOptions, notes: list[str]
 ) -> list[tuple[Place, ReadOptions]]:
-    sheets = [] if options.sheet else repeats_in(file, place.label, notes)
-    each = [(replace(place, name=f"{place.name}:{s}"), replace(options, sheet=s)) for s in sheets]
+    """A sheet that has a column of labels is the log of one specimen. Others may be repeats."""
+    if options.sheet:
+        return [(place, options)]
+    logs = sheets_in(file) if options.label_column else []
+    are_specimens = len(logs) > 1
+    each = []
+    for sheet in logs if are_specimens else repeats_in(file, place.label, notes):
+        own = replace(
+            place, name=f"{place.name}:{sheet}", specimen=sheet if are_specimens else None
+        )
+        each.append((own, replace(options, sheet=sheet)))
     return each or [(place, options)]
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import PurePath
 
+from edgegas.samples.about import end_of
 from edgegas.samples.frames import Recording
 from edgegas.samples.labels import folder_name, label_key
 from edgegas.samples.quantity import Quantity
@@ -56,6 +57,22 @@ class Labelled:
     def day(self) -> date | None:
         """From the name of its sitting, or else from the file."""
         return _date_in(self.sitting or "") or day_of(self.recording)
+
+    @property
+    def piece(self) -> str:
+        """What goes through the grades: its specimen, or else a folder that is no day's."""
+        return self.specimen or ("" if self.day else self.sitting or "")
+
+    @property
+    def began_s(self) -> float:
+        """On a clock that the recordings of one piece share, as far as they tell."""
+        recording, times_s = self.recording, self.recording.times_s
+        if recording.started:
+            return recording.started.timestamp()
+        into_the_file_s = 0 if times_s is None else float(times_s[0])
+        if recording.about:
+            return recording.about.began_utc_s + into_the_file_s
+        return recording.clock_s + into_the_file_s + (end_of(self.day) if self.day else 0)
 
     @property
     def source(self) -> str:

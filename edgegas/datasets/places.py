@@ -29,6 +29,7 @@ class Place:
     is_by_folder: bool = False
     """A folder or a table gave the label, and so wins over what the file calls itself."""
     group: str | None = None
+    specimen: str | None = None
 
 
 def files_in(folder: Path, notes: list[str]) -> list[Path]:
@@ -76,12 +77,17 @@ def _are_mixed(parts_of: dict[Path, tuple[str, ...]], labels: set[str]) -> bool:
     return max(counts.values(), default=0) > 1
 
 
-def repeats_in(file: Path, label: str, notes: list[str]) -> list[str]:
-    """A workbook's numbered repeats, if most of its data are so. "MQ2" and "MQ3" are none."""
+def sheets_in(file: Path) -> list[str]:
+    """Those that hold data, if it is a workbook."""
     if file.suffix.lower() not in documents.WORKBOOKS:
         return []
     with reading(file):
-        stems = {name: re.sub(r"\d+", "", name).strip() for name in documents.data_sheets(file)}
+        return documents.data_sheets(file)
+
+
+def repeats_in(file: Path, label: str, notes: list[str]) -> list[str]:
+    """A workbook's numbered repeats, if most of its data are so. "MQ2" and "MQ3" are none."""
+    stems = {name: re.sub(r"\d+", "", name).strip() for name in sheets_in(file)}
     for stem, count in Counter(stems.values()).most_common(1):
         is_repeat = _REPEAT.fullmatch(label_key(stem).replace(label_key(label), ""))
         if is_repeat and count > max(len(stems) / 2, 1):

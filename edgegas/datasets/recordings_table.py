@@ -36,7 +36,7 @@ class Entry:
             batch=newest_batch if self.batch is None else self.batch,
             group=self.sitting or item.group,
             sitting=self.sitting or item.sitting,
-            specimen=self.specimen or None,
+            specimen=self.specimen or item.specimen,
         )
 
 

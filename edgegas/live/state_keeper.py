@@ -64,7 +64,7 @@ class StateKeeper:
 
 
 def _distance(old: Memory, new: Memory) -> float:
-    """In levels. The start or the end of a slow rise, and a re-zero, count as far."""
+    """In levels. The start or the end of a slow rise or an alarm, and a re-zero, count as far."""
     (old_has_crept, old_marks), (has_crept, marks) = _gist(old), _gist(new)
     if (old.zeroing, old_has_crept, len(old_marks)) != (new.zeroing, has_crept, len(marks)):
         return math.inf
@@ -75,6 +75,7 @@ def _gist(memory: Memory) -> tuple[list[bool], list[float]]:
     """Where gas has crept in, and the levels that a restart would be judged by."""
     has_crept = [air.slow_rise.has_crept for air in memory.clean_air]
     marks = [air.ceiling or 0 for air in memory.clean_air]
+    marks += [memory.alarm.reference, memory.alarm.peak] if memory.alarm else []
     if memory.last_day and (lows := memory.last_day.slow_rise).hourly:
         return [*has_crept, lows.has_crept], [*marks, min(lows.hourly)]
     return has_crept, marks

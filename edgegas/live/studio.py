@@ -78,13 +78,15 @@ class Studio:
         earlier, plan = self._folder.plan, typed.checked()
         if (known.card or (earlier and known.items)) and plan.stays != known.stays:
             raise EdgegasError("Puffs and smells that stay cannot share a project; start another.")
+        if plan.question == "watch" and known.clean_label:
+            plan = replace(plan, labels=(known.clean_label,))
         # A label that has recordings keeps their spelling, so that new takes join them.
         in_use = {*known.model_labels, *(item.label for item in known.items)}
         labels = [spelt if (spelt := known.spelt(n)) in in_use else n for n in plan.labels]
-        wishes = Plan(
-            plan.stays, tuple(dict.fromkeys(labels)), plan.seconds, only_taught=plan.only_taught
+        wishes = replace(plan, labels=tuple(dict.fromkeys(labels)))
+        self._folder.keep_plan(
+            wishes.for_the_sensor_of(earlier or Plan(plan.stays, (), plan.seconds))
         )
-        self._folder.keep_plan(wishes.for_the_sensor_of(earlier) if earlier else wishes)
         self._recordings.revision += 1
 
     def record(self, known: Inventory) -> None:
@@ -135,6 +137,11 @@ class Studio:
 
     def forget_the_remark(self) -> None:
         self._remark = {}
+
+    @property
+    def has_history(self) -> bool:
+        """Even with no model."""
+        return bool(self._folder.plan and self._folder.plan.needs_the_history)
 
     def view(self) -> dict[str, Any]:
         with self._lock:

@@ -59,7 +59,7 @@ class Teaching:
             self.history.recover()
             self.labeller.end_earlier_stretch(self.learner.inventory)
             self.history.revision += 1
-        if message.status.model_card:
+        if message.status.model_card or (self.studio and self.studio.has_history):
             self.history.take(message)
 
     def close(self) -> None:
@@ -120,12 +120,24 @@ class Teaching:
         self.recordings.relabel([item.path for item in known.items if item.label == old], new)
 
     def learn(self) -> None:
-        plan = self.folder.plan
-        if plan and (obstacle := Goal.of(plan, self.learner.inventory()).obstacle):
+        plan, known = self.folder.plan, self.learner.inventory()
+        if known.choices.watch:
+            self.vouch()
+        elif plan and (obstacle := Goal.of(plan, known).obstacle):
             raise EdgegasError(obstacle)
         self.learner.learn()
         if self.studio:
             self.studio.forget_the_remark()
+
+    def vouch(self) -> None:
+        """The watched time is usual air."""
+        self.learner.require_free()
+        known = self.learner.inventory()
+        if not known.choices.watch:
+            raise EdgegasError("Only a device that watches learns from watched time.")
+        if obstacle := self.labeller.watched(known).obstacle:
+            raise EdgegasError(obstacle)
+        self.labeller.vouch(known)
 
     def _require_not_learning(self) -> None:
         if self.learner.is_running:

@@ -93,7 +93,8 @@ def _card_of(card: Card) -> Card:
     stage, signal = card.stages[-1], replace(card.signal, stages=(card.signal.window,))
     family = Family(stage.density_view or "levels", "linear")
     stage = replace(stage, families=(family,), shares={"classifier": 1.0}, family_weights={})
-    card = replace(card, exported_air_utc_s=card.latest_air_utc_s)
+    watch = card.watch and replace(card.watch, air=(), held_out_alarms=None)
+    card = replace(card, watch=watch, exported_air_utc_s=card.latest_air_utc_s)
     return replace(card, signal=signal, stages=(stage,), batches=(), score={})
 
 

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import jinja2
 
-from edgegas.live.outputs.home_assistant import NO_GAS, UNIDENTIFIED, option_for
+from edgegas.live.outputs.home_assistant import UNIDENTIFIED, no_gas, option_for
 from edgegas.microcontroller import c_text
 from edgegas.microcontroller.budget import size_of
 from edgegas.microcontroller.small import SmallModel
@@ -56,7 +56,7 @@ def _facts(small: SmallModel, check: Fields) -> dict[str, Any]:
         "memory": lib.eg_nose_memory(model),
         "saved_bytes": [lib.eg_saved_bytes(model, real_bytes) for real_bytes in (4, 8)],
         "size": size_of(small.fields),
-        "no_gas": NO_GAS,
+        "no_gas": no_gas(small.card),
         "unidentified": UNIDENTIFIED,
         "amount_unit": amount_units.pop() if len(amount_units) == 1 else "",
         "api_key": base64.b64encode(secrets.token_bytes(_KEY_BYTES)).decode(),

@@ -54,8 +54,8 @@ class Teacher:
         tensors = onnx.load_from_string(file.graph).graph.initializer
         constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in tensors}
         likelihood = _likelihood(constants, f"first_{model.card.signal.window}_samples")
-        fitted, _ = parted_at_the_last_gas(examples, model.card.clean_label)
-        placed = at_newest_air(fitted, model.card.clean_label)
+        fitted, _ = parted_at_the_last_gas(examples, model.card.zero_label)
+        placed = at_newest_air(fitted, model.card.zero_label)
         return cls(model, placed, likelihood, _regressions(constants, model.card))
 
     def statistics_of(self, examples: Sequence[Example]) -> Floats:

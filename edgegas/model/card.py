@@ -1,5 +1,6 @@
 """Everything in a model file but its graph and its store. docs/model-format.md specifies it."""
 
+from collections.abc import Set
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -13,6 +14,7 @@ from edgegas.features.families import Family
 from edgegas.features.msdl import Reservoir
 from edgegas.features.views import ViewName
 from edgegas.model.levels import KnownLevels, LabelLevels
+from edgegas.model.watch import Watch
 from edgegas.samples.origin import Expected
 from edgegas.samples.quantity import Quantity
 from edgegas.signal.settings import SignalSettings
@@ -36,6 +38,15 @@ class Choices:
     pre_aging: int = 0
     only_taught: bool = False
     """No other smell can reach the sensor, so a gas need not pass the test for strangers."""
+    watch: bool = False
+    """The clean label is usual air, which may wander."""
+    order: tuple[str, ...] = ()
+    """These labels are grades, in this order."""
+
+    def arranged(self, labels: Set[str]) -> tuple[str, ...]:
+        """As a model lists them: by the alphabet, and then any grades in their order."""
+        grades = [label for label in self.order if label in labels]
+        return (*sorted(labels - {*grades}), *grades)
 
 
 @dataclass(frozen=True)
@@ -172,6 +183,8 @@ class Card:
     """For a continuous model whose graph has no density."""
     label_levels: tuple[LabelLevels, ...] = ()
     """For a continuous model, in the order of `labels`."""
+    watch: Watch | None = None
+    """The limits of usual air, if the recipe asks for them."""
     newer_air: tuple[float, ...] | None = None
     """The levels of clean air that it was given after its last gas. It acts as a re-zero does."""
     exported_air_utc_s: float = 0
@@ -201,6 +214,21 @@ class Card:
     def made(self) -> str:
         """A UTC date and time. It is empty for a model that `export` wrote."""
         return max([self.retrained, *(newest.added for newest in self.batches[-1:])])
+
+    @cached_property
+    def grades(self) -> tuple[str, ...]:
+        """Those of the recipe that it has learned. One alone has no order."""
+        grades = tuple(label for label in self.recipe.order if label in self.labels)
+        return grades if len(grades) > 1 else ()
+
+    @property
+    def only_watches(self) -> bool:
+        return self.recipe.watch and self.labels == (self.clean_label,)
+
+    @property
+    def zero_label(self) -> str | None:
+        """The label whose air gases are measured from. Usual air wanders too far to serve so."""
+        return None if self.recipe.watch else self.clean_label
 
     @cached_property
     def knows_one_gas(self) -> bool:
@@ -260,6 +288,9 @@ class Card:
             "lead": signal.lead < signal.window,
             "labels": self.clean_label in (None, *self.labels),
             "levels": len(self.label_levels) in (0, len(self.labels)),
+            "grades": not self.grades
+            or (bool(self.label_levels) and self.labels == self.recipe.arranged({*self.labels})),
+            "limits of usual air": not self.watch or bool(self.clean_label and self.label_levels),
             "amounts": all(set(s.calibrations) <= set(self.amount_units) for s in self.stages),
             "channels": widths | {len(self.expected.channels.gas)} == {len(signal.channels)},
         }

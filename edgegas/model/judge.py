@@ -104,11 +104,17 @@ def judge_fields(card: Card, stage: int) -> Fields:
         "least_candidate": card.least_candidate,
         "lowest": [level for own in card.label_levels for level in own.lowest] or None,
         "highest": [level for own in card.label_levels for level in own.highest] or None,
+        "grades": len(card.grades),
     }
 
 
 def verdict_on(
-    window: Window, card: Card, probabilities: list[float], listed: Any, doubt: Doubt | None
+    window: Window,
+    card: Card,
+    probabilities: list[float],
+    listed: Any,
+    doubt: Doubt | None,
+    grade: float = math.nan,
 ) -> Verdict:
     """`listed` is an `eg_candidates`. With no doubt, it holds the name alone."""
     candidates = tuple(card.labels[label] for label in listed.labels[0 : listed.count])
@@ -121,6 +127,7 @@ def verdict_on(
         probabilities=dict(zip(card.labels, probabilities, strict=True)),
         as_gas=card.knows_one_gas,
         candidates=candidates,
+        grade=None if math.isnan(grade) else round(grade, 2),
     )
 
 

@@ -55,9 +55,9 @@ class SmellMap:
 
     @classmethod
     def of(cls, card: Card, store: Store) -> "SmellMap | None":
-        """A model that `export` wrote has no windows to draw."""
+        """A model that `export` wrote has no windows to draw, and a bare watch has no smells."""
         whole = [example for example in store if len(example.response) >= card.signal.window]
-        return cls(card, whole) if len(whole) > 1 else None
+        return cls(card, whole) if len(whole) > 1 and not card.only_watches else None
 
     def place(self, window: Window, likeliest: str) -> list[float] | None:
         """Where a reading lies.

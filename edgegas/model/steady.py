@@ -16,8 +16,8 @@ from edgegas.model.drift import DriftIndicator
 from edgegas.model.inference import Model
 from edgegas.model.judge import DECIMALS, Inference, Judgement, infer_all, judge_fields, verdict_on
 from edgegas.model.zeroing import Zeroing, air_of, levels_of, shift_of, todays_air
-from edgegas.native import Fields, ffi, in_ms, lib, new, reason_name, state_name
-from edgegas.samples.about import Air
+from edgegas.native import Fields, ffi, fields_of, in_ms, lib, new, reason_name, state_name
+from edgegas.samples.about import Air, Alarm
 from edgegas.signal.slow_rise import Lows
 from edgegas.signal.window import Window
 
@@ -33,6 +33,8 @@ class LastDay:
     trained_air: Air
     """Of the model that was in use."""
     slow_rise: Lows
+    alarm: Alarm | None = None
+    """The one that stands, for a model that watches."""
 
 
 class SteadySmell:
@@ -59,7 +61,11 @@ class SteadySmell:
         if clean is None:
             return None
         origin = np.array(ffi.unpack(self._smell.origin, len(clean)))
-        return LastDay(air_of(card, origin), air_of(card, clean), Lows.of(self._smell.slow_rise))
+        lows, watch = Lows.of(self._smell.slow_rise), self._smell.watch
+        alarm = (
+            Alarm(reason_name(watch.alarm), watch.reference, watch.peak) if watch.alarm else None
+        )
+        return LastDay(air_of(card, origin), air_of(card, clean), lows, alarm)
 
     def take_over_from(self, earlier: object) -> None:
         if isinstance(earlier, SteadySmell):
@@ -67,6 +73,8 @@ class SteadySmell:
                 setattr(self._smell, name, getattr(earlier._smell, name))
             if self._has_the_air_of(earlier):
                 self._smell.clean_air = earlier._smell.clean_air
+            if self._card.watch and self._card.signal.has_the_levels_of(earlier._card.signal):
+                self._smell.watch = earlier._smell.watch
 
     def present_air(self) -> tuple[Floats | None, bool]:
         air = self._smell.recent_air
@@ -107,12 +115,14 @@ class SteadySmell:
             given,
         )
         own, doubt = answer.own, reason_name(answer.doubt)
-        self.latest = shifted if answer.candidates.count else None
+        self.latest = None if math.isnan(own.novelty) else shifted
         self._follow_rest(window.time_s, levels, own.likeliest == self._settings.judge.clean)
         probabilities = inferences[-1].probabilities
         if own.is_blended:
             probabilities = [round(p, DECIMALS) for p in smell.blend[0 : len(probabilities)]]
-        verdict = verdict_on(window, self._card, probabilities, answer.candidates, doubt)
+        verdict = verdict_on(
+            window, self._card, probabilities, answer.candidates, doubt, answer.grade
+        )
         events: list[Event] = []
         if answer.is_news:
             events.append(State(verdict.time_s, state_name(smell.state), reason_name(smell.reason)))
@@ -140,6 +150,10 @@ class SteadySmell:
         origin, lows = levels_of(card, known.origin), known.slow_rise.as_struct()
         if clean is None or origin is None:
             return
+        if card.watch and (alarm := known.alarm):
+            watch = self._smell.watch
+            watch.alarm = getattr(lib, f"EG_{alarm.reason.upper()}")
+            watch.reference, watch.peak, watch.has_reference = alarm.reference, alarm.peak, True
         # A model that has just learned clean air where this would call it gas knows better.
         is_new = known.trained_air != air_of(card, clean) and not self._zeroing
         rise = _rise(clean, origin, ffi.unpack(settings.directions, len(clean)))
@@ -150,7 +164,7 @@ class SteadySmell:
 
 def smell_fields(card: Card) -> Fields:
     signal, rules, clean = card.signal, card.signal.rules, card.clean_levels
-    cycle_windows = math.ceil(signal.scans.burst / signal.window) if signal.scans else 1
+    cycle_windows = signal.cycle_windows
     fields = {
         "judge": judge_fields(card, -1),
         "steadies": card.steadies,
@@ -160,6 +174,7 @@ def smell_fields(card: Card) -> Fields:
         "cycle_windows": cycle_windows,
         "zeroing_cycles": math.ceil(rules.zeroing_s / (cycle_windows * signal.window_s)),
         "drift_windows": math.ceil(rules.drift_every_s / signal.window_s) if card.steadies else 1,
+        "watch": card.watch and [fields_of("eg_watch_limits", card.watch)],
     }
     if clean is None:
         return fields

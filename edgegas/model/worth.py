@@ -30,6 +30,8 @@ def lost_names(old: Card, new: Card, renames: Mapping[str, str]) -> list[str]:
         losses.append(f"It would no longer know {', '.join(lost)}.")
     elif old.clean_label and not new.clean_label:
         losses.append("It would no longer say when the air is clean.")
+    if old.watch and not new.watch:
+        losses.append("It would no longer watch for unusual air.")
     if new.gives_no_names and not old.gives_no_names:
         losses.append("It is no better than chance, so it would give no names.")
     return losses
@@ -37,6 +39,8 @@ def lost_names(old: Card, new: Card, renames: Mapping[str, str]) -> list[str]:
 
 def held_out_accuracy(card: Card) -> float | None:
     """By its last training or, if an update came after that, by the update's own test."""
+    if card.only_watches:
+        return None
     if len(card.batches) > 1 and card.batches[-1].added > card.retrained:
         return card.batches[-1].accuracy_after
     accuracy = card.score.get("balanced_accuracy")

@@ -141,7 +141,7 @@ def _read(path: Path, options: ReadOptions, version: _Version) -> Contents:
         fingerprints=tuple(recording.fingerprint for recording in recordings),
         openings=tuple(recording.opening for recording in recordings),
         frames=len(first),
-        duration_s=0 if first.times_s is None else float(np.ptp(first.times_s)),
+        duration_s=first.duration_s,
         heights=tuple(_heights(channel) for channel in shown.T if np.isfinite(channel).any()),
     )
 

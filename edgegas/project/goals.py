@@ -18,6 +18,10 @@ _BATCH_WINDOWS = 6
 """A batch wants both of these of each smell that stays, so that some can be held out."""
 _FEWEST_PUFFS = 2
 """Of each gas: one to learn from, and one to score."""
+_OF_GRADES = (
+    "Leave the sensor with a piece as it ages, and label some clean air and each grade on the "
+    "history's timeline. If you have a piece of each grade at hand, press Record instead."
+)
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,8 @@ class Goal:
         words = "That is enough for a first model. Press Learn."
         if any(each.recordings < wants for each in planned):
             words = f"{missing} more to record, and then it can learn a first model."
+        if plan.grades:
+            words = _OF_GRADES if few else "Each grade has a recording. Press Learn."
         return cls(has, wants, words, f"Learn needs {takes} of {', '.join(few)}." if few else None)
 
 

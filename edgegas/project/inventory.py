@@ -4,8 +4,8 @@ A model keeps the fingerprint and the label of each recording that it learned. S
 records that, and it stays true through a restore or an upload.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
@@ -13,8 +13,9 @@ from typing import Literal
 
 from edgegas.datasets.dataset import Labelling
 from edgegas.datasets.labelled import spellings_of
-from edgegas.model.card import Card, lesson
+from edgegas.model.card import Card, Choices, lesson
 from edgegas.project.contents import Contents, contents_of
+from edgegas.project.plan import Plan
 from edgegas.project.recordings import Listed, Recordings
 from edgegas.reading.options import ReadOptions
 from edgegas.samples.labels import label_key
@@ -54,9 +55,6 @@ class Inventory:
         self.options = ReadOptions(modulated=bool(plan and plan.modulated))
         self.options = self.options.expecting(card.expected) if card else self.options
         self.stays = not card.signal.has_onsets if card else plan.stays if plan else None
-        answer = plan.only_taught if plan else None
-        self.only_taught = bool(card and card.recipe.only_taught) if answer is None else answer
-        """What the next model is to assume."""
         self.model_labels = list(dict.fromkeys(map(self._renamed, card.labels if card else ())))
         remembered = [(old, self._renamed(new)) for old, new in (card.renames if card else ())]
         self.aliases = tuple(pair for pair in remembered if pair[0] != pair[1])
@@ -73,6 +71,8 @@ class Inventory:
         self._spellings = spellings_of(reversed(every_label)) | spellings_of(self.model_labels)
         self.labels = list(dict.fromkeys(map(self.spelt, every_label)))
         self.clean_label = known_clean or next(filter(is_air, self.labels), None)
+        self.choices = self._choices(plan)
+        """For the next model."""
         contents = recordings.catalogue.contents_of([each.path for each in listing], self.options)
         self.items = list(map(self._item, listing, contents))
 
@@ -108,7 +108,7 @@ class Inventory:
     def must_retrain(self) -> bool:
         """A batch can only be added. It takes nothing back, and is only one batch."""
         is_one_batch = len({item.listed_batch for item in self.of("new")}) <= 1
-        is_replanned = self.card and self.card.recipe.only_taught != self.only_taught
+        is_replanned = self.card and self.card.recipe != self.choices
         takes_back = self.renames or self.of("changed") or self.discarded
         return bool(takes_back or is_replanned or not is_one_batch)
 
@@ -121,6 +121,17 @@ class Inventory:
             if is_puff == self.stays:
                 return "It was cut for another kind of model: one of puffs, or of smells that stay."
         return contents.damage
+
+    def _choices(self, plan: Plan | None) -> Choices:
+        """The model's, but for what the plan says otherwise."""
+        choices = self.card.recipe if self.card else Choices()
+        order: Iterable[str] = map(self.called_now, choices.order)
+        if plan and plan.only_taught is not None:
+            choices = replace(choices, only_taught=plan.only_taught)
+        if plan and plan.question:
+            choices = replace(choices, watch=plan.question == "watch")
+            order = map(self.spelt, plan.grades)
+        return replace(choices, order=tuple(dict.fromkeys(order)))
 
     def _renamed(self, label: str) -> str:
         return self.renames.get(label, label)

@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from edgegas.errors import EdgegasError
 from edgegas.samples.channels import Channels
@@ -28,10 +29,22 @@ class Plan:
     """These three are of the sensor that made the recordings."""
     only_taught: bool | None = None
     """No other smell can reach the sensor. None if the person has not been asked."""
+    question: Literal["name", "watch", "grade"] | None = None
+    """Which smell, is anything unusual, or how far gone? None leaves it as the model has it."""
 
     @property
     def clean_label(self) -> str | None:
         return next(filter(is_air, self.labels), None)
+
+    @property
+    def grades(self) -> tuple[str, ...]:
+        gases = tuple(label for label in self.labels if not is_air(label))
+        return gases if self.question == "grade" else ()
+
+    @property
+    def needs_the_history(self) -> bool:
+        """Whether its first model learns from time that has passed, and not only from takes."""
+        return self.question in ("watch", "grade")
 
     def checked(self) -> "Plan":
         """From what a person typed. Clean air is a label of smells that stay, and not of puffs."""
@@ -43,7 +56,11 @@ class Plan:
         gases = [label for label in labels if not is_air(label)]
         if self.stays:
             gases.insert(0, next(filter(is_air, labels), _CLEAN_LABEL))
-        if len(gases) < 2:
+        if self.needs_the_history and not self.stays:
+            raise EdgegasError("A watch and grades are for smells that stay.")
+        if self.question == "grade" and len(self.grades) < 2:
+            raise EdgegasError("Name at least two grades, from the first to the last.")
+        if len(gases) < 2 and self.question != "watch":
             wanted = "one smell" if self.stays else "two gases"
             raise EdgegasError(f"Name at least {wanted}, besides clean air.")
         if len(gases) > MOST_LABELS:

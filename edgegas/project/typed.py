@@ -7,6 +7,7 @@ from edgegas.errors import EdgegasError
 from edgegas.project.inventory import Inventory
 from edgegas.project.plan import checked_name
 from edgegas.reading import quantities
+from edgegas.samples.labels import label_key
 from edgegas.samples.quantity import Quantity, is_air, is_same_unit
 
 
@@ -15,6 +16,8 @@ class Typed:
     label: str
     amount: str = ""
     unit: str = ""
+    is_sure: bool = False
+    """The person has been asked again, and means it."""
 
     def checked(self, known: Inventory, file: Path | None = None) -> tuple[str, Quantity | None]:
         """For this file, or for a new one."""
@@ -36,6 +39,9 @@ class Typed:
 
 def checked_label(typed: str, known: Inventory) -> str:
     label = known.spelt(typed)
+    is_nothing = is_air(label) or label_key(label) == "nothing"
+    if is_nothing and known.choices.watch and known.clean_label and label not in known.labels:
+        return known.clean_label
     if is_air(label) and known.stays is False and label not in known.model_labels:
         raise EdgegasError("Clean air is no gas to learn; leave this exposure without a label.")
     if label in known.labels:

@@ -223,9 +223,8 @@ def _recording(
     steps = np.diff(samples.stamps)
     if np.sum(steps < 0) > np.sum(steps > 0):  # newest row first
         samples = samples.only(slice(None, None, -1))
-    started = reader.table.calendar.first or _epoch_date(
-        samples.stamps[0] * reader.seconds_per_stamp
-    )
+    clock_s = float(samples.stamps[0] * reader.seconds_per_stamp)
+    started = reader.table.calendar.first or _epoch_date(clock_s)
     started = started or _epoch_date(reader.started_s or 0)
     if reader.has_stamps:
         samples = _on_a_timeline(samples, reader.seconds_per_stamp)
@@ -260,6 +259,7 @@ def _recording(
         +skipped,
         labels,
         started=started,
+        clock_s=clock_s if reader.has_stamps else 0,
         first_date=reader.table.calendar.first_date,
         amounts=amounts,
     )

@@ -7,7 +7,7 @@ from edgegas.samples import units
 
 TIME = re.compile(
     r"t|ts|ticks?|clock|zeit|temps|tiempo|epoch|unix.*|elapsed.*|.*time(stamp)?|time.*|"
-    r"ms|s|secs?|seconds|millis(econds)?|micros(econds)?|minutes|hours"
+    r"ms|s|secs?|seconds|millis(econds)?|micros(econds)?|minutes?|hours?"
 )
 SURELY_TIME = re.compile(r"time|timestamp|millis")
 """Whereas "T" may be a temperature, and "heater time" a setting."""

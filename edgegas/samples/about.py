@@ -4,7 +4,7 @@ import csv
 import re
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote, unquote
 
 import msgspec
@@ -23,6 +23,16 @@ def end_of(day: date) -> float:
 
 
 @dataclass(frozen=True)
+class Alarm:
+    """Of a model that watches. Its numbers are in level, as `eg_watch` in csrc/steps.h has them."""
+
+    reason: Literal["unusual", "slow_rise"]
+    reference: float
+    """It is the same for as long as one alarm lasts."""
+    peak: float
+
+
+@dataclass(frozen=True)
 class About:
     began_utc_s: float
     ended_utc_s: float
@@ -37,6 +47,8 @@ class About:
     """Of the re-zero that was in force."""
     run: str = ""
     """It tells one run of the device from another. The history of release 0.3 did not."""
+    alarm: Alarm | None = None
+    """The one that stood during it."""
 
     @classmethod
     def parse(cls, line: str) -> "About | None":
@@ -58,6 +70,10 @@ class About:
     @property
     def gas(self) -> str | None:
         return (self.verdict or {}).get("gas")
+
+    @property
+    def grade(self) -> float | None:
+        return (self.verdict or {}).get("grade")
 
     @property
     def candidates(self) -> tuple[str, ...]:

@@ -73,6 +73,8 @@ class Recording:
     """The heater profile, where the file names it."""
     started: datetime | None = None
     """Where the file has dates."""
+    clock_s: float = 0
+    """What the file's own clock read where `times_s` count from."""
     first_date: str = ""
     """As written, if it is like 03/02/2026. `started` takes the month first where it can."""
     amounts: tuple[str, ...] | None = None
@@ -105,6 +107,10 @@ class Recording:
     @property
     def rate_hz(self) -> float | None:
         return None if self.times_s is None else typical_rate(self.times_s)
+
+    @property
+    def duration_s(self) -> float:
+        return 0 if (times_s := self.times_s) is None else float(np.ptp(times_s))
 
     @property
     def fingerprint(self) -> str:

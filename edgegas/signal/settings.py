@@ -3,6 +3,7 @@
 A *level* is the log of a reading, signed so that gas raises it. A change of 0.01 is about 1%.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal, Self
 
@@ -151,6 +152,11 @@ class SignalSettings:
         return self.window / self.samples_per_s
 
     @property
+    def cycle_windows(self) -> int:
+        """In a duty cycle. A sensor that never sleeps has cycles of one window."""
+        return math.ceil(self.scans.burst / self.window) if self.scans else 1
+
+    @property
     def slowest_hz(self) -> float:
         return 0 if self.longest_pause_s else _SLOWEST_SHARE * (self.rate_hz or 0)
 
@@ -172,6 +178,10 @@ class SignalSettings:
             for c in self.channels
         )
         return replace(self, channels=tuple(bare))
+
+    def has_the_levels_of(self, other: Self) -> bool:
+        own, others = ([(c.name, c.scale) for c in each.channels] for each in (self, other))
+        return own == others
 
     def is_usable(self, readings: Floats) -> Mask:
         """Frame by channel. A level is a logarithm, so zero is no reading on most channels."""

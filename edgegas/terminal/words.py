@@ -9,6 +9,7 @@ _REASONS = {
     "settling": "waiting for a steady reading",
     "onset_missed": "it began before the readings did; re-zero if the air is clean",
     "slow_rise": "the level has crept up with no onset; re-zero if the air is clean",
+    "unusual": "it has risen beyond what is usual",
     "raised_baseline": "the level has stayed up; a re-zero may be due, if the air is clean",
     "unstable": "the reading swings or jumps about; check the wiring",
     "new_onset": "a new exposure, before the last had cleared",
@@ -41,6 +42,7 @@ _NO_REZERO = {
     "no_clean_label": "train this model with --clean-label first",
     "none_in_force": "no re-zero is in force",
 }
+AS_USUAL = "as usual"
 REZERO_ENDED = "The re-zero has ended, since this model has learned newer clean air."
 NO_NAMES = "This model was no better than chance in training, so it gives no names."
 ONE_SITTING = (
@@ -73,6 +75,8 @@ def either(labels: Sequence[str]) -> str:
 def guess_words(verdict: Verdict) -> str:
     """For a verdict that has candidates and no name. A lone label would pass for a name."""
     labels = either(verdict.candidates)
+    if verdict.grade is not None:
+        labels = " to ".join(sorted(verdict.candidates, key=list(verdict.probabilities).index))
     if verdict.reason == "unfamiliar":
         return f"not recognised; most like {labels}"
     is_between = verdict.reason == "ambiguous" and len(verdict.candidates) > 1
@@ -102,8 +106,11 @@ def how_much(verdict: Verdict) -> str | None:
     return why and f"no amount ({why})"
 
 
-def describe(event: Event) -> str:
+def describe(event: Event, watches: bool = False) -> str:
+    """A model that `watches` knows only usual air, which need not be clean."""
     match event:
+        case State(state="clean_air") if watches:
+            return AS_USUAL
         case State(state=state, reason=reason, channel=channel):
             why = f" ({explain(reason)})" if reason and reason != state else ""
             where = f" on {printable(channel)}" if channel else ""

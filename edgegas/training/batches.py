@@ -47,7 +47,7 @@ def _day_of(item: Labelled) -> date:
 
 
 def _only_sittings(items: Sequence[Labelled]) -> dict[str, str]:
-    sittings = {(item.label, item.sitting or str(_day_of(item))) for item in items}
+    sittings = {(item.label, item.sitting or item.specimen or str(_day_of(item))) for item in items}
     counts = Counter(label for label, _ in sittings)
     return {label: sitting for label, sitting in sorted(sittings) if counts[label] == 1}
 

@@ -115,15 +115,16 @@ def build(
     A model that is only scored, and not kept, is checked on a few windows and not on every one.
     """
     signal, framing = card.signal, FRAMINGS[card.signal.framing]
-    measured, newer_air = parted_at_the_last_gas(capped(examples, len(examples)), card.clean_label)
-    every_example = at_newest_air(measured, card.clean_label)
+    examples = capped(examples, len(examples))
+    measured, newer_air = parted_at_the_last_gas(examples, card.zero_label)
+    every_example = at_newest_air(measured, card.zero_label)
     as_measured = dict(zip(map(id, every_example), measured, strict=True))
     examples = capped(every_example, _SPARING_CORE_EXAMPLES if spares_memory else _CORE_EXAMPLES)
     in_core = set(map(id, examples))
     beyond = [example for example in every_example if id(example) not in in_core]
-    labels = tuple(sorted({example.label for example in examples}))
+    labels = card.recipe.arranged({example.label for example in examples})
     _require_whole_windows(examples, labels, signal.window)
-    card = replace(card, labels=labels, newer_air=newest_air(newer_air, card.clean_label))
+    card = replace(card, labels=labels, newer_air=newest_air(newer_air, card.zero_label))
 
     # The matrices are small, so a thread for each stage beats threads within BLAS.
     threads = 1 if spares_memory else min(cores(), _MOST_THREADS)
@@ -150,7 +151,7 @@ def build(
         for vote in votes
     )
     with threadpool_limits(1):
-        amounts = calibrate(at_air(measured, newest_air(measured, card.clean_label)), card)
+        amounts = calibrate(at_air(measured, newest_air(measured, card.zero_label)), card)
     store = store_of([*(as_measured[id(example)] for example in examples), *newer_air], signal)
     notes = amounts.notes
     if beyond and card.recipe.classifier == "ensemble":
@@ -160,12 +161,12 @@ def build(
 
 def held_out_guesses(examples: Sequence[Example], card: Card) -> list[tuple[Example, str]]:
     """Each one's most probable label, from the last stage alone and with no model made."""
-    fitted, _ = parted_at_the_last_gas(examples, card.clean_label)
+    fitted, _ = parted_at_the_last_gas(examples, card.zero_label)
     whole = [example for example in fitted if len(example.response) >= card.signal.window]
-    labels = tuple(sorted({example.label for example in whole}))
+    labels = card.recipe.arranged({example.label for example in whole})
     if len(labels) < 2:
         return []
-    placed = at_newest_air(whole, card.clean_label)
+    placed = at_newest_air(whole, card.zero_label)
     votes = fit_stage(placed, replace(card, labels=labels), card.signal.window).held_out
     return [(whole[index], labels[vote.argmax()]) for index, vote in votes.items()]
 

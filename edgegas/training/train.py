@@ -52,6 +52,7 @@ from edgegas.training.report.outcomes import (
 from edgegas.training.report.scoring import Score, of_training, score
 from edgegas.training.suspects import suspects
 from edgegas.training.update.ranges import widened
+from edgegas.training.usual_air import with_watch
 
 NO_SCORE = (
     "There is no score, because fewer than two labels have a usable recording to spare; "
@@ -60,6 +61,8 @@ NO_SCORE = (
 _COMFORTABLE_WINDOW = 4000
 _COMFORTABLE_VALUES = 8000
 """Samples, and samples times channels. A larger window is thinned, unless it was asked for."""
+_WATCH_WINDOW_S = 30
+"""An alarm should not wait long, and a median of this long still hides noise."""
 
 
 class Length(NamedTuple):
@@ -102,7 +105,7 @@ class _Trainer:
     def fit(self, items: Sequence[Labelled], is_kept: bool = True) -> tuple[Built, list[Labelled]]:
         """The model, and the recordings that gave it no window."""
         recipe, earlier = RECIPES[self.plan.choices.name], self.plan.earlier
-        is_given = bool(self.plan.window or earlier)
+        is_given = bool(self.plan.window or earlier or self.plan.choices.watch)
         signal = self._signal(items, self.expected)
         cut = cut_examples(items, signal, overlap=recipe.augments)
         labels = {example.label for example in cut.examples}
@@ -126,6 +129,7 @@ class _Trainer:
             amount_units=amount_units(items),
             batches=earlier.batches if earlier else (),
         )
+        card = with_watch(card, items)
         examples = with_air_of_their_time(examples, items, card)
         built = build(examples, card, not is_given, self.plan.spares_memory, is_kept=is_kept)
         return built, cut.without_window
@@ -146,6 +150,9 @@ class _Trainer:
         if length := Length(earlier.signal.window, "samples") if earlier else self.plan.window:
             window = _samples(length, signal, 1 if earlier else shortest)
             return replace(signal, stages=(window,), lead=min(signal.lead, window // 10))
+        if self.plan.choices.watch:
+            window = min(signal.window, math.ceil(_WATCH_WINDOW_S * signal.samples_per_s))
+            signal = replace(signal, stages=(window,))
         values = signal.window * len(signal.channels)
         thinning = math.ceil(max(signal.window / _COMFORTABLE_WINDOW, values / _COMFORTABLE_VALUES))
         if expected.rate_hz and thinning > 1 and not expected.longest_pause_s:
@@ -165,20 +172,26 @@ def _as_in_the_newest_batch(
 def train(
     data: DataSet, name: str, plan: Plan, options: ReadOptions, progress: Progress
 ) -> Trained:
+    plan = _for_the_question(plan, data)
     framing_name, why = (plan.framing, None) if plan.framing else choose_framing(data)
     framing = FRAMINGS[framing_name]
     items = framing.select(data.items, data.clean_label)
     _require_labels(data, items, name)
     earlier = plan.earlier
     items = items if earlier else numbered(items)
-    is_one_gas = len({item.label for item in items}) == 1
-    if is_one_gas and plan.choices.classifier != "ridge":
-        raise UsageError("One gas needs no classifier; leave out --classifier and --recipe.")
-    needs_times = framing.needs_times or bool(plan.window and plan.window.unit == "s")
+    has_one_label = len({item.label for item in items}) == 1
+    only_watches = has_one_label and plan.choices.watch
+    if has_one_label and plan.choices.classifier != "ridge":
+        raise UsageError("One label needs no classifier; leave out --classifier and --recipe.")
+    if only_watches:  # its held-out days are its score
+        plan = replace(plan, folds=0)
+    needs_times = (
+        framing.needs_times or plan.choices.watch or bool(plan.window and plan.window.unit == "s")
+    )
     expected = earlier.expected if earlier else expected_from(items, options, needs_times)
     trainer = _Trainer(plan, framing, expected, data.clean_label, data.unlearned_air(items))
 
-    has_one_record_each = set(take_counts(items).values()) == {1}
+    has_one_record_each = set(take_counts(items).values()) == {1} and not only_watches
     run = _train_on_early_blocks if has_one_record_each else _train_and_cross_validate
     built, without_window, result = run(trainer, items, progress)
     if result and (halves := by_unit(items)):
@@ -188,9 +201,11 @@ def train(
     is_one_batch = len({item.batch for item in items}) == 1
     if result and result.is_like_chance and (is_one_batch or built.is_like_chance):
         built, result = built.without_names(), result.without_names()
-    if is_one_gas and not built.card.calibrations:
+    if has_one_label and not (only_watches or built.card.calibrations):
         raise EdgegasError(f"{name}: with one gas there is nothing else to learn. {built.notes[0]}")
 
+    if has_one_record_each:  # the watch may learn from the blocks that were held out, too
+        built = replace(built, card=with_watch(built.card, items))
     batches = describe_batches(name, items, without_window, built.card.batches)
     card = replace(
         with_history(built, batches, suspects(built, items)).card,
@@ -212,6 +227,21 @@ def train(
     return Trained(model, card, built.held_out, result, notes, counts)
 
 
+def _for_the_question(plan: Plan, data: DataSet) -> Plan:
+    """A watch and grades are both for smells that stay. Usual air alone can only be watched."""
+    choices = plan.choices
+    watch = choices.watch or set(data.counts) == {data.clean_label}
+    if not (watch or choices.order):
+        return plan
+    if plan.framing == "exposure":
+        raise UsageError("A watch and grades are for smells that stay; leave out --framing.")
+    if watch and not data.clean_label:
+        raise UsageError(
+            f"--watch needs --clean-label, to say which of {', '.join(data.counts)} is usual air."
+        )
+    return replace(plan, choices=replace(choices, watch=watch), framing="continuous")
+
+
 def _retired_notes(card: Card) -> list[str]:
     return [
         f"Newer batches have taken the place of {batch.name} for {', '.join(batch.retired)}."
@@ -224,10 +254,11 @@ def _require_labels(data: DataSet, items: Sequence[Labelled], name: str) -> None
     if data.clean_label and data.clean_label not in data.counts:
         raise UsageError(f"--clean-label {data.clean_label} is none of {', '.join(data.counts)}.")
     labels = sorted({item.label for item in items})
-    if len(labels) == 1 and not amount_units(items):
+    if len(labels) == 1 and labels != [data.clean_label] and not amount_units(items):
         raise EdgegasError(
             f"{name}: it has only one label, {labels[0]}; put each gas's recordings in a folder "
-            f"of its own or, to calibrate one gas, give their amounts in {AMOUNTS_FILE}."
+            f"of its own or, to calibrate one gas, give their amounts in {AMOUNTS_FILE}. If this "
+            f"is usual air to be watched, give --clean-label {labels[0]}."
         )
     if not 1 <= len(labels) <= MOST_LABELS:
         raise EdgegasError(

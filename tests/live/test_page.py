@@ -8,7 +8,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from browsing import go, label, learn, press, restore
+from browsing import fresh_timeline, go, label, learn, press, restore
 from device import Device
 from jars import LEVELS, steady
 from playwright.sync_api import expect
@@ -163,17 +163,26 @@ def test_a_continuous_model_is_taught_a_new_smell_by_stretches(page, tmp_path):
         press(page, "Stop")
         expect(page.locator(".clip").first).to_contain_text("Labelled gin & tonic")
 
-        time.sleep(1)  # the form counts whole seconds
-        began = time.strftime("%Y-%m-%dT%H:%M:%S")
+        def label_the_end_as_air(key, presses):
+            """From the keyboard."""
+            page.get_by_role("slider", name="To").press("End")
+            page.get_by_role("slider", name="From").press(key)
+            for _ in range(presses):
+                page.keyboard.press("PageDown")
+            page.get_by_role("button", name="Label this time").press("Enter")
+            page.get_by_role("radio", name="air").check()
+            press(page, "Save")
+
+        fresh_timeline(page)
+        label_the_end_as_air("Home", 0)
+        expect(page.locator("#label-problem")).to_contain_text("already in a recording of gin")
+        page.keyboard.press("Escape")
+        began_s = time.time()
+        first_s, _ = fresh_timeline(page)
+        time.sleep((began_s - first_s) / 2)  # so that the last third holds only what follows
         smell(None, "Clean air")
-        press(page, "Label a past time")
-        page.get_by_role("radio", name="air").check()
-        press(page, "Save")
-        expect(page.locator("#label-problem")).to_contain_text(
-            "already in a recording of gin & tonic"
-        )
-        page.get_by_label("From").fill(began.removesuffix(":00"))
-        press(page, "Save")
+        fresh_timeline(page)
+        label_the_end_as_air("End", 3)
         expect(page.locator(".clip").first).to_contain_text("Labelled air")
         press(page.locator("#history .clip", has_text="methane"), "Confirm")
         expect(page.locator("#batch-tallies li")).to_contain_text(["2 min of 2 min"] * 3)

@@ -6,7 +6,7 @@ import shutil
 from datetime import date, timedelta
 
 import pytest
-from browsing import answer, go, learn, picture, press, restore
+from browsing import answer, go, learn, name_it, picture, press, restore
 from device import Device
 from jars import LEVELS, sittings, steady
 from playwright.sync_api import expect
@@ -41,12 +41,6 @@ def puff(page, device, sensor):
     seconds = int(re.search(r"for (\d+) s", page.locator("#cue-text").inner_text())[1])
     device.smell(sensor.breathe(seconds, gas, STRENGTHS[strength]), sensor.breathe(400))
     expect(page.locator("#remark-text")).to_have_text(f"Saved a take of {gas}.")
-
-
-def name_it(page, name):
-    page.get_by_role("radio", name="Something new").check()
-    page.locator("#label-dialog").get_by_label("Its name").fill(name)
-    page.keyboard.press("Enter")
 
 
 def test_a_project_of_puffs(page, tmp_path):

@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 import pytest
 from cores import HERE, program, run
-from jars import LEVELS, dosed, dosed_sittings, sittings, steady, write
+from jars import LEVELS, ageing, dosed, dosed_sittings, sittings, steady, write
 from support import ROOT, edgegas, sh, tool
 
 from edgegas import Monitor
@@ -70,7 +70,9 @@ def assert_same_events(replay, model, log):
                 assert ours[key].pop("unit") == value.pop("unit")
                 assert ours[key] == pytest.approx(value, rel=0.011)
             else:
-                assert ours[key] == pytest.approx(value, abs=0.011 if key == "drift" else 1e-3)
+                assert ours[key] == pytest.approx(
+                    value, abs=0.011 if key in ("drift", "grade") else 1e-3
+                )
     return given
 
 
@@ -105,6 +107,25 @@ def test_a_slow_board_and_a_clock_that_goes_back_are_named_as_on_the_pi(
     assert [event["gas"] for event in events if "gas" in event][-1] == "coffee"
     printed = sh(replay, input=log_of([*[1] * 200, -150, *[1] * 200]).read_text())
     assert '"state": "fault", "reason": "restart"' in printed
+
+
+def test_the_c_gives_the_grades_that_predict_does(graded, tmp_path):
+    edgegas("export", graded, "-o", tmp_path / "c", "--folds", 0).succeeded()
+    log = write(tmp_path / "log.csv", steady(ageing(np.linspace(0, 4, 3000)), 3000))
+    events = assert_same_events(replay_of(tmp_path / "c"), tmp_path / "c/model.onnx", log)
+    grades = [event["grade"] for event in events if event.get("candidates")]
+    assert {round(grade) for grade in grades} == {0, 1, 2}
+
+
+def test_the_c_keeps_the_watch_that_predict_does(tmp_path):
+    data = sittings(tmp_path / "data", 2, labels=["air"])
+    edgegas("train", data, "-o", tmp_path / "m.onnx", "--clean-label", "air").succeeded()
+    edgegas("export", tmp_path / "m.onnx", "-o", tmp_path / "c").succeeded()
+    frames = [steady(AIR, 300), steady(TEA, 300), steady(AIR, 300), ramp(AIR, AIR + 1.5, 9000)]
+    log = write(tmp_path / "log.csv", np.vstack(frames))
+    events = assert_same_events(replay_of(tmp_path / "c"), tmp_path / "c/model.onnx", log)
+    reasons = [event["reason"] for event in events if event.get("state") == "exposed"]
+    assert reasons == ["unusual", "slow_rise"]
 
 
 def test_amounts_and_their_intervals_are_the_pis(tmp_path):

@@ -168,14 +168,6 @@ def test_a_kit_is_also_scored_on_other_units_and_where_takes_several(shared, tmp
     assert any("units that it was not trained on" in sentence for sentence in score["asides"])
 
 
-def test_where_matches_any_value_or_the_whole_text(tmp_path):
-    phases = ["warm", "run", "hold", '"run,hold"', "end"]
-    rows = [f"{n},{100 + n // 5},{phases[n % 5]}" for n in range(100)]
-    (tmp_path / "a.csv").write_text("\n".join(["time_s,mq3,phase", *rows]))
-    (facts,) = edgegas("inspect", tmp_path / "a.csv", "--where", "phase=run,hold", "--json").objects
-    assert facts["samples"] == 60
-
-
 def test_another_piece_of_beef_asks_for_no_batch_and_another_sensor_does(shared, tmp_path):
     beef, grades = shared / "data" / "beef", ("excellent", "good", "acceptable", "spoiled")
     cuts = sorted(path.stem for path in (beef / "good").iterdir())

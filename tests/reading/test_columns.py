@@ -15,7 +15,6 @@ from edgegas.errors import EdgegasError
 from edgegas.model.inference import Model
 from edgegas.reading.files import read_file, read_recordings
 from edgegas.reading.options import ReadOptions
-from edgegas.reading.options import ReadOptions
 
 N = np.arange(60)
 RANDOM = np.random.default_rng(0)

@@ -21,6 +21,10 @@ class RefusedError(Exception):
     """The device said why it would not."""
 
 
+class DoubtedError(Exception):
+    """The device asked again."""
+
+
 def eventually(condition, promise, meanwhile=lambda: None, patience_s=_PATIENCE_S):
     deadline_s = time.monotonic() + patience_s
     while not (value := condition()):
@@ -75,6 +79,8 @@ class Device:
         answer = response.read()
         if response.status == http.client.CONFLICT:
             raise RefusedError(answer.decode())
+        if response.status == http.client.PRECONDITION_REQUIRED:
+            raise DoubtedError(answer.decode())
         assert response.status == http.client.OK, f"{what} gets an answer. {answer}"
         return answer
 

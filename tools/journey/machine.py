@@ -48,7 +48,9 @@ def has_files(person):
     return bool(person.book.labels_of_files)
 
 
-class Journey(RuleBasedStateMachine):
+class Noted(RuleBasedStateMachine):
+    """A person's journey, and the order of its steps so far."""
+
     def __init__(self):
         super().__init__()
         self.order, self.person = [], None
@@ -60,6 +62,8 @@ class Journey(RuleBasedStateMachine):
         if self.person:
             self.person.leave()
 
+
+class Journey(Noted):
     @initialize(is_project=st.booleans(), stays=st.booleans(), share=st.sampled_from([1, 0, 0.5]))
     def begin(self, is_project, stays, share):
         """`share` is how far the gases move with the air."""

@@ -127,12 +127,12 @@ class Person:
             self.bench.nose.breathe(RECOVERY_S)
             self.give(then_air_s, AIR)
 
-    def restart(self, is_kill):
+    def restart(self, is_kill, smell=AIR):
         self.device.stop(is_kill)
         self.bench.unplug()
         self.bench.plug_in()
         self.device.start()
-        self.give(SETTLING_S, AIR)
+        self.give(SETTLING_S, smell)
 
     def present(self, smell):
         self.give(RECOVERY_S, AIR)

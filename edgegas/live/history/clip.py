@@ -1,5 +1,7 @@
 """A recording that is cut from the stream: an exposure, or a stretch of a smell that stays."""
 
+import csv
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -8,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from edgegas.arrays import Floats
-from edgegas.samples.about import About, Air
-from edgegas.samples.writing import TIME_COLUMN, csv_rows
+from edgegas.samples.about import About, Air, Alarm
+from edgegas.samples.writing import AMBIENT_MARK, TIME_COLUMN, csv_rows
 
 
 @dataclass(frozen=True)
@@ -24,33 +26,47 @@ class Clip:
     verdict: dict[str, Any] | None = None
     air: Air | None = None
     run: str = ""
-    """`About` describes these three."""
+    alarm: Alarm | None = None
+    """`About` describes these four."""
 
     def __len__(self) -> int:
         return len(self.times_s)
 
     @classmethod
     def joined(cls, parts: Sequence["Clip"]) -> "Clip":
-        """In all else it is like the last."""
+        """It has the highest of their alarms, and in all else it is like the last."""
+        alarms = [part.alarm for part in parts if part.alarm]
+        alarm = max(alarms, key=lambda each: (each.reason == "unusual", each.peak), default=None)
         utc_s, times_s, values = zip(*((p.utc_s, p.times_s, p.values) for p in parts), strict=True)
         return replace(
-            parts[-1], utc_s=np.hstack(utc_s), times_s=np.hstack(times_s), values=np.vstack(values)
+            parts[-1],
+            utc_s=np.hstack(utc_s),
+            times_s=np.hstack(times_s),
+            values=np.vstack(values),
+            alarm=alarm,
         )
 
     @classmethod
-    def parse(cls, text: str) -> "Clip":
-        """The reverse of `as_file`. It raises `ValueError` for damage, but for a torn last line."""
+    def parse(cls, text: str, most_rows: float = math.inf) -> "Clip":
+        """The reverse of `as_file`. It raises `ValueError` for damage, but for a torn last line.
+
+        Of more than `most_rows`, it takes about that many, evenly spread.
+        """
         first, *lines = text[: text.rfind("\n") + 1].splitlines(keepends=True)
         about = About.parse(first)
         rows_begin = 1 + [line.partition(",")[0] for line in lines].index(TIME_COLUMN)
         if about is None or rows_begin == len(lines):
             raise ValueError("it is no whole recording")
-        table = np.loadtxt(lines[rows_begin:], delimiter=",", ndmin=2)
+        table = np.loadtxt(
+            lines[rows_begin :: int(len(lines) // most_rows) + 1], delimiter=",", ndmin=2
+        )
         # A simulated board's clock runs faster than the wall's.
         pace = (about.ended_utc_s - about.began_utc_s) / (about.to_s - about.from_s or np.inf)
         utc_s, times_s = about.began_utc_s + (pace or 1) * table[:, 0], about.from_s + table[:, 0]
         header = "".join(lines[:rows_begin])
-        return cls(header, utc_s, times_s, table[:, 1:], about.verdict, about.air, about.run)
+        return cls(
+            header, utc_s, times_s, table[:, 1:], about.verdict, about.air, about.run, about.alarm
+        )
 
     def only(self, kept: Any) -> "Clip":
         return replace(
@@ -61,8 +77,13 @@ class Clip:
     def about(self) -> About:
         ends = np.round([*self.utc_s[[0, -1]], *self.times_s[[0, -1]]], 5).tolist()
         began_utc_s, ended_utc_s, from_s, to_s = ends
-        told = (self.verdict, self.air, self.run)
+        told = (self.verdict, self.air, self.run, self.alarm)
         return About(began_utc_s, ended_utc_s, from_s, to_s, len(self), *told)
+
+    @property
+    def gas_values(self) -> Floats:
+        _, *names = next(csv.reader(self.header.splitlines()[-1:]))
+        return self.values[:, : sum(not name.startswith(AMBIENT_MARK) for name in names)]
 
     @property
     def ended(self) -> datetime:

@@ -9,6 +9,7 @@ from edgegas.events import Rezero, State, Verdict
 from edgegas.live.history.clip import Clip
 from edgegas.live.messages import Message
 from edgegas.live.status import Status
+from edgegas.samples.about import Alarm
 from edgegas.samples.channels import Channels
 from edgegas.samples.frames import Block
 from edgegas.samples.trace import Trace
@@ -27,6 +28,8 @@ _SHORTEST_STRETCH_S = 10.0
 """Names that change sooner share a clip, which spares the list and an SD card."""
 _LONGEST_STRETCH_S = 300.0
 _LONGEST_STRETCH_WINDOWS = 8
+_LONGEST_ALARM_S = 3600.0
+"""One alarm is one question for a person, unless it goes on for longer than this."""
 _MOST_STRETCH_VALUES = 500_000
 _NO_NAME: dict[str, Any] = {"gas": None, "reason": None}
 _CHANGING: dict[str, Any] = {"gas": None, "reason": "changing"}
@@ -39,7 +42,7 @@ class Cutter:
         self.exposures, self.stretches = Exposures(), Stretches()
 
     def take(self, message: Message) -> list[Clip]:
-        if message.status.card.signal.has_onsets:
+        if (card := message.status.model_card) and card.signal.has_onsets:
             return self.stretches.flush() + self.exposures.take(message)
         return self.exposures.flush() + self.stretches.take(message)
 
@@ -113,30 +116,41 @@ def _gist(name: dict[str, Any]) -> tuple[str | None, str | None]:
 
 
 class Stretches:
-    """One clip for each name or first candidate of a continuous model, of up to some minutes."""
+    """One clip for each name or first candidate of a continuous model, of up to some minutes.
+
+    With no model, it only cuts the time into such lengths.
+    """
 
     def __init__(self) -> None:
         self._parts: list[Clip] = []
         self._size = 0
         self._name = _NO_NAME
+        self._alarm: Alarm | None = None
         self._is_mixed = False
         self._channels: Channels | None = None
         self._header = ""
         self._status = Status()  # as it was at the latest frame
 
     def take(self, message: Message) -> list[Clip]:
-        content, card = message.content, message.status.card
-        if isinstance(content, Block):
-            return self._add(content.whole, message)
-        if isinstance(content, Verdict) and message.status.verdict:
-            return self._rename(content.to_dict(), content.time_s, card.signal)
-        if isinstance(content, State) and content.state == "clean_air":
-            return self._rename({**_NO_NAME, "gas": card.clean_label}, content.time_s, card.signal)
-        if isinstance(content, State) and content.state != "exposed":
-            clips, self._name = self.flush(), _NO_NAME
-            return clips
-        # A recording counts from one clean air.
-        return self.flush() if isinstance(content, Rezero) and content.done else []
+        content, status = message.content, message.status
+        clips = []
+        match content:
+            case Block():
+                return self._add(content.whole, message)
+            case Verdict() if status.verdict:
+                if self._alarm is None:
+                    clips = self._rename(content.to_dict(), content.time_s, status.card.signal)
+                elif content.gas or not self._name["gas"]:  # a name outlasts the alarm's fading
+                    self._name = content.to_dict()
+                self._alarm = status.memory.alarm or self._alarm
+            case State(state="clean_air"):
+                name = {**_NO_NAME, "gas": status.card.clean_label}
+                clips, self._alarm = self._rename(name, content.time_s, status.card.signal), None
+            case State() if content.state != "exposed":
+                clips, self._name, self._alarm = self.flush(), _NO_NAME, None
+            case Rezero(done=True):  # a recording counts from one clean air
+                clips, self._alarm = self.flush(), None
+        return clips
 
     def flush(self) -> list[Clip]:
         return self._cut_at(np.inf)
@@ -147,17 +161,19 @@ class Stretches:
             return None
         name, zeroing = _CHANGING if self._is_mixed else self._name, self._status.zeroing
         air = zeroing.air if zeroing else None
-        return replace(Clip.joined(self._parts), verdict=name, air=air, run=self._status.run)
+        clip = Clip.joined(self._parts)
+        return replace(clip, verdict=name, air=air, run=self._status.run, alarm=self._alarm)
 
     def _add(self, block: Block, message: Message) -> list[Clip]:
         assert block.times_s is not None
-        clips, signal = [], message.status.card.signal
+        clips, card = [], message.status.model_card
         if block.channels != self._channels:
             clips = self.flush()
             self._channels, self._header = block.channels, csv_header(block.channels)
         if self._parts:
             age_s = block.times_s[0] - self._parts[0].times_s[0]
-            longest_s = max(_LONGEST_STRETCH_S, _LONGEST_STRETCH_WINDOWS * signal.window_s)
+            windows_s = _LONGEST_STRETCH_WINDOWS * card.signal.window_s if card else 0
+            longest_s = max(_LONGEST_ALARM_S if self._alarm else _LONGEST_STRETCH_S, windows_s)
             is_full = age_s >= (_SHORTEST_STRETCH_S if self._is_mixed else longest_s)
             if is_full or self._size > _MOST_STRETCH_VALUES:
                 clips = self.flush()
@@ -184,7 +200,7 @@ class Stretches:
         if not (clip := self.so_far()):
             return []
         rest = clip.only(clip.times_s > time_s)
-        self._parts = [rest] if len(rest) else []
+        self._parts = [replace(rest, alarm=None)] if len(rest) else []
         self._size = rest.values.size
         self._is_mixed = False
         return [clip.only(clip.times_s <= time_s)]

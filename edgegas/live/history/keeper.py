@@ -1,6 +1,8 @@
 """The history: a numbered file for each clip, which stays in it wherever a label moves it."""
 
+import math
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,8 +17,9 @@ from edgegas.live.history.spool import Spool
 from edgegas.live.messages import Message
 from edgegas.live.outbox import Outbox
 from edgegas.model.zeroing import Zeroing
+from edgegas.project.contents import about_of
 from edgegas.project.recordings import Recordings
-from edgegas.samples.about import About
+from edgegas.samples.about import About, Alarm
 from edgegas.samples.numbering import number_in
 
 _LOSS = "cannot keep the history there ({}), so it is missing what came since. Verdicts go on."
@@ -34,6 +37,9 @@ class History:
         self._spool_trouble = outbox.trouble()
         self._note = outbox.note
         self._zeroing: Zeroing | None = None
+        self._abouts: dict[Path, About | None] = {}
+        self.alarm: Alarm | None = None
+        """The one that stands now."""
         recent = self._folder.recent
         self.files = CappedFiles([recent], cap_bytes, outbox.trouble(), f"{recent}: {_LOSS}")
         self.files.last_number = max([self.files.last_number, *self._moved()])
@@ -47,7 +53,7 @@ class History:
             is_undo = isinstance(answer := message.content, Rezero) and answer.done and answer.undo
             if is_undo and self._zeroing:
                 self._take_back(self._zeroing)
-            self._zeroing = message.status.memory.zeroing
+            self._zeroing, self.alarm = message.status.memory.zeroing, message.status.memory.alarm
             if self._spool.is_due and (so_far := self.so_far):
                 try:
                     self._spool.extend_to(so_far)
@@ -90,6 +96,24 @@ class History:
             recent = {number_in(path.name) or 0: path for path in self.files.paths}
             return dict(sorted((recent | self._moved()).items(), reverse=True))
 
+    def abouts(self) -> dict[Path, About]:
+        """Newest first, and without the damaged. Each file's first line is read only once."""
+        known = self._abouts
+        self._abouts = {
+            path: known.get(path) or about_of(path) for path in self.numbered().values()
+        }
+        return {path: about for path, about in self._abouts.items() if about}
+
+    def join(self, paths: Sequence[Path]) -> None:
+        """Recent clips that follow each other become one, in the file of the first."""
+        with self.lock:
+            data = Clip.joined(list(map(read_clip, paths))).as_file().encode()
+            write_atomically(paths[0], data)
+            self._abouts.pop(paths[0], None)
+            for path in paths[1:]:
+                self.files.release(path)
+                path.unlink()
+
     def _moved(self) -> dict[int, Path]:
         paths = [*self._recordings.set_aside(), *self._recordings.files()]
         return {number: path for path in paths if (number := number_in(path.name))}
@@ -101,6 +125,7 @@ class History:
                 _forget_air(path, undone)
             except (OSError, EdgegasError):
                 self._note(f"{path} still counts from the re-zero that was undone; discard it.")
+        self._abouts = {}
         self._recordings.changed()
 
     def _keep(self, clips: list[Clip]) -> None:
@@ -110,9 +135,9 @@ class History:
             self.revision += 1
 
 
-def read_clip(path: Path) -> Clip:
+def read_clip(path: Path, most_rows: float = math.inf) -> Clip:
     try:
-        return Clip.parse(path.read_text("utf-8"))
+        return Clip.parse(path.read_text("utf-8"), most_rows)
     except (OSError, ValueError) as error:
         raise EdgegasError(f"recording {number_in(path.name)} is damaged.") from error
 

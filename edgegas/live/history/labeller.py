@@ -1,5 +1,6 @@
 """What a person can say of the history: that a recording, or a stretch of time, was some smell."""
 
+import math
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -12,9 +13,10 @@ import msgspec
 import numpy as np
 
 from edgegas.atomic import write_atomically
-from edgegas.errors import EdgegasError
+from edgegas.errors import DoubtError, EdgegasError
 from edgegas.live.history.clip import Clip
 from edgegas.live.history.keeper import History, read_clip
+from edgegas.live.history.watched import Watched
 from edgegas.live.messages import TellNote
 from edgegas.project.contents import Contents, about_of, contents_of
 from edgegas.project.inventory import Inventory
@@ -28,6 +30,8 @@ _MOST_STRETCH_VALUES = 1_000_000
 """Twenty minutes of eight channels at 100 Hz, or a day of one at 10 Hz."""
 _WHOLE = 0.95
 """Of a window. The times of a whole one's ends leave it a sample or two short."""
+_LARGE_RISE = 2
+"""Times the limit. To learn so large a rise as usual would leave the watch half blind."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Guess:
     time_s: float
     onset_s: float | None
     candidate: str
-    """The first."""
+    """The first. It is empty for an alarm that is like nothing."""
 
     def is_from(self, about: About) -> bool:
         """Whether the device cut that recording in the same run, and had begun it by then."""
@@ -70,6 +74,8 @@ class Labeller:
         contents = contents_of(path, known.options)
         if not is_labelled and (problem := obstacle(contents, known)):
             raise EdgegasError(problem)
+        if contents.about:
+            self._require_sure(contents.about, label, typed, known)
         began_utc_s = contents.about.began_utc_s if contents.about else contents.saved_utc_s
         self._file(path, label, amount, began_utc_s if known.stays else None)
 
@@ -84,7 +90,7 @@ class Labeller:
         abouts = ((path, about_of(path)) for path in numbered)
         found = ((path, about) for path, about in abouts if about and guess.is_from(about))
         for path, about in islice(found, 2):
-            if about.candidates[:1] != (guess.candidate,) or about.gas:
+            if not about.alarm and (about.candidates[:1] != (guess.candidate,) or about.gas):
                 break
             if not _is_too_short(about, known):
                 return path
@@ -104,7 +110,21 @@ class Labeller:
         found = self._newest_while(lambda _, about: about.ended_utc_s >= first_s)
         clips = (read_clip(path) for path, about in found if about.began_utc_s <= last_s)
         within = (clip.only((first_s <= clip.utc_s) & (clip.utc_s <= last_s)) for clip in clips)
-        self._keep_stretch(_joined(within), label, amount, known)
+        clip = _joined(within)
+        self._require_sure(clip.about, label, typed, known)
+        self._keep_stretch(clip, label, amount, known)
+
+    def watched(self, known: Inventory) -> Watched:
+        return Watched.of(self._history.abouts(), self._recordings.folder.recent, known)
+
+    def vouch(self, known: Inventory) -> None:
+        """Labels the watched time as usual air."""
+        assert known.clean_label
+        for paths in self.watched(known).runs:
+            with self._history.lock:
+                began_utc_s = read_clip(paths[0]).about.began_utc_s
+                self._history.join(paths)
+                self._file(paths[0], known.clean_label, None, began_utc_s)
 
     def start(self, typed: Typed, known: Inventory) -> None:
         if self.begun:
@@ -142,6 +162,23 @@ class Labeller:
                 f"A restart ended a stretch that was being labelled, and it is lost. {error}"
             )
         self.cancel()
+
+    def _require_sure(self, about: About, label: str, typed: Typed, known: Inventory) -> None:
+        """Before a large or continuing rise is learned as nothing."""
+        alarm, now, watch = about.alarm, self._history.alarm, known.card and known.card.watch
+        if not (alarm and watch) or label != known.clean_label or typed.is_sure:
+            return
+        if now and now.reference == alarm.reference:
+            doubt = "This alarm is still going on, as it would for a leak."
+        elif alarm.reason == "slow_rise":
+            doubt = "This rise came slowly, as a leak does."
+        elif alarm.peak > _LARGE_RISE * watch.sudden:
+            doubt = f"This was a large rise, by a factor of {math.exp(alarm.peak):.1f}."
+        else:
+            return
+        raise DoubtError(
+            f"{doubt} Once it is learned as nothing, no rise so large raises an alarm."
+        )
 
     def _begin(self, begun: Begun) -> None:
         self.begun = begun
@@ -235,7 +272,7 @@ def _is_too_short(about: About, known: Inventory) -> bool:
 
 
 def _checked(typed: Typed, known: Inventory) -> tuple[str, Quantity | None]:
-    if not (known.card and known.stays):
+    if not known.stays:
         raise EdgegasError("Only a model of smells that stay learns from a stretch of time.")
     return typed.checked(known)
 

@@ -11,11 +11,11 @@ from edgegas.live.status import Status
 from edgegas.model.card import Card
 from edgegas.samples import units
 from edgegas.samples.writing import AMBIENT_MARK
-from edgegas.terminal.words import guess_words
+from edgegas.terminal.words import AS_USUAL, guess_words
 
-NO_GAS, UNIDENTIFIED = "clean air", "unidentified"
+_CLEAN_AIR, UNIDENTIFIED = "clean air", "unidentified"
 PRESS = "PRESS"
-_TAKEN = {NO_GAS, UNIDENTIFIED, "none", "unknown", "unavailable", ""}
+_TAKEN = {_CLEAN_AIR, AS_USUAL, UNIDENTIFIED, "none", "unknown", "unavailable", ""}
 _AMBIENT = (
     (r"(temp\w*|t) (\w+ )*(f|degf|\w*fahrenheit)|tempf", "temperature", "°F"),
     (r"(temp\w*|t) (\w+ )*(k|kelvin)", "temperature", "K"),
@@ -38,6 +38,11 @@ def option_for(label: str) -> str:
     return f"{text} (label)" if text.lower() in _TAKEN else text
 
 
+def no_gas(card: Card) -> str:
+    """A lived-in room is not clean."""
+    return AS_USUAL if card.recipe.watch else _CLEAN_AIR
+
+
 def discovery(device_id: str, card: Card) -> Iterator[tuple[str, dict[str, Any]]]:
     """Topics and payloads. Labels appear only as JSON data, never in a topic or a template."""
     labels, channels = card.labels, card.expected.channels
@@ -46,7 +51,7 @@ def discovery(device_id: str, card: Card) -> Iterator[tuple[str, dict[str, Any]]
         "gas": {
             **({"name": "Reads as"} if card.knows_one_gas else {}),
             "device_class": "enum",
-            "options": [NO_GAS, UNIDENTIFIED, *map(option_for, labels)],
+            "options": [no_gas(card), UNIDENTIFIED, *map(option_for, labels)],
         },
         "candidates": {"name": "Most like"},
         "leaning": {"device_class": "enum", "options": list(map(option_for, labels))},
@@ -54,6 +59,14 @@ def discovery(device_id: str, card: Card) -> Iterator[tuple[str, dict[str, Any]]
         "confidence": {**measured, "unit_of_measurement": "%"},
         "drift": {**measured, "unit_of_measurement": "%", "entity_category": "diagnostic"},
     }
+    if card.recipe.watch:
+        sensors["state"] |= {
+            "options": [name.replace("clean_air", "as_usual") for name in get_args(StateName)],
+            "value_template": "{{ value_json.state | replace('clean_air', 'as_usual') }}",
+        }
+        del sensors["drift"]
+    if card.grades:
+        sensors["grade"] = {**measured, "suggested_display_precision": 1}
     for gas in card.calibrations:
         short = gas.strip()[:_LONGEST_TEXT]
         name = f"Amount as {short}" if card.knows_one_gas else f"{short} amount"
@@ -107,7 +120,7 @@ def values(status: Status) -> dict[str, Any]:
     elif state in ("exposed", "recovering"):
         gas = UNIDENTIFIED
     elif state == "clean_air":
-        gas = NO_GAS
+        gas = no_gas(status.card)
     channels = status.card.expected.channels
     readings = dict.fromkeys(_reading_keys(len(channels.gas)), math.nan)
     readings |= zip(list(readings), status.readings or (), strict=False)
@@ -120,6 +133,7 @@ def values(status: Status) -> dict[str, Any]:
         "leaning": option_for(status.leaning) if status.leaning else None,
         "state": state,
         "confidence": confidence,
+        **({"grade": verdict and verdict.grade} if status.card.grades else {}),
         **amounts,
         **{key: value if math.isfinite(value) else None for key, value in readings.items()},
         "drift": round(100 * status.drift.drift) if status.drift else None,

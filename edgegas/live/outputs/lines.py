@@ -6,6 +6,7 @@ from typing import Any
 
 from edgegas.events import Event
 from edgegas.live.messages import Message, Note
+from edgegas.model.card import Card
 from edgegas.terminal.words import describe, printable
 
 
@@ -18,9 +19,10 @@ def json_line(event: Event, source: str, sensor: int | None) -> str:
     return json.dumps(as_dict(event, source, sensor))
 
 
-def plain_line(event: Event, counts_samples: bool) -> str:
+def plain_line(event: Event, card: Card) -> str:
+    counts_samples = card.signal.rate_hz is None
     when = f"sample {event.time_s + 1:.0f}" if counts_samples else f"{event.time_s:.1f} s"
-    return f"{when:>11}  {describe(event)}"
+    return f"{when:>11}  {describe(event, card.recipe.watch)}"
 
 
 def _write(descriptor: int, line: str) -> None:
@@ -49,7 +51,7 @@ class Lines:
             1,
             json_line(event, message.status.source, message.status.sensor)
             if self._as_json
-            else plain_line(event, message.status.card.signal.rate_hz is None),
+            else plain_line(event, message.status.card),
         )
 
     def close(self) -> None:

@@ -120,7 +120,10 @@ class LiveView:
 
 def _headline(status: Status) -> Text:
     colour = _COLOURS.get(status.state.state, "red")
-    badge = (f" {printable(describe(status.state))} ", f"reverse {colour}")
+    badge = (
+        f" {printable(describe(status.state, status.card.recipe.watch))} ",
+        f"reverse {colour}",
+    )
     verdict = status.verdict
     if (
         verdict

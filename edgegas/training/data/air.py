@@ -30,7 +30,7 @@ def with_air_of_their_time(
     With neither, it is the air of the batch before, or `earlier`. `rezero` stands in for the
     re-zero of a recording that does not say whether it had one.
     """
-    if card.signal.has_onsets or card.clean_label is None:
+    if card.signal.has_onsets or card.zero_label is None:
         return list(examples)
     abouts = {item.source: item.recording.about for item in items}
     groups: dict[tuple[int, Levels | None], list[Example]] = defaultdict(list)

@@ -35,6 +35,8 @@ times what nearly all of training did in its later half."""
 
 _CERTAINTY = Certainty(before_recovery=0.7, after_recovery=0.7, margin=0.1)
 """Windows keep coming, so a first name can wait for a clear one."""
+_CERTAINTY_OF_A_GRADE = Certainty(before_recovery=0.9, after_recovery=0.9, margin=0.1)
+"""Two neighbours are a useful answer too, so one grade alone is given only when it is plain."""
 
 _LEVELS = {
     "levels": FamilyPlan("levels", "fourier"),
@@ -190,9 +192,10 @@ class Continuous:
         )
 
     def with_guards(self, card: Card, examples: Sequence[Example]) -> Card:
+        certainty = _CERTAINTY_OF_A_GRADE if card.grades else _CERTAINTY
         return replace(
             card,
-            certainty=_CERTAINTY if card.steadies else card.certainty,
+            certainty=certainty if card.steadies else card.certainty,
             known_levels=None,
             label_levels=label_levels(examples, card.labels),
         )

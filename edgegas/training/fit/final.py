@@ -15,7 +15,7 @@ from edgegas.training.fit.out_of_core import OutOfCore
 from edgegas.training.fit.recipes import RECIPES, Recipe
 from edgegas.training.fit.ridge import Ridge
 from edgegas.training.fit.rows import Rows
-from edgegas.training.fit.voters import Voters, embedding_dual
+from edgegas.training.fit.voters import HeldOut, Voters, embedding_dual
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def final_fit(
     features: Features,
     gram: Floats,
     ridge: Ridge,
-    ridge_factor: float | None,
+    held_out: HeldOut,
     voters: Voters,
     fusion: Fusion,
     out_of_core: OutOfCore | None,
@@ -81,14 +81,14 @@ def final_fit(
     train = np.flatnonzero(is_in_final_fit(rows, recipe))
     dual = embedding_dual(gram[np.ix_(train, train)], rows.y[train])
     dimensions = dual.shape[1]
-    intercept = None
+    intercept, ridge_factor = None, held_out.ridge_factor
     if ridge_factor is not None:
         if out_of_core:
             ridge_dual = ridge_factor * out_of_core.dual(ridge, features, gram, rows, train)
         else:
             ridge_dual = ridge_factor * ridge.dual(gram, rows, train)
         dual = np.hstack([dual, ridge_dual])
-        intercept = ridge_dual.sum(axis=0)
+        intercept = ridge_dual.sum(axis=0) + held_out.ridge_biases
     projection = project(features, ridge.shares, train, dual)
 
     def embedded(raw: Table) -> Floats:

@@ -16,7 +16,7 @@ from edgegas.model.store import Example
 from edgegas.training.fit.families import Extractor
 from edgegas.training.fit.features import Features, Table
 from edgegas.training.fit.recipes import RECIPES
-from edgegas.training.fit.ridge import Ridge, solve_positive, targets
+from edgegas.training.fit.ridge import Ridge, solve_positive
 from edgegas.training.fit.rows import Rows, rows_of
 
 _ROWS_AT_ONCE = 256
@@ -54,7 +54,7 @@ class OutOfCore:
         """As `Ridge.dual`, by Nyström's method: a row is seen by its likeness to the core's."""
         every_row = rows.only(train).followed_by(self.rows)
         roots = np.sqrt(every_row.training_weights(ridge.recency))[:, None]
-        wanted = targets(every_row.y, rows.class_count) * roots
+        wanted = ridge.targets(rows.class_count)[every_row.y] * roots
         system = gram[np.ix_(train, train)] + np.float64(1)
         system[np.diag_indices(len(train))] += _JITTER
         factor = cholesky(system.T, lower=True, overwrite_a=True)

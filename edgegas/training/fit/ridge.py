@@ -25,10 +25,8 @@ class Ridge:
     penalty: float
     recency: float = 0.3
     """The weight of a batch, over that of the next."""
-
-    @classmethod
-    def default(cls, space: SearchSpace) -> "Ridge":
-        return cls(_weights(space.mixes[0], space), space.penalties[0])
+    grades: int = 0
+    """So many of the last labels are grades."""
 
     @property
     def shares(self) -> Floats:
@@ -43,7 +41,7 @@ class Ridge:
         system = gram[np.ix_(train, train)].astype(np.float64)
         system += 1
         system[np.diag_indices(len(train))] += self.penalty / weights
-        return solve_positive(system, targets(rows.y[train], rows.class_count))
+        return solve_positive(system, self.targets(rows.class_count)[rows.y[train]])
 
     def held_out_scores(self, gram: Floats, rows: Rows) -> Floats:
         scores = np.zeros((len(rows.y), rows.class_count))
@@ -51,9 +49,18 @@ class Ridge:
             scores[test] = (gram[np.ix_(test, train)] + 1) @ self.dual(gram, rows, train)
         return scores
 
+    def targets(self, class_count: int) -> Floats:
+        """The scores that each label should get: the nearer another label is, the higher.
 
-def targets(y: Ints, class_count: int) -> Floats:
-    return np.asarray(np.eye(class_count)[y] - 1 / class_count)
+        Labels with no order are all equally far apart. Grades lie along a line of that length,
+        which leads away from the others. So the fit is a regression on the grade's number.
+        """
+        places = np.eye(class_count)
+        if self.grades:
+            along = np.linspace(0, np.sqrt(2), self.grades)[:, None]
+            places[-self.grades :] = places[-self.grades] + along * places[-1]
+        scores = -((places[:, None] - places) ** 2).sum(axis=2) / 2
+        return np.asarray(scores - scores.mean(axis=1, keepdims=True))
 
 
 def solve_positive(system: Floats, right: Floats) -> Floats:
@@ -62,7 +69,7 @@ def solve_positive(system: Floats, right: Floats) -> Floats:
     return np.asarray(cho_solve(factor, right, check_finite=False))
 
 
-def tune(space: SearchSpace, grams: Floats, rows: Rows) -> Ridge:
+def tune(space: SearchSpace, grams: Floats, rows: Rows, grades: int) -> Ridge:
     """Tries one setting at a time by cross-validation."""
 
     @cache
@@ -73,7 +80,7 @@ def tune(space: SearchSpace, grams: Floats, rows: Rows) -> Ridge:
         best = min(trials, key=loss, default=default)
         return best if best != default and loss(best) < _CLEARLY_BETTER * loss(default) else default
 
-    ridge = Ridge.default(space)
+    ridge = Ridge(_weights(space.mixes[0], space), space.penalties[0], grades=grades)
     if len(space.mixes) == len(space.penalties) == 1:
         return ridge
     if len(np.unique(rows.batches)) > 1:

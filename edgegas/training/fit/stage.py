@@ -64,7 +64,7 @@ def fit_stage(
 
     is_scaled_by = is_in_final_fit(rows, recipe) & ~rows.is_copy
     features = scale(raw, is_scaled_by, recipe)
-    ridge, gram = _tuned(space, features, rows)
+    ridge, gram = _tuned(space, features, rows, card)
     del raw
     has_weight = np.array(ridge.mix) > 0
     ridge = replace(ridge, mix=tuple(compress(ridge.mix, has_weight)))
@@ -78,9 +78,7 @@ def fit_stage(
     ensemble_shares = voters.ensemble_shares if space.tunes_ensemble else voters.ensemble_shares[:1]
     fusion = fuse(*votes, ensemble_shares, rows, recipe.calibrates)
     out_of_core = OutOfCore.of(beyond, extractor, length)
-    fitted, points = final_fit(
-        features, gram, ridge, held_out.ridge_factor, voters, fusion, out_of_core
-    )
+    fitted, points = final_fit(features, gram, ridge, held_out, voters, fusion, out_of_core)
 
     probabilities = fusion(*votes)
     scored = np.flatnonzero(rows.is_scored)
@@ -118,10 +116,10 @@ def fit_stage(
     return StageFit(fitted, entry, features.raw, statistics, by_example, novelty_of)
 
 
-def _tuned(space: SearchSpace, features: Features, rows: Rows) -> tuple[Ridge, Floats]:
+def _tuned(space: SearchSpace, features: Features, rows: Rows, card: Card) -> tuple[Ridge, Floats]:
     """The ridge, and its mix of the families' Gram matrices."""
     grams = features.grams()
-    ridge = tune(space, grams, rows)
+    ridge = tune(space, grams, rows, len(card.grades))
     return ridge, ridge.gram(grams)
 
 

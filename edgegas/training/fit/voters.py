@@ -12,7 +12,7 @@ from sklearn import config_context
 from edgegas.arrays import Floats, Ints
 from edgegas.estimators.ensemble import DriftEnsemble
 from edgegas.model.card import Choices, Classifier
-from edgegas.training.fit.calibration import sharpen
+from edgegas.training.fit.calibration import sharpen, sharpen_with_biases
 from edgegas.training.fit.features import Features, Scaler, Table
 from edgegas.training.fit.recipes import ENSEMBLE_SHARES, RECIPES
 from edgegas.training.fit.ridge import SHARPEST, Ridge
@@ -115,8 +115,9 @@ class HeldOut:
     classifier_vote: Floats
     ensemble_vote: Floats
     distances: Floats
-    ridge_factor: float | None
-    """What makes probabilities of the ridge's scores, if it is the classifier."""
+    ridge_factor: float | None = None
+    ridge_biases: Floats | float = 0
+    """These make probabilities of the ridge's scores, if it is the classifier."""
 
 
 def cross_validate(voters: Voters, ridge: Ridge, gram: Floats, features: Features) -> HeldOut:
@@ -139,7 +140,12 @@ def cross_validate(voters: Voters, ridge: Ridge, gram: Floats, features: Feature
             )
 
     if voters.choices.classifier != "ridge":
-        return HeldOut(classifier_vote, ensemble_vote, distances, None)
+        return HeldOut(classifier_vote, ensemble_vote, distances)
     scores = ridge.held_out_scores(gram, rows)
-    factor = sharpen(scores, rows, SHARPEST).factor
-    return HeldOut(softmax(factor * scores, axis=1), ensemble_vote, distances, factor)
+    biases: Floats | float = 0
+    if ridge.grades:
+        factor, biases = sharpen_with_biases(scores, rows, SHARPEST)
+    else:
+        factor = sharpen(scores, rows, SHARPEST).factor
+    vote = softmax(factor * scores + biases, axis=1)
+    return HeldOut(vote, ensemble_vote, distances, factor, biases)

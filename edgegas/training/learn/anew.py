@@ -8,7 +8,7 @@ from msgspec import structs
 from edgegas.datasets.dataset import DataSet
 from edgegas.errors import EdgegasError, naming
 from edgegas.memory import release_freed_memory
-from edgegas.model.card import Card, Choices
+from edgegas.model.card import Card
 from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
 from edgegas.model.store import Example, Store, require_windows
@@ -31,10 +31,11 @@ _FRAMINGS: dict[bool | None, FramingName] = {True: "continuous", False: "exposur
 def first_model(
     folder: Folder, inventory: Inventory, items: Sequence[Item], progress: Progress
 ) -> Made:
-    if len({item.label for item in items}) < 2 and not any(item.amount for item in items):
+    choices, labels = inventory.choices, {item.label for item in items}
+    is_usual_air = choices.watch and labels == {inventory.clean_label}
+    if len(labels) < 2 and not (is_usual_air or any(item.amount for item in items)):
         raise EdgegasError("A first model needs recordings of at least two smells.")
     data = read(folder, inventory, items)
-    choices = Choices(only_taught=inventory.only_taught)
     plan = train.Plan(choices, _FRAMINGS.get(inventory.stays), spares_memory=True)
     trained = train.train(data, folder.path.resolve().name, plan, inventory.options, progress)
     learned = account("trained", items, data, trained.card, trained.notes)
@@ -48,7 +49,7 @@ def retrain(
     old, store = file.contents(with_store=True)
     with naming(file.name):
         require_windows(store)
-    old = replace(old, recipe=replace(old.recipe, only_taught=inventory.only_taught))
+    old = replace(old, recipe=inventory.choices)
     data, name = read(folder, inventory, items), folder.path.resolve().name
     truth, guesses = _old_guesses(file, store, inventory, data)
     release_freed_memory()
@@ -56,7 +57,7 @@ def retrain(
     files = [*(item.contents for item in inventory.items), *inventory.discarded.values()]
     here = {mark for contents in files for mark in contents.fingerprints}
     openings = {mark for contents in files for mark in contents.openings}
-    if kept := _without_a_file(with_own_air(store, old.clean_label), old, here, openings):
+    if kept := _without_a_file(with_own_air(store, old.zero_label), old, here, openings):
         trained = relearn(old, kept, data, name, inventory.renames, here, progress)
     elif not items:
         raise EdgegasError("No recording is left to learn from.")
@@ -67,7 +68,7 @@ def retrain(
         trained = train.train(data, name, plan, inventory.options, progress)
 
     losses = lost_names(old, trained.card, inventory.renames)
-    if truth and trained.held_out:
+    if truth and trained.held_out and not old.only_watches:
         labels = [guess.example.label for guess in trained.held_out]
         before = balanced_accuracy(truth, guesses)
         after = balanced_accuracy(labels, [guess.likeliest for guess in trained.held_out])

@@ -1,11 +1,14 @@
-"""A classifier that sees no gas. If it can tell the labels, they are tied to the day."""
+"""Classifiers that see no gas. If one can tell the labels, they are tied to the day or the hour."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.tree import DecisionTreeClassifier
 
 from edgegas.arrays import Floats
 from edgegas.datasets.labelled import Labelled
@@ -19,6 +22,8 @@ from edgegas.training.report.accuracy import Estimate, estimate_accuracy
 _FOLDS = 4
 _TREES = 50
 _MOMENTS = 4
+_AGES = 50
+"""Of each recording, which places a change of grade to within 2% of its length."""
 
 
 def clean_air_control(items: Sequence[Labelled], signal: SignalSettings) -> Estimate | None:
@@ -74,3 +79,31 @@ def _surroundings(items: Sequence[Labelled], has_dates: bool) -> tuple[Floats, l
             rows.append([*frame, *when])
             owners.append(item)
     return np.array(rows), owners
+
+
+def clock_control(splits: Sequence[Split], grades: Sequence[str]) -> Estimate | None:
+    """The accuracy that a piece's age alone gives, on the same splits as the model."""
+    everything = [item for split in splits for item in (*split.train, *split.test)]
+    began_s: dict[str, float] = defaultdict(lambda: math.inf)
+    for item in everything:
+        if item.label in grades:
+            began_s[item.piece] = min(began_s[item.piece], _times_s(item)[0])
+
+    def ages(items: Sequence[Labelled]) -> tuple[Floats, list[Labelled]]:
+        graded = [item for item in items if item.label in grades]
+        ages_s = [_times_s(item) - began_s[item.piece] for item in graded]
+        return np.reshape(ages_s, (-1, 1)), [item for item in graded for _ in range(_AGES)]
+
+    tested: list[Labelled] = []
+    guesses: list[str] = []
+    for split in splits:
+        (known, learned), (asked, held_out) = ages(split.train), ages(split.test)
+        if learned and held_out:
+            tree = DecisionTreeClassifier(max_leaf_nodes=len(grades), class_weight="balanced")
+            guesses += tree.fit(known, [item.label for item in learned]).predict(asked).tolist()
+            tested += held_out
+    return estimate_accuracy(tested, guesses, counts_groups=True) if tested else None
+
+
+def _times_s(item: Labelled) -> Floats:
+    return np.linspace(item.began_s, item.began_s + item.recording.duration_s, _AGES)

@@ -54,6 +54,11 @@ def score_report(title: str, score: Score, notes: Sequence[str], model: ModelFil
     )
 
 
+def watch_report(title: str, card: Card, notes: Sequence[str]) -> bytes:
+    """For a watch that has no score of names."""
+    return _render("watch_alone.html", title=title, card=card, notes=notes)
+
+
 def history_report(title: str, card: Card) -> bytes:
     return _render("updates.html", title=title, card=card)
 

@@ -17,6 +17,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator
 from edgegas.arrays import Floats
 from edgegas.model.card import Card
 from edgegas.model.smell_map import SmellMap
+from edgegas.model.watch import Watch
 from edgegas.training.amounts.score import AmountScore
 from edgegas.training.data.examples import final_windows
 from edgegas.training.report.scoring import Score
@@ -31,6 +32,7 @@ _STYLE: dict[Any, Any] = {
 }
 _WIDTH_INCHES = 3.3
 _CURVES_PER_LABEL = 40
+_MOST_PIECES = 24
 _LABELS_WITH_COLOURS = 10
 """After that, the colours repeat."""
 
@@ -174,6 +176,37 @@ def amounts(score: AmountScore) -> str:
     panel.set(xlabel=f"true amount, {score.unit}", ylabel="estimate")
     _logarithmic(panel.xaxis)
     _logarithmic(panel.yaxis)
+    return _data_url(panel)
+
+
+@rc_context(_STYLE)
+def grades_over_time(score: Score) -> dict[str, str]:
+    """By piece: its true grade, and the one that was given."""
+    grades, pieces = score.card.grades, defaultdict(list)
+    for outcome in score.outcomes:
+        item = outcome.item
+        if item.label in grades and outcome.verdicts:
+            verdict = outcome.verdicts[-1]
+            point = item.began_s + verdict.time_s, grades.index(item.label), verdict.grade
+            pieces[item.piece].append(point)
+    images = {}
+    for piece, points in sorted(pieces.items())[:_MOST_PIECES]:
+        times_s, truth, given = np.array(sorted(points, key=lambda point: point[0]), float).T
+        hours, panel = (times_s - times_s[0]) / 3600, _panel(1.8)
+        panel.plot(hours, truth, color="0.6", lw=4, alpha=0.5, drawstyle="steps-post")
+        panel.scatter(hours, given, s=3, zorder=3)
+        panel.set_yticks(range(len(grades)), [grade[:12] for grade in grades])
+        panel.set(title=piece[:30], xlabel="hours", ylim=(-0.2, len(grades) - 0.8))
+        images[piece] = _data_url(panel)
+    return images
+
+
+@rc_context(_STYLE)
+def hourly_rises(watch: Watch) -> str:
+    rises, panel = np.exp(np.hstack([air.rises for air in watch.air])), _panel()
+    panel.scatter(np.arange(len(rises)), rises, s=4)
+    panel.axhline(np.exp(watch.sudden), color="C3", lw=1, ls="--")
+    panel.set(xlabel="hours of usual air", ylabel="factor against the last half hour")
     return _data_url(panel)
 
 

@@ -16,7 +16,7 @@ from edgegas.training.amounts.score import AmountScore, amount_scores
 from edgegas.training.data.framing import FRAMINGS
 from edgegas.training.data.splits import Splits, labels_with_one_sitting
 from edgegas.training.report.accuracy import Estimate, estimate_accuracy, is_like_chance
-from edgegas.training.report.control import ambient_control, clean_air_control
+from edgegas.training.report.control import ambient_control, clean_air_control, clock_control
 from edgegas.training.report.outcomes import FalseAlarms, Outcome, Result
 
 _WHERE = {"later days": " on later days", "specimens": " on other specimens"}
@@ -42,6 +42,8 @@ class Score:
     """The accuracy of a classifier that sees only the clean air before each exposure."""
     ambient_control: Estimate | None = None
     """And of one that sees only the ambient channels and the time."""
+    clock_control: Estimate | None = None
+    """And, for grades, of one that sees only how old each piece is."""
     held_out: str | None = None
     """What training held out. None for recordings that a finished model is tried on."""
     one_sitting: tuple[str, ...] = ()
@@ -64,6 +66,8 @@ class Score:
 
     @property
     def headline(self) -> str:
+        if self.card.only_watches:
+            return f"It called {self.accuracy.value:.0%} of the {self.unit} of usual air usual."
         if self.is_one_gas:
             return (
                 f"It knows one gas, and recognised {self.shares['right']:.0%} of its {self.unit}."
@@ -116,6 +120,30 @@ class Score:
         return float(right), float(length)
 
     @property
+    def _good_grades(self) -> tuple[str, ...]:
+        return self.card.grades[: len(self.card.grades) // 2]
+
+    @property
+    def bad_called_good(self) -> float | None:
+        """The share of the last grade whose candidates were all in the first half of the grades."""
+        lists = [o.candidates for o in self.outcomes if o.item.label in self.card.grades[-1:]]
+        are_good = [bool(own) and set(own) <= set(self._good_grades) for own in lists]
+        return float(np.mean(are_good)) if lists else None
+
+    @property
+    def alarms_by_label(self) -> dict[str, tuple[int, int]]:
+        """For a model that watches: how many recordings raised one, and how many there were."""
+        outcomes = self.outcomes + self.unknown if self.card.watch else ()
+        every = {(o.item.label, o.item.name) for o in outcomes}
+        raising = {
+            (o.item.label, o.item.name)
+            for o in outcomes
+            if any(state.state == "exposed" for state in o.states)
+        }
+        raised, counts = (Counter(label for label, _ in sorted(own)) for own in (raising, every))
+        return {label: (raised[label], count) for label, count in counts.items()}
+
+    @property
     def asides(self) -> list[str]:
         """What the headline leaves out: the candidates, `--only-taught`, and other units."""
         sentences = []
@@ -125,6 +153,13 @@ class Score:
                 f"Its candidates held the truth {right:.0%} of the time, "
                 f"with {length:.1f} in a list on average."
             )
+        if (share := self.bad_called_good) is not None:
+            sentences.append(
+                f"For {share:.1%} of the {self.unit} of {self.card.grades[-1]}, it listed nothing "
+                f"worse than {self._good_grades[-1]}."
+            )
+        for label, (raised, count) in self.alarms_by_label.items():
+            sentences.append(f"{raised} of {count} recordings of {label} raised an alarm.")
         other = self._scored_the_other_way
         if other and abs(other.shares["right"] - self.shares["right"]) >= _WORTH_A_CHOICE:
             sentences.append(self._choice(other))
@@ -210,6 +245,14 @@ class Score:
                 "Gas sensors feel humidity and warmth too, so part of the score may come from "
                 "those. Record the smells in mixed order."
             )
+        if self.clock_control and self.clock_control.value >= max(
+            self.accuracy.low, (1 + self.chance) / 2
+        ):
+            warnings.append(
+                f"A clock alone tells the grade {self.clock_control.value:.0%} of the time, since "
+                "the pieces aged alike. So nothing here shows that the model would notice a piece "
+                "that spoils early. Record some that age faster or slower, such as in the warmth."
+            )
         return warnings
 
     def without_names(self) -> "Score":
@@ -239,6 +282,7 @@ class Score:
             "candidates_length": self.lists[1],
             **({"clean_air_control": self.control.value} if self.control else {}),
             **({"ambient_control": self.ambient_control.value} if self.ambient_control else {}),
+            **({"clock_control": self.clock_control.value} if self.clock_control else {}),
             **({"caveat": "it cannot tell the smell from the day"} if self.one_sitting else {}),
         }
 
@@ -254,6 +298,7 @@ class Score:
             "clean_air_ends_per_day": alarms and alarms.endings_per_day,
             "not_clean_share": alarms and alarms.exposed_share,
             "amounts": {each.gas: each.summary() for each in self.amounts},
+            "bad_called_good": self.bad_called_good,
             "only_taught": self.card.recipe.only_taught,
             "other_way": other and {f"named_{kind}": share for kind, share in other.shares.items()},
             "other_units": units and units.summary(),
@@ -305,6 +350,8 @@ def of_training(
     result = replace(result, other_way=tuple(other_way))
     if FRAMINGS[result.card.signal.framing].counts_sittings:
         lone = [label for label in labels_with_one_sitting(result.items) if label in result.labels]
-        control = ambient_control(splits.folds)
-        result = replace(result, ambient_control=control, one_sitting=tuple(lone))
+        result = replace(result, one_sitting=tuple(lone))
+        if grades := result.card.grades:  # they go with the time by their nature
+            return replace(result, clock_control=clock_control(splits.folds, grades))
+        result = replace(result, ambient_control=ambient_control(splits.folds))
     return result

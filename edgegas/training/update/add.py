@@ -36,6 +36,7 @@ from edgegas.training.update import checks
 from edgegas.training.update.comparison import compare
 from edgegas.training.update.fresh import Fresh, cut_batch, new_items
 from edgegas.training.update.ranges import rezeroed, widened
+from edgegas.training.usual_air import with_watch
 
 _REZEROED = "That re-zeroes the model, and no gas was checked."
 
@@ -62,7 +63,7 @@ def update(
 ) -> Updated:
     """`batch` is loaded for the model in `file`, and `zeroings` are in force for that model."""
     model = Model(file, with_store=True)
-    old, store = model.card, with_own_air(model.store, model.card.clean_label)
+    old, store = model.card, with_own_air(model.store, model.card.zero_label)
     with naming(file.name):
         require_windows(store)
     steps, total = count(), len(old.stages) + 2
@@ -87,7 +88,13 @@ def update(
         renames=batch.renames,
     )
 
-    old_air, has_air = newest_air(store, old.clean_label), card.clean_label in labels
+    if old.watch:
+        card = with_watch(card, fresh.items, old.watch.air)
+        if labels == {old.clean_label}:
+            updated = _with_more_usual_air(file, card, store, fresh, name)
+            return replace(updated, notes=(*batch.notes, *notes, *fresh.notes))
+
+    old_air, has_air = newest_air(store, old.zero_label), card.clean_label in labels
     rezero = None
     if old_air and not has_air and not all(item.recording.about for item in fresh.items):
         rezero = _only_rezero(zeroings, old, name, notes)
@@ -165,7 +172,7 @@ def _judged(
         return judge_all(model, list(map(window_of, placed)))
 
     card = model.card
-    if card.signal.has_onsets or card.clean_levels is None:
+    if card.signal.has_onsets or card.clean_levels is None or card.watch:
         as_it_stands = judged(examples)
         return as_it_stands, as_it_stands, []
     known = tuple(card.clean_levels.tolist())
@@ -190,6 +197,21 @@ def _with_newer_air(
         batches=history_of(store, [*old.batches, describe_batch(name, fresh.items, fresh.unused)]),
     )
     return Updated(file.with_card(card, store), card, (_air_note(old, card),))
+
+
+def _with_more_usual_air(
+    file: ModelFile, card: Card, store: Store, fresh: Fresh, name: str
+) -> Updated:
+    """The card has the watch's new limits. No name depends on them, so the graph stays."""
+    store = store_of(
+        [*_without_earlier_copies(store, fresh.examples), *fresh.examples], card.signal
+    )
+    card = replace(
+        card,
+        signal=widened(card.signal, fresh.items, fresh.examples),
+        batches=history_of(store, [*card.batches, describe_batch(name, fresh.items, fresh.unused)]),
+    )
+    return Updated(file.with_card(card, store), card, ())
 
 
 def _air_note(old: Card, new: Card) -> str:

@@ -23,6 +23,7 @@ from edgegas.training.suspects import suspects
 from edgegas.training.train import Trained
 from edgegas.training.update.fresh import Fresh, NoWindowsError, cut_batch
 from edgegas.training.update.ranges import widened
+from edgegas.training.usual_air import with_watch
 
 _METHOD = "its own windows, with each recording held out in turn"
 
@@ -58,8 +59,12 @@ def relearn(
         renames=data.renames,
         retrained=now(),
     )
+    absent_air = [
+        air for air in (old.watch.air if old.watch else ()) if air.fingerprint not in here
+    ]
+    card = with_watch(card, fresh.items, absent_air)
     examples = with_air_of_their_time(
-        fresh.examples, fresh.items, card, newest_air(kept, clean_label)
+        fresh.examples, fresh.items, card, newest_air(kept, card.zero_label)
     )
     examples = sorted([*kept, *examples], key=lambda example: example.batch)
     if fresh.examples:
@@ -95,7 +100,7 @@ def _with_absent(
 
 
 def _score(built: Built) -> dict[str, float | int | str]:
-    if not built.held_out:
+    if not built.held_out or built.card.only_watches:
         return {}
     examples, guesses, _ = zip(*built.held_out, strict=True)
     counts_sittings = FRAMINGS[built.card.signal.framing].counts_sittings

@@ -6,7 +6,6 @@ import secrets
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import IO, Annotated, Any, Protocol
 
@@ -16,13 +15,16 @@ from edgegas.errors import EdgegasError
 from edgegas.events import Rezero
 from edgegas.live.commands import AskRezero, Commands, answer_to
 from edgegas.live.history.labeller import Guess
+from edgegas.live.history.watched import Watched, is_usual
 from edgegas.live.learner import News
 from edgegas.live.outputs.web.lists import Lists
 from edgegas.live.outputs.web.map import Map
 from edgegas.live.outputs.web.now import Now
+from edgegas.live.outputs.web.timeline import Timeline
 from edgegas.live.teaching import Teaching
 from edgegas.project import download
 from edgegas.project.goals import Goal, tallies
+from edgegas.project.inventory import Inventory
 from edgegas.project.typed import Typed
 from edgegas.recording.takes import Take
 from edgegas.terminal.words import rezero_sentence
@@ -92,6 +94,11 @@ class Stretch:
 
 
 @dataclass(frozen=True)
+class Span:
+    span_s: _Ago
+
+
+@dataclass(frozen=True)
 class Forcible:
     force: bool = False
 
@@ -105,12 +112,14 @@ class Api:
         self._simulator = simulator
         self._batches_when_aged = 0
         self._map = Map()
+        timeline = Timeline(teaching.history)
         self.ticket = secrets.token_urlsafe()
         """A link cannot carry the page's secret, so the report's address holds this."""
         labeller, learner, known = teaching.labeller, teaching.learner, teaching.learner.inventory
         self.upload = learner.upload
         self.calls: Offered = {
             "contents": (Shown, self._contents),
+            "timeline": (Span, lambda it: timeline.view(it.span_s, known())),
             "label": (Label, lambda it: teaching.label(it.name, it.typed)),
             "label-guess": (Answer, lambda it: teaching.label_guess(it.guess, it.typed)),
             "discard": (Named, lambda it: teaching.discard(it.name)),
@@ -124,6 +133,7 @@ class Api:
             "stop": (Nothing, lambda _: labeller.stop(known())),
             "cancel": (Nothing, lambda _: labeller.cancel()),
             "learn": (Nothing, lambda _: teaching.learn()),
+            "vouch": (Nothing, lambda _: teaching.vouch()),
             "accept": (Nothing, lambda _: learner.accept()),
             "decline": (Nothing, lambda _: learner.decline()),
             "restore": (Named, lambda it: learner.restore(it.name)),
@@ -159,7 +169,8 @@ class Api:
         teaching, digest = self._teaching, self._teaching.learner.digest_in_use
         known, news = teaching.learner.inventory(), teaching.learner.news
         lists, plan = Lists(teaching.folder, known, news.left_out), teaching.folder.plan
-        history = teaching.history.numbered()
+        history, card = self._worth_listing(known), known.card
+        watched = teaching.labeller.watched(known) if known.choices.watch else None
         score = teaching.shelf.score(digest)
         has_report = teaching.shelf.report_path(digest).exists()
         if score:
@@ -172,21 +183,31 @@ class Api:
             "clean_label": known.clean_label,
             "tallies": tallies(known),
             "plan": plan,
-            "goal": plan and Goal.of(plan, known),
+            "goal": Goal.of(plan, known) if plan and not watched else None,
+            "watched": watched and _watched_view(watched),
+            "watch": card.watch.sentences() if card and card.watch else [],
+            "grades": list(map(known.called_now, card.grades if card else ())),
             "has_news": lists.has_news,
             "news": _news_view(news, lists),
-            "history": [lists.card(path) for path in islice(history.values(), shown.history)],
+            "history": [lists.card(path) for path in history[: shown.history]],
             "history_size": len(history),
             "recordings": lists.labelled(shown.recordings),
             "recordings_size": len(known.items),
             "models": teaching.shelf.models(),
             "in_use": digest,
-            "only_taught": known.only_taught,
+            "choices": known.choices,
             "map": self._map.patches(teaching.learner.model_in_use, digest),
             "score": score,
             "report": f"report/{self.ticket}" if has_report else None,
             "command": download.COMMAND,
         }
+
+    def _worth_listing(self, known: Inventory) -> list[Path]:
+        """For a watch, hundreds of clips of usual air would bury each alarm."""
+        history = self._teaching.history
+        abouts = history.abouts() if known.choices.watch else {}
+        usual = {path for path, about in abouts.items() if is_usual(about, known)}
+        return [path for path in history.numbered().values() if path not in usual]
 
     def _write_zip(self, file: IO[bytes]) -> None:
         teaching, learner = self._teaching, self._teaching.learner
@@ -212,6 +233,11 @@ class Api:
         self._commands.put(AskRezero(force, undo, waiting))
         answer = answer_to(waiting)
         return {"done": answer.done, "reason": answer.reason, "text": rezero_sentence(answer)}
+
+
+def _watched_view(watched: Watched) -> dict[str, Any]:
+    told = ("seconds", "unanswered", "obstacle", "is_due", "words")
+    return {name: getattr(watched, name) for name in told}
 
 
 def _news_view(news: News, lists: Lists) -> dict[str, Any] | None:

@@ -55,6 +55,7 @@ class Lists:
             "ended_utc_s": contents.ended_utc_s,
             "curves": contents.curves,
             "air": about and about.air,
+            "is_alarm": bool(about and about.alarm),
         }
         if item is None:
             return view | {"label": None, "obstacle": obstacle(contents, known)}

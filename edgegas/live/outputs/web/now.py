@@ -117,7 +117,11 @@ class Now:
     def _of_the_model(self) -> dict[str, Any]:
         status, card = self.status, self.status.card
         verdict, zeroing = status.verdict, status.zeroing
-        shares = verdict.probabilities if verdict and len(card.labels) > 1 else {}
+        # An alarm that is like no smell would show usual air as sure.
+        has_shares = len(card.labels) > 1 and not (
+            card.watch and verdict and not verdict.candidates
+        )
+        shares = verdict.probabilities if verdict and has_shares else {}
         likeliest = sorted(shares, key=lambda label: -shares[label])[:_MOST_BARS]
         candidates = verdict.candidates if verdict and verdict.final and not verdict.gas else ()
         return {
@@ -125,9 +129,11 @@ class Now:
             "is_final": bool(verdict and verdict.final),
             "gas": verdict.gas if verdict and verdict.final else None,
             "candidates": candidates,
-            "guess": Guess(status.run, verdict.time_s, verdict.onset_s, candidates[0])
-            if verdict and candidates
+            "guess": Guess(status.run, verdict.time_s, verdict.onset_s, "".join(candidates[:1]))
+            if verdict and (candidates or (status.memory.alarm and not verdict.gas))
             else None,
+            "grade": verdict and verdict.grade,
+            "watches": card.recipe.watch,
             "baseline": status.baseline or self._clean_readings(),
             "longest_pause_s": card.signal.longest_pause_s,
             "drift": status.drift and status.drift.to_dict(),
@@ -163,6 +169,6 @@ class Now:
         """A continuous model has no baseline, but it may know where clean air reads."""
         card, zeroing = self.status.card, self.status.zeroing
         levels = todays_air(card, zeroing)
-        if levels is None or not card.label_levels:
+        if levels is None or not card.label_levels or card.watch:
             return None
         return list(air_of(card, levels).values())

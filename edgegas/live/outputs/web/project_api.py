@@ -32,6 +32,7 @@ class ProjectApi:
         return {
             "project": {
                 **self._studio.view(),
+                "has_history": self._studio.has_history,
                 "scans": bool((channels := self._studio.channels) and channels.is_scan),
                 "usual": {"puff_s": Timing().exposure_s, "stay_s": USUAL_STAY_S},
                 "frames_in_a_stay": _FRAMES_IN_A_STAY,

@@ -16,7 +16,7 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from edgegas.errors import EdgegasError
+from edgegas.errors import DoubtError, EdgegasError
 from edgegas.live.outputs.web import guards
 from edgegas.live.outputs.web.api import Api, Offered
 from edgegas.live.outputs.web.now import Now
@@ -178,5 +178,7 @@ def _static(file: Path) -> Handler:
 async def _explain_failures(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
+    except DoubtError as error:
+        raise web.HTTPPreconditionRequired(text=str(error)) from error
     except (EdgegasError, OSError) as error:
         raise web.HTTPConflict(text=sentence(str(error))) from error

@@ -1,5 +1,7 @@
 """The device's state, and a clip's verdict, as the page says them."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -7,9 +9,9 @@ from edgegas.events import Amount, Verdict
 from edgegas.live.history.labeller import is_cut_off
 from edgegas.live.status import Status
 from edgegas.project.inventory import Inventory, Item
-from edgegas.samples.about import About
+from edgegas.samples.about import About, Alarm
 from edgegas.signal.conditions import SLOW_RISE
-from edgegas.terminal.words import ONE_SITTING, explain, guess_words, how_much
+from edgegas.terminal.words import ONE_SITTING, either, explain, guess_words, how_much
 
 Tone = Literal["clean", "named", "gas", "guess", "doubt", "waiting", "fault"]
 
@@ -19,6 +21,10 @@ _NO_NAME: dict[str | None, str] = {
     "unfamiliar": "This is only a guess, and it may be a smell that was never taught.",
     "ambiguous": "This is only a guess, since it is too close to call.",
     "another_day": ONE_SITTING,
+}
+_NO_GRADE = _NO_NAME | {
+    "unfamiliar": "This is less sure than usual, since the piece is unlike those in training.",
+    "ambiguous": "It lies between these two grades.",
 }
 _RECOVERY_S = 300
 """A sensor takes minutes to shed a smell, and a re-zero before then would take that for clean."""
@@ -30,6 +36,9 @@ class Headline:
     title: str
     detail: str
     amount: str | None = None
+
+
+_AS_USUAL = Headline("clean", "As usual", "Nothing has risen beyond what is usual here.")
 
 
 def headline(status: Status) -> Headline:
@@ -48,6 +57,8 @@ def headline(status: Status) -> Headline:
             )
         case "warming_up":
             return Headline("waiting", "Warming up", "Waiting for a steady reading.")
+        case "clean_air" if status.card.watch:
+            return _AS_USUAL
         case "clean_air":
             return Headline("clean", "Clean air", "The sensor smells no gas.")
     if verdict and verdict.final and verdict.gas is not None:
@@ -56,7 +67,10 @@ def headline(status: Status) -> Headline:
         is_fading = state.state == "recovering"
         detail = "The gas is fading." if is_fading else "The sensor is still responding."
         return _named(verdict, detail)
-    if verdict and verdict.final and state.reason != SLOW_RISE.reason:
+    if status.card.watch and (alarm := status.memory.alarm):
+        return _unusual(alarm, verdict.candidates if verdict else ())
+    has_crept = state.reason == SLOW_RISE.reason
+    if verdict and verdict.final and (verdict.grade is not None or not has_crept):
         unnamed = _unnamed(verdict, status.card.clean_label)
         if unnamed.tone != "doubt":
             return unnamed
@@ -81,19 +95,27 @@ def clip_headline(about: About | None, known: Inventory) -> Headline | None:
     gas, amount = told["gas"], told.get("amount")
     if gas is None and known.card and is_cut_off(about, known.card.signal):
         return Headline("gas", "Not identified", "It was cut off before its end.")
+    if gas is None and about.alarm:
+        return _unusual(about.alarm, about.candidates)
     if gas is None and about.candidates:
-        verdict = Verdict(0, None, True, None, told["reason"], told["probabilities"])
+        verdict = Verdict(
+            0, None, True, None, told["reason"], told["probabilities"], grade=about.grade
+        )
         return _unnamed(replace(verdict, candidates=about.candidates), known.clean_label)
     if gas is None:
         detail = sentence(explain(told["reason"] or "the model gave no verdict"))
-        return Headline("gas" if told["reason"] else "waiting", "Not identified", detail)
+        return (
+            Headline("gas", "Not identified", detail)
+            if told["reason"]
+            else Headline("waiting", "No verdict", detail)
+        )
     shares = told.get("probabilities", {})
     verdict = Verdict(
         0, None, True, gas, None, shares, amount and Amount(**amount), told.get("amount_reason")
     )
     detail = f"Its probability was {shares[gas]:.0%}." if len(shares) > 1 else ""
     if gas == known.clean_label:
-        return Headline("clean", gas, detail)
+        return _AS_USUAL if known.choices.watch else Headline("clean", gas, detail)
     return _named(replace(verdict, as_gas=told.get("as_gas", False)), detail)
 
 
@@ -128,9 +150,20 @@ def _unnamed(verdict: Verdict, clean_label: str | None) -> Headline:
             sentence(explain(verdict.reason or "ambiguous")),
         )
     title = guess_words(verdict)
-    if not title.startswith(verdict.likeliest + " or "):  # a label keeps its own capitals
+    if not title.endswith("?"):  # such a one begins with a label, which keeps its own capitals
         title = title[0].upper() + title[1:]
-    return Headline("doubt" if may_be_clean else "guess", title, _NO_NAME[verdict.reason])
+    detail = (_NO_NAME if verdict.grade is None else _NO_GRADE)[verdict.reason]
+    return Headline("doubt" if may_be_clean else "guess", title, detail)
+
+
+def _unusual(alarm: Alarm, candidates: Sequence[str]) -> Headline:
+    is_sudden = alarm.reason == "unusual"
+    detail = (
+        f"The readings moved by a factor of {math.exp(alarm.peak):.1f} against "
+        f"{'their last half hour' if is_sudden else 'usual air, slowly enough to be a leak'}."
+    )
+    guess = f" It is most like {either(candidates)}, which is only a guess." if candidates else ""
+    return Headline("gas", "Unusual air", detail + guess)
 
 
 def _named(verdict: Verdict, detail: str) -> Headline:

@@ -10,11 +10,12 @@ import { showPlots } from "./plot.js";
 import { showProject } from "./project.js";
 import { setPresented, showLists, shown } from "./recordings.js";
 import { offer, showInAddress } from "./secret.js";
+import { refreshTimeline, setTimeline } from "./timeline.js";
 
 const PAGES = ["now", "history", "teach"];
 const LINKS = { connecting: "Connecting…", live: "Connected", lost: "Not connected", locked: "Locked" };
 
-// Those that this device has. A project with no model has only the last.
+// Those that this device has. A project with no model has nothing to say of now.
 let pages = PAGES;
 let isKnown = false;
 let view = null;
@@ -24,7 +25,7 @@ let isLoading = false;
 
 function showPage() {
   const asked = PAGES.find((page) => location.hash.split("&")[0] === `#${page}`);
-  const wanted = pages.includes(asked) ? asked : pages[0];
+  const wanted = pages.includes(asked) ? asked : pages.includes("now") ? "now" : "teach";
   showInAddress(isKnown ? wanted : (asked ?? wanted));
   for (const page of PAGES) {
     byId(page).hidden = page !== wanted || document.body.dataset.link === "locked";
@@ -33,11 +34,12 @@ function showPage() {
     tab.hidden = !pages.includes(page) || pages.length === 1;
   }
   placeReadings();
+  refreshTimeline();
 }
 
 /** They are wanted before there is a model, and while recording too. */
 function placeReadings() {
-  const isForTeaching = !byId("teach").hidden && (pages.length === 1 || view?.project?.cue);
+  const isForTeaching = !byId("teach").hidden && (!pages.includes("now") || view?.project?.cue);
   const readings = byId("readings");
   if (byId(isForTeaching ? "teach" : "now").contains(readings)) return;
   if (isForTeaching) byId("models-card").before(readings);
@@ -47,7 +49,7 @@ function placeReadings() {
 function showPages(available) {
   if (isKnown && String(available) === String(pages)) return;
   // The first model must not take the person away from its score.
-  if (isKnown && pages.length === 1) history.replaceState(history.state, "", "#teach");
+  if (isKnown && !byId("teach").hidden) history.replaceState(history.state, "", "#teach");
   [pages, isKnown] = [available, true];
   showPage();
 }
@@ -70,7 +72,7 @@ function onView(latest, isFirst) {
   showPlots(view, isFirst);
   showSource();
   const hasModel = Boolean(view.probabilities);
-  showPages(hasModel ? PAGES : ["teach"]);
+  showPages(hasModel ? PAGES : view.project?.has_history ? ["history", "teach"] : ["teach"]);
   setPresented(view.simulator?.presented ?? []);
   if (hasModel) showNow(view);
   placeReadings();
@@ -112,7 +114,9 @@ async function reload() {
     contents = await call("contents", shown);
     showTallies(contents);
     showLists(contents);
+    setTimeline(contents);
     setPatches(contents);
+    byId("watch-due").hidden = !contents.watched?.is_due;
     setLastClip(contents.stays ? null : contents.history.find((clip) => clip.headline));
     showTeaching();
   } catch (error) {

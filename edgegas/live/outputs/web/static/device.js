@@ -1,12 +1,13 @@
 // Talking to the device.
 
-import { toast } from "./dom.js";
+import { confirmed, toast } from "./dom.js";
 import { accept, refuse, secret, workingSecret } from "./secret.js";
 
 // It sends a view twice a second, so this much silence means that something is wrong.
 const SILENCE_MS = 3000;
 const RETRY_MS = 1000;
 const UNAUTHORISED = 401;
+const IN_DOUBT = 428;
 
 const headers = (key) => ({ "X-Edgegas": key || "page" });
 
@@ -15,11 +16,20 @@ async function post(path, body) {
   const response = await fetch(`api/${path}`, request).catch(() => {
     throw new Error("The device cannot be reached.");
   });
-  if (!response.ok) throw new Error(await response.text());
+  if (!response.ok) throw Object.assign(new Error(await response.text()), { status: response.status });
   return response;
 }
 
-export const call = async (name, values = {}) => (await post(name, JSON.stringify(values))).json();
+/** Where the device doubts a label, the person is asked again. */
+export async function call(name, values = {}) {
+  try {
+    return await (await post(name, JSON.stringify(values))).json();
+  } catch (error) {
+    if (error.status !== IN_DOUBT) throw error;
+    if (!(await confirmed("Was it really nothing?", error.message, "It was nothing"))) throw new Error("Nothing was labelled.");
+    return call(name, { ...values, typed: { ...values.typed, is_sure: true } });
+  }
+}
 
 export const upload = (name, file) => post(`upload/${name}`, file);
 

@@ -88,7 +88,8 @@ export const figures = (value) => value.toLocaleString(undefined, { maximumSigni
 
 export function duration(seconds) {
   if (seconds < 90) return `${Math.round(seconds)} s`;
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+  if (seconds < 5400) return `${Math.round(seconds / 60)} min`;
+  return seconds < 172_800 ? `${(seconds / 3600).toFixed(1)} h` : `${(seconds / 86_400).toFixed(1)} days`;
 }
 
 export function setDeviceTime(utcS) {
@@ -96,8 +97,10 @@ export function setDeviceTime(utcS) {
   if (Math.abs(skew - skewS) > TOLERATED_SKEW_S) skewS = skew;
 }
 
-export function moment(utcS) {
-  const date = new Date(1000 * (utcS + skewS));
+export const secondsAgo = (ms) => Math.max((Date.now() - ms) / 1000, 0);
+
+export function moment(utcS, isTheDevices = true) {
+  const date = new Date(1000 * (isTheDevices ? utcS + skewS : utcS));
   const isToday = date.toDateString() === new Date().toDateString();
   if (isToday) return date.toLocaleTimeString().replace(" ", "\u00a0");
   return date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });

@@ -3,16 +3,17 @@
 import { call } from "./device.js";
 import { byId, duration, element, fill, meter, moment, setText, telling } from "./dom.js";
 
-const USUAL_STRETCH_MS = 5 * 60_000;
-
 const dialog = byId("label-dialog");
 const form = dialog.querySelector("form");
 let tallies = [];
+// For a device that watches, the label of its usual air.
+let usualLabel = null;
 // Until then, the unit is only a suggestion, which follows the choice of gas.
 let isUnitTyped = false;
 
 export function showTallies(contents) {
   tallies = contents.tallies;
+  usualLabel = contents.watched ? contents.clean_label : null;
   const measure = contents.stays ? duration : String;
   const rows = tallies.map(({ label, batch_has, batch_wants, is_new }) => [
     is_new ? `${label} (new)` : label,
@@ -21,7 +22,7 @@ export function showTallies(contents) {
     batch_has >= batch_wants ? "clean" : "named",
   ]);
   fill(byId("batch-tallies"), rows, (row) => meter(...row));
-  byId("stretch-tools").hidden = !contents.stays;
+  byId("batch").hidden = Boolean(contents.watched);
   const forStays = "Leave the sensor with a smell until it has settled, and then label that time. Label some clean air too.";
   setText("batch-text", contents.stays ? forStays : "Present each gas, and then say in the history what it really was.");
 }
@@ -33,7 +34,7 @@ export function showBegun(begun) {
 }
 
 /** `save` takes what was typed. If it fails, the dialog stays open and says why. */
-export function askLabel({ title, verb, label, amount, asksTimes = false, atAmount = false }, save) {
+export function askLabel({ title, verb, label, amount, atAmount = false }, save) {
   form.reset();
   setText("label-title", title);
   setText("label-save", verb);
@@ -44,17 +45,13 @@ export function askLabel({ title, verb, label, amount, asksTimes = false, atAmou
     ...names.map((value) => {
       const radio = element("input", { type: "radio", name: "label", value, required: true, checked: value === label });
       radio.onchange = showChoice;
-      return element("label", {}, radio, ` ${value || "Something new"}`);
+      return element("label", {}, radio, ` ${value === usualLabel ? "Nothing unusual" : value || "Something new"}`);
     }),
   );
   isUnitTyped = false;
   showChoice();
   if (amount) [form.amount.value, form.unit.value] = [amount.value, amount.unit];
   isUnitTyped = Boolean(amount);
-  byId("times").hidden = !asksTimes;
-  form.from.required = form.to.required = asksTimes;
-  form.from.value = localTime(Date.now() - USUAL_STRETCH_MS);
-  form.to.value = localTime(Date.now() + 1000);
   form.onsubmit = (event) => {
     event.preventDefault();
     const typed = { label: chosen() || form.elements.name.value, amount: form.amount.value, unit: form.unit.value };
@@ -75,12 +72,6 @@ function showChoice() {
   if (!isUnitTyped) form.unit.value = tallies.find((tally) => tally.label === chosen())?.unit ?? "";
 }
 
-function localTime(ms) {
-  return new Date(ms - 60_000 * new Date(ms).getTimezoneOffset()).toISOString().slice(0, 19);
-}
-
-const secondsAgo = (input) => Math.max((Date.now() - new Date(input.value)) / 1000, 0);
-
 form.unit.oninput = () => (isUnitTyped = form.unit.value !== "");
 
 dialog.querySelector(".cancel").onclick = () => dialog.close();
@@ -91,8 +82,3 @@ byId("start").onclick = () =>
 byId("stop").onclick = telling(() => call("stop"));
 
 byId("cancel-stretch").onclick = telling(() => call("cancel"));
-
-byId("stretch").onclick = () =>
-  askLabel({ title: "Label a past time", verb: "Save", asksTimes: true }, (typed) =>
-    call("stretch", { from_ago_s: secondsAgo(form.from), to_ago_s: secondsAgo(form.to), typed }),
-  );

@@ -21,20 +21,27 @@ let shownNews = null;
 
 export function showLearning(view, contents) {
   const { can_learn, step, is_waiting } = view.learner;
-  const { goal, has_news, tallies } = contents;
+  const { goal, watched, tallies } = contents;
+  const has_news = contents.has_news || watched?.seconds > 0;
   showLabels(contents);
   showStep(step);
   showNews(step ? null : contents.news, is_waiting, contents);
   showScore(contents, Boolean(step || view.project?.cue));
   showModels(contents, Boolean(step) || is_waiting);
 
-  const isDue = has_news && (Boolean(contents.in_use) || Object.values(goal?.has ?? {}).every((has) => has >= goal.wants));
-  setText("wanted", contents.in_use && has_news ? "There is something new. Press Learn." : (goal?.words ?? "To teach it more, label some recordings in the history."));
+  const isRecorded = Boolean(contents.in_use) || Object.values(goal?.has ?? {}).every((has) => has >= goal.wants);
+  const isDue = watched?.is_due || (contents.has_news && isRecorded && !watched?.obstacle);
+  const somethingNew = contents.in_use && contents.has_news ? "There is something new. Press Learn." : "";
+  const wanted = somethingNew || (goal?.words ?? "To teach it more, label some recordings in the history.");
+  setText("wanted", watched ? `${watched.words} ${somethingNew}` : wanted);
+  byId("vouch").hidden = can_learn || !watched?.seconds || Boolean(watched.obstacle);
+  byId("watch").hidden = !contents.watch.length || Boolean(step);
+  fill(byId("watch-facts"), contents.watch, item);
   byId("learn").hidden = !can_learn;
-  byId("learn").disabled = !has_news || Boolean(goal?.obstacle || step) || is_waiting;
+  byId("learn").disabled = !has_news || Boolean(goal?.obstacle || watched?.obstacle || step) || is_waiting;
   byId("learn").classList.toggle("primary", isDue);
   byId("record").classList.toggle("primary", !isDue);
-  const isShort = !goal && has_news && tallies.filter((each) => each.batch_has < each.batch_wants).map(({ label }) => label);
+  const isShort = !goal && !watched && has_news && tallies.filter((each) => each.batch_has < each.batch_wants).map(({ label }) => label);
   const surer = isShort?.length ? `More of these would make it surer: ${isShort.join(", ")}.` : "";
   setText("learn-problem", can_learn ? surer : "This device cannot learn, so use a laptop for that.");
 
@@ -122,7 +129,7 @@ function modelRow({ digest, made, labels, accuracy, gives_no_names, isInUse, isB
   );
 }
 
-for (const name of ["learn", "accept", "decline"]) byId(name).onclick = telling(() => call(name));
+for (const name of ["learn", "vouch", "accept", "decline"]) byId(name).onclick = telling(() => call(name));
 byId("download-recordings").onclick = telling(() => download("recordings", {}, "recordings.zip"));
 byId("download-model").onclick = telling(() => download("model", {}, "model.onnx"));
 byId("upload").onclick = () => byId("model-file").click();

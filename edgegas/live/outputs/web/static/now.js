@@ -14,6 +14,7 @@ export function setLastClip(clip) {
 export function showNow(view) {
   showHeadline(view.headline);
   showGuess(view);
+  setText("grade-now", view.grade === null ? "" : view.grade.toFixed(1));
   showMap(view);
   showShares(view);
   const isQuiet = view.headline.tone === "clean" && lastClip;
@@ -52,7 +53,8 @@ function showShares({ probabilities, is_final, gas }) {
   fill(byId("bars"), rows, (row) => meter(...row));
 }
 
-function showDrift({ drift, drift_needs }) {
+function showDrift({ drift, drift_needs, watches }) {
+  byId("drift").hidden = watches;
   byId("drift").dataset.tone = drift?.batch_due ? "gas" : "clean";
   byId("due").hidden = !drift?.batch_due;
   setShare(byId("drift-bar"), drift?.drift ?? 0);

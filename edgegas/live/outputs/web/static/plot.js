@@ -18,7 +18,7 @@ function picture(description, ...paths) {
 }
 
 /** Each point is [x, share of the height], or null for a hole. */
-function line(curve) {
+export function line(curve) {
   const steps = curve.map((point, i) => {
     if (!point) return "";
     const y = 100 - MARGIN - point[1] * (100 - 2 * MARGIN);

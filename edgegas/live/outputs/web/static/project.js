@@ -26,7 +26,7 @@ export function showProject(view, latestContents) {
   if (isPlanning && form.hidden) openForm();
   form.hidden = !isPlanning;
   byId("smells").hidden = isPlanning || Boolean(project?.cue);
-  byId("record").hidden = !contents.plan;
+  byId("record").hidden = !contents.plan || contents.plan.question === "watch";
   byId("replan").hidden = !project;
   if (!project) return;
   setText("replan", contents.plan ? "Change the plan" : "Make a plan to record");
@@ -64,25 +64,33 @@ function openForm() {
   const { plan, tallies } = contents;
   const labels = tallies.map(({ label }) => label);
   const { scans, simulated } = latest.project;
-  form.kind.value = (contents.stays ?? scans) ? "stays" : "puffs";
-  form.others.value = contents.only_taught ? "no" : "yes";
-  form.smells.value = (plan?.labels ?? (labels.length ? labels : simulated)).join(", ");
+  const { watch, order, only_taught } = contents.choices;
+  form.kind.value = watch ? "watch" : (contents.stays ?? scans) ? "stays" : "puffs";
+  form.graded.checked = order.length > 0;
+  form.others.value = only_taught ? "no" : "yes";
+  const planned = watch ? null : (plan?.labels ?? (order.length ? order : null));
+  form.smells.value = (planned ?? (labels.length ? labels : simulated)).join(", ");
   setText("simulated", simulated.length ? `The sensor is simulated, and follows each cue by itself. It knows ${simulated.join(", ")}.` : "");
   setText("plan-problem", "");
   byId("cancel-plan").hidden = !isReplanning;
-  showLength(plan?.seconds);
+  showKind(plan?.seconds);
 }
 
-const stays = () => form.kind.value === "stays";
+const stays = () => form.kind.value !== "puffs";
 
-function showLength(seconds) {
+const question = () => (form.kind.value === "watch" ? "watch" : stays() && form.graded.checked ? "grade" : "name");
+
+function showKind(seconds) {
+  byId("in-order").hidden = form.kind.value !== "stays";
+  for (const part of form.querySelectorAll(".of-smells")) part.hidden = question() === "watch";
+  form.smells.required = question() !== "watch";
   const { usual, frames_in_a_stay } = latest.project;
   const stayS = Math.max(usual.stay_s, 60 * Math.ceil(frames_in_a_stay / (latest.rate_hz || 1) / 60));
   setText("length-name", stays() ? "Minutes with each smell" : "Seconds of each puff");
   form.span.value = stays() ? (seconds ?? stayS) / 60 : (seconds ?? usual.puff_s);
 }
 
-for (const choice of form.kind) choice.onchange = () => showLength();
+for (const choice of form.kind) choice.onchange = () => showKind();
 
 /** A name that has gone where another has come may be a correction, or another smell. */
 async function askAboutCorrections(typed) {
@@ -104,10 +112,10 @@ async function askAboutCorrections(typed) {
 form.onsubmit = async (event) => {
   event.preventDefault();
   const seconds = form.span.value * (stays() ? 60 : 1);
-  const labels = form.smells.value.split(/[,，、]/).map((name) => name.trim()).filter(Boolean);
+  const labels = (question() === "watch" ? "" : form.smells.value).split(/[,，、]/).map((name) => name.trim()).filter(Boolean);
   try {
     await askAboutCorrections(labels);
-    await call("plan", { stays: stays(), labels, seconds, only_taught: form.others.value === "no" });
+    await call("plan", { stays: stays(), labels, seconds, question: question(), only_taught: question() !== "watch" && form.others.value === "no" });
     setReplanning(false);
   } catch (error) {
     setText("plan-problem", error.message);

@@ -13,12 +13,14 @@ const TONES = { learned: "clean", new: "named", changed: "named", retired: "wait
 export const shown = { history: AT_ONCE, recordings: AT_ONCE };
 // In the demo, the gases that were really presented.
 let presented = [];
+let cleanLabel = null;
 
 export function setPresented(puffs) {
   presented = puffs;
 }
 
 export function showLists(contents) {
+  cleanLabel = contents.clean_label;
   for (const list of Object.keys(shown)) {
     showCards(list, contents[list]);
     byId(`${list}-more`).hidden = Math.min(contents[`${list}_size`], MOST_SHOWN) <= shown[list];
@@ -26,7 +28,7 @@ export function showLists(contents) {
   const whyEmpty = contents.stays
     ? "Nothing yet. A stretch appears here when the smell changes, or after some minutes."
     : "No exposures yet. Present a gas to the sensor, and it will appear here with its verdict.";
-  setText("no-clips", contents.history.length ? "" : whyEmpty);
+  setText("no-clips", contents.history.length ? "" : contents.watched ? "Each unusual stretch will appear here." : whyEmpty);
   byId("data-set").hidden = !contents.recordings.length;
 }
 
@@ -82,15 +84,18 @@ function buttons(clip) {
   const { name, number, gas, candidates, label, amount } = clip;
   const button = (text, onclick, className = "") => element("button", { onclick, className }, text);
   const save = (typed) => call("label", { name, typed });
-  const ask = () => askLabel({ title: "What was it really?", verb: "Save", label: label ?? gas, amount }, save);
+  const isQuestion = clip.is_alarm && !gas;
+  const ask = () => askLabel({ title: isQuestion ? "What was this?" : "What was it really?", verb: "Save", label: label ?? gas, amount }, save);
   const askAmount = () => askLabel({ title: `How much ${gas} was it?`, verb: "Save", label: gas, atAmount: true }, save);
   const isOpen = label === null && !clip.obstacle;
   const fileName = number ? `recording-${number}.csv` : name.replaceAll("/", "-");
   return [
+    isOpen && isQuestion && button("What was this?", ask, "primary"),
     isOpen && gas && button("Confirm", telling(() => save({ label: gas }))),
     isOpen && gas && clip.headline.tone !== "clean" && button("Add an amount…", askAmount),
-    ...(isOpen && !gas ? candidates : []).map((each) => button(`It was ${each}`, telling(() => save({ label: each })))),
-    isOpen && button(gas ? "Correct…" : candidates.length ? "Something else…" : "Label…", ask),
+    ...(isOpen && !gas ? candidates : []).filter((each) => !isQuestion || each !== cleanLabel).map((each) => button(`It was ${each}`, telling(() => save({ label: each })))),
+    isOpen && isQuestion && button("It was nothing", telling(() => save({ label: cleanLabel }))),
+    isOpen && !isQuestion && button(gas ? "Correct…" : candidates.length ? "Something else…" : "Label…", ask),
     label !== null && button("Change…", ask),
     label !== null && button("Discard", telling(() => discard(clip)), "plain"),
     button("Download", telling(() => download("recording", { name }, fileName)), "plain"),

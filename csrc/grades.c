@@ -27,10 +27,19 @@ static bool is_past_last_grade(const eg_judge *judge, const eg_real *levels) {
     return past > 0;
 }
 
+/* It does where a smell fades with age. */
+static bool clean_air_lies_past(const eg_judge *judge) {
+    if (judge->clean == EG_NO_LABEL) return false;
+    const size_t clean = (size_t)judge->clean * judge->channels;
+    return is_past_last_grade(judge, judge->lowest + clean) ||
+           is_past_last_grade(judge, judge->highest + clean);
+}
+
 void eg_extend_last_grade(const eg_judge *judge, const eg_real *levels, eg_judgement *own,
                           eg_real *blend) {
     if (!judge->grades || judge->gives_no_names || isnan(own->novelty)) return;
-    if (!is_past_last_grade(judge, levels)) return;
+    if (!is_past_last_grade(judge, levels) || clean_air_lies_past(judge)) return;
+    if (!own->doubt && !eg_is_grade(judge, own->likeliest)) return;
     const int last = judge->labels - 1;
     for (int label = 0; label < judge->labels; label++) blend[label] = label == last;
     /* It is the piece that has changed, so this is no sign of drift. */

@@ -292,6 +292,7 @@ typedef struct {
     eg_real reference; /* the level of about the last half hour. It stands still in an alarm */
     eg_real rise;      /* from there to the latest level */
     eg_real peak;      /* the most that the alarm has shown, by the test that raised it */
+    uint32_t age_ms;   /* of a sudden alarm, while it is young */
     bool has_reference, is_beyond_training;
 } eg_watch;
 

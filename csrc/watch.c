@@ -2,6 +2,8 @@
 
 /* The reference is a moving mean, whose readings are this old on average. */
 static const eg_real MEAN_AGE_MS = 15 * 60000L;
+/* A sudden alarm stands for so long before it is also held against usual air. */
+static const uint32_t YOUNG_MS = 30 * 60000L;
 /* Of its limit. An alarm ends well below where it began, so the state does not flicker. */
 static const eg_real CLEARED_SHARE = EG_REAL(0.6);
 
@@ -33,7 +35,17 @@ void eg_watch_add(eg_watch *watch, const eg_watch_limits *limits, eg_real level,
     if (!watch->has_reference) watch->reference = level;
     watch->has_reference = true;
     watch->rise = towards_gas(limits, level - watch->reference);
-    if (watch->alarm && alarm_goes_on(watch, watch->rise, limits->sudden)) return;
+    if (watch->alarm) {
+        /* The air before it may never come back, as when it began at the end of an airing. */
+        const bool is_young = watch->age_ms < YOUNG_MS;
+        const eg_real shown = is_young || watch->rise < distance ? watch->rise : distance;
+        if (is_young) watch->age_ms += elapsed_ms;
+        if (alarm_goes_on(watch, shown, limits->sudden)) return;
+        if (shown < watch->rise) {
+            watch->reference = level;
+            watch->rise = 0;
+        }
+    }
 
     /* A smell that was there from the start may leave suddenly, and that is no alarm. */
     const eg_real earlier = towards_gas(limits, watch->reference - usual);
@@ -41,6 +53,7 @@ void eg_watch_add(eg_watch *watch, const eg_watch_limits *limits, eg_real level,
     if (watch->rise > limits->sudden && !is_clearing) {
         watch->alarm = EG_UNUSUAL;
         watch->peak = watch->rise;
+        watch->age_ms = 0;
     } else if (distance > limits->furthest) {
         watch->alarm = EG_SLOW_RISE;
         watch->peak = distance;

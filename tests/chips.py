@@ -25,6 +25,7 @@ CALIBRATION_690 = {
 }  # fmt: skip
 COUNTS = {"pressure": 0x56_7800, "temperature": 0x7A_1230, "humidity": 0x5400}
 COUNTS_690 = {"pressure": 0x70_1234, "temperature": 0x81_1234, "humidity": 0x7800}
+FIELDS = (0x1D, 0x2E, 0x3F)
 
 
 def duration(code):
@@ -41,10 +42,14 @@ def gas_bits(ohms):
 
 
 class Bme68x:
-    """`scans` are lists of ohms, or of pairs of a count and a range. The last one repeats."""
+    """`scans` are lists of ohms, or of pairs of a count and a range. The last one repeats.
 
-    def __init__(self, variant, scans, chip_id=0x61):
+    Bosch does not say where a read `clears` new_data: in "none", in "one" field or in "all".
+    """
+
+    def __init__(self, variant, scans, chip_id=0x61, clears="none", unsettled_step=None):
         self.variant, self.scans, self.chip_id = variant, scans, chip_id
+        self.clears, self.unsettled_step = clears, unsettled_step
         self.scans_begun = self.pointer = 0
         self.reset()
 
@@ -72,7 +77,11 @@ class Bme68x:
 
     def read(self, count, now_s):
         self._run_until(now_s)
-        return bytes(self.registers[self.pointer : self.pointer + count]).ljust(count, b"\0")
+        values = bytes(self.registers[self.pointer : self.pointer + count]).ljust(count, b"\0")
+        if self.pointer in FIELDS:
+            for place in {"none": (), "one": (self.pointer,), "all": FIELDS}[self.clears]:
+                self.registers[place] &= 0x7F
+        return values
 
     def _period_s(self):
         registers = self.registers
@@ -112,16 +121,17 @@ class Bme68x:
             reading = self.scans[min(self.scans_begun, len(self.scans)) - 1][step]
             count, gas_range = reading if isinstance(reading, list | tuple) else gas_bits(reading)
             place = 15 if self.variant else 13
-            field[place : place + 2] = (count << 6 | 0x30 | gas_range).to_bytes(2, "big")
-        registers[0x1D + 17 * slot : 0x1D + 17 * slot + 17] = field
+            flags = 0x20 if step == self.unsettled_step else 0x30
+            field[place : place + 2] = (count << 6 | flags | gas_range).to_bytes(2, "big")
+        registers[FIELDS[slot] : FIELDS[slot] + 17] = field
         self.counter += 1
 
 
 class Ads1115:
     """`frames` are the volts on its inputs. Each conversion of A0 takes the next."""
 
-    def __init__(self, frames, thresholds=(0x8000, 0x7FFF)):
-        self.frames, self.taken = frames, 0
+    def __init__(self, frames, thresholds=(0x8000, 0x7FFF), clock=1):
+        self.frames, self.taken, self.clock = frames, 0, clock
         self.words, self.due_s = [0, 0x8583, *thresholds], None
 
     def write(self, data, now_s):
@@ -130,7 +140,8 @@ class Ads1115:
             self.words[self.pointer] = settings = int.from_bytes(data[1:], "big")
             if self.pointer == 1 and settings & 0x8000:
                 self.words[1] &= 0x7FFF
-                self.due_s = now_s + 1 / (8, 16, 32, 64, 128, 250, 475, 860)[settings >> 5 & 7]
+                speed = (8, 16, 32, 64, 128, 250, 475, 860)[settings >> 5 & 7]
+                self.due_s = now_s + 1 / (self.clock * speed)
 
     def read(self, count, now_s):
         if self.due_s is not None and now_s >= self.due_s:

@@ -124,6 +124,15 @@ def jars(jars_training):
 
 
 @pytest.fixture(scope="session")
+def divided(tmp_path_factory):
+    """It is of the ohms that the jars' counts give."""
+    folder = sittings(tmp_path_factory.mktemp("divided"), 3)
+    options = ["--clean-label", "air", "--window", 10, "--folds", 0, "--load-ohms", "10k"]
+    edgegas("train", folder, "-o", folder / "m.onnx", *options).succeeded()
+    return folder / "m.onnx"
+
+
+@pytest.fixture(scope="session")
 def graded(tmp_path_factory):
     folder = pieces(tmp_path_factory.mktemp("graded"), (1, 1, 1))
     options = ["--order", ",".join(GRADES), "--window", 5, "--folds", 0]

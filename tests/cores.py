@@ -43,6 +43,11 @@ CORES = {
     ),
 }
 HERE = "x86-64"
+XTENSA = (
+    *("xtensa-lx106-elf-gcc", "-isystem", "/usr/lib/xtensa-lx106-elf/include", "-mlongcalls"),
+    *("-std=c99", "-Os", "-Wall", "-Wextra", "-Werror"),
+)
+"""The ESP8266's compiler, which is the only one for Xtensa that Debian has."""
 
 
 def program(export, main, core, *flags):

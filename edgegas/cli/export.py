@@ -72,7 +72,7 @@ def main(args: Namespace) -> None:
         say(f"Kept as you changed them, so see that they suit this model: {', '.join(kept)}.")
     if card.expected.channels.is_scan and not (wiring.is_bme68x or wiring.is_cycled):
         say(_UNKNOWN_HEATER)
-    if card.only_days:
+    if card.only_days and len(card.labels) > 1:
         say(_ONE_SITTING)
     size = budget.size_of(small.fields)
     if args.json:

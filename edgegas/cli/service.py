@@ -14,7 +14,6 @@ from edgegas.cli.output import say
 from edgegas.errors import EdgegasError, UsageError
 from edgegas.live import systemd
 from edgegas.model.inference import Model
-from edgegas.sensors.bus import bus_path
 
 _FIRST_ORDINARY_PORT = 1024
 """A lower one needs a privilege."""
@@ -64,7 +63,7 @@ def main(args: Namespace) -> None:
     model = [str(path)] if (path := given.pop("model")) else []
     command = [sys.executable, "-m", "edgegas", "run", *model, *arguments.as_words(given)]
     writable = [path.absolute() for path in writable]
-    bus = bus_path(choice.bus) if (choice := source.sensor_choice(merged)) else None
+    bus = choice.bus if (choice := source.sensor_choice(merged)) else None
     unit = systemd.unit(command, user, writable, bool(merged.mqtt), merged.web, bus)
     if args.output:
         write_atomically(args.output, unit.encode())

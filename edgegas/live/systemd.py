@@ -13,6 +13,8 @@ STATE_FOLDER = Path("/var/lib/edgegas")
 """Where systemd puts the unit's `StateDirectory`."""
 
 _PORTS = ("char-ttyUSB", "char-ttyACM", "char-ttyAMA", "char-ttyS", "char-pts")
+_BUS = "/dev/char/89:{}"
+"""/dev/i2c-N by its device number, which systemd allows even before the bus has appeared."""
 _UNIT = """\
 [Unit]
 Description=edgegas gas identification
@@ -64,15 +66,16 @@ def unit(
     writable: Sequence[Path],
     has_broker: bool,
     page: Address | None,
-    bus: Path | None,
+    bus: int | None,
 ) -> str:
     """With no user, systemd makes up an unprivileged one. With a bus, it allows no serial port."""
-    drivers = ("i2c_dev",) if bus else ("usbserial", "cdc_acm")
+    drivers = ("usbserial", "cdc_acm") if bus is None else ("i2c_dev",)
+    devices = _PORTS if bus is None else [_BUS.format(bus)]
     program, *arguments = map(_quoted, command)
     return _UNIT.format(
         drivers=" ".join(f"modprobe@{driver}.service" for driver in drivers),
-        group="i2c" if bus else "dialout",
-        devices="\n".join(f"DeviceAllow={device} rw" for device in ([bus] if bus else _PORTS)),
+        group="dialout" if bus is None else "i2c",
+        devices="\n".join(f"DeviceAllow={device} rw" for device in devices),
         command=" ".join([program, *(word.replace("$", "$$") for word in arguments)]),
         account=f"User={user}" if user else "DynamicUser=yes",
         writable="\n".join(

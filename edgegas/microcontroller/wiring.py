@@ -46,6 +46,11 @@ class Wiring:
     """A reading in the model's unit. It has one of the two."""
 
     @property
+    def adc_steps(self) -> int:
+        """Of the board that made the recordings."""
+        return 1 << (self.circuit.adc_bits or USUAL_ADC_BITS)
+
+    @property
     def volts_per_count(self) -> float:
         return float(self.circuit.adc_volts / 2**USUAL_ADC_BITS)
 

@@ -49,6 +49,8 @@ class About:
     """It tells one run of the device from another. The history of release 0.3 did not."""
     alarm: Alarm | None = None
     """The one that stood during it."""
+    is_undone: bool = False
+    """Its verdict counted from a re-zero that was later undone."""
 
     @classmethod
     def parse(cls, line: str) -> "About | None":

@@ -21,11 +21,12 @@ _INPUT_SHIFT, _SPEED_SHIFT = 12, 5
 _VOLTS_A_COUNT = 4.096 / 2**15
 _SPEEDS = (8, 16, 32, 64, 128, 250, 475, 860)
 """Conversions a second. A slower one averages more of the noise away."""
-_SLOW_CLOCK = 1.1
-"""The chip's own may be this slow."""
+_SLOW_CLOCK = 1.25
+"""TI allows the chip's clock to be 10% slow, and that of a cheap board is up to 20% slow."""
 _TRANSFERS_S = 0.003
-_MOST_LOOKS = 10
-"""At a conversion that should be over."""
+_LOOK_EVERY_S = 0.001
+_PATIENCE = 2
+"""A conversion that takes this many times as long as it should has failed."""
 
 
 class Ads1115:
@@ -73,12 +74,16 @@ class Ads1115:
         choice = number << _INPUT_SHIFT | _SPEEDS.index(self._speed) << _SPEED_SHIFT
         settings = _ONE_CONVERSION | choice
         bus.write(self._address, bytes([_SETTINGS]) + settings.to_bytes(2))
-        time.sleep(_SLOW_CLOCK / self._speed)
-        for _ in range(_MOST_LOOKS):
+        deadline_s = time.monotonic() + _PATIENCE / self._speed
+        time.sleep(1 / self._speed)
+        while True:
+            is_last_look = time.monotonic() > deadline_s
             # After a reset the settings differ, and the result is not of this input.
             if _word(bus, self._address, _SETTINGS) == settings | _IS_DONE:
                 return int.from_bytes(bus.read(self._address, _RESULT, 2), signed=True)
-        raise TimeoutError
+            if is_last_look:
+                raise TimeoutError
+            time.sleep(_LOOK_EVERY_S)
 
 
 def _is_one(bus: Bus, address: int) -> bool:

@@ -32,6 +32,8 @@ _LEAST_FURTHEST = math.log(3)
 """A lived-in room moves by these factors, within half an hour and within a day."""
 _QUIET_BY_LUCK = 3
 """So many days in a row may be quiet by luck. After them, those least limits shrink quickly."""
+_LONGEST_PAUSE_S = _HOUR_S
+"""Between two windows. Anything longer is a hole in the log, in which nothing was watched."""
 _REMEMBERED_DAYS = 60
 """Older air is of another season."""
 
@@ -110,15 +112,19 @@ def _usual_air(item: Labelled, signal: SignalSettings, either_way: bool) -> Iter
         return
     alarm = item.recording.about.alarm if item.recording.about else None
     excused = alarm.peak if alarm and alarm.reason == "unusual" else 0
-    day_count = min(max(round(np.ptp(watched[:, 0]) / DAY_S), 1), len(watched))
-    for number, part in enumerate(np.array_split(watched, day_count)):
+    since_s = watched[:, 0] - watched[:, 0].min()
+    day_count = max(round(since_s.max() / DAY_S), 1)
+    numbers = (day_count * since_s // (since_s.max() + signal.window_s)).astype(int)
+    for number in np.unique(numbers).tolist():
+        part = watched[numbers == number]
         times_s, levels, rises = part.T
         hours = np.flatnonzero(np.diff(times_s // _HOUR_S, prepend=-1))
+        pauses_s = np.diff(times_s)
         lowest, middle, highest = np.quantile(levels, [0, 0.5, 1]).tolist()
         yield UsualAir(
             item.recording.fingerprint,
             item.day and item.day + timedelta(days=number),
-            float(np.ptp(times_s)) + signal.window_s,
+            float(pauses_s[pauses_s < _LONGEST_PAUSE_S + signal.window_s].sum()) + signal.window_s,
             lowest,
             middle,
             highest,

@@ -11,7 +11,7 @@ enum {
 enum { FIRST_ADDRESS = 0x76, LAST_ADDRESS = 0x77, OUR_CHIP_ID = 0x61, RESET_COMMAND = 0xB6 };
 enum { SLEEP = 0, FORCED = 1, PARALLEL = 2 };
 enum { NO_STANDBY = 0x80, RUN_GAS = 0x20, RUN_GAS_680 = 0x10 };
-enum { FIELD_COUNT = 3, FIELD_BYTES = 17, NEW_DATA = 0x80, VALID_AND_STABLE = 0x30 };
+enum { FIELD_COUNT = 3, FIELD_BYTES = 17, NEW_DATA = 0x80, GAS_VALID = 0x20 };
 enum {
     /* Temperature twice, pressure 16 times and humidity once, as in Bosch's examples and kit. */
     OVERSAMPLING = 2 << 5 | 5 << 2,
@@ -39,6 +39,8 @@ static float u16(const uint8_t *c, int at) { return (float)c[at + 1] * 256 + c[a
 static float s16(const uint8_t *c, int at) { return s8(c, at + 1) * 256 + c[at]; }
 static float high_12_bits(const uint8_t *c) { return (float)(c[23] << 4 | c[24] >> 4); }
 static float low_12_bits(const uint8_t *c) { return (float)(c[25] << 4 | (c[24] & 0x0F)); }
+static float signed_12(float bits) { return bits < 2048 ? bits : bits - 4096; }
+static float percent(float share) { return share < 0 ? 0 : share > 100 ? 100 : share; }
 
 static float count_16(const uint8_t *n) { return (float)n[0] * 256 + n[1]; }
 static float count_20(const uint8_t *n) { return count_16(n) * 16 + (float)(n[2] >> 4); }
@@ -88,7 +90,7 @@ static void ambient_of_68x(const uint8_t *c, const uint8_t *field, eg_scan *scan
     const float count = count_16(field + 8) - 16 * low_12_bits(c) - s8(c, 26) / 2 * t;
     const float warmth = 1 + t * (s8(c, 27) / 16384 + t * s8(c, 28) / 1048576);
     const float h = count * high_12_bits(c) / 262144 * warmth;
-    scan->percent_humidity = h + h * h * ((float)c[29] / 16384 + t * s8(c, 30) / 2097152);
+    scan->percent_humidity = percent(h + h * h * ((float)c[29] / 16384 + t * s8(c, 30) / 2097152));
 }
 
 static void ambient_of_690(const uint8_t *c, const uint8_t *field, eg_scan *scan) {
@@ -105,10 +107,10 @@ static void ambient_of_690(const uint8_t *c, const uint8_t *field, eg_scan *scan
     scan->pascals = offset + n * (gain + n * bend);
 
     const float x = 5120 * t - 76800;
-    const float count = count_16(field + 8) - 64 * low_12_bits(c) - s8(c, 26) * x / 16384;
+    const float dry = 64 * signed_12(low_12_bits(c)) + s8(c, 26) * x / 16384;
     const float warmth = 1 + x * s8(c, 27) / 0x1p26f * (1 + x * c[28] / 0x1p26f);
-    const float h = count * high_12_bits(c) / 65536 * warmth;
-    scan->percent_humidity = h * (1 - h * c[29] / 0x1p19f);
+    const float h = (count_16(field + 8) - dry) * signed_12(high_12_bits(c)) / 65536 * warmth;
+    scan->percent_humidity = percent(h * (1 - h * c[29] / 0x1p19f));
 }
 
 /* ---- Scanning ---- */
@@ -168,7 +170,8 @@ static bool start_scans(eg_bme68x *sensor, uint32_t now_ms) {
 /* Says whether it ends a whole scan. */
 static bool take_step(eg_bme68x *sensor, const uint8_t *field, int step, uint32_t time_ms) {
     const uint8_t *gas = field + (sensor->chip == EG_BME680 ? 13 : 15);
-    if ((gas[1] & VALID_AND_STABLE) != VALID_AND_STABLE) return false;
+    /* Like Bosch's kit, it takes a step whose heater had not settled. */
+    if (!(gas[1] & GAS_VALID)) return false;
     if (step == 0) {
         sensor->next_step = 0;
         sensor->scan_began_ms = time_ms;
@@ -219,7 +222,8 @@ static eg_bme68x_news poll_parallel(eg_bme68x *sensor, uint32_t now_ms) {
     for (int f = 0; f < FIELD_COUNT; f++) {
         if (!get(sensor, (uint8_t)(FIELDS + f * FIELD_BYTES), fields[f], FIELD_BYTES))
             return EG_BME68X_ABSENT;
-        is_new[f] = (fields[f][0] & NEW_DATA) && fields[f][1] != sensor->counters[f];
+        /* Reading one field may clear NEW_DATA in all three, so only the counter is trusted. */
+        is_new[f] = fields[f][1] != sensor->counters[f];
         if (is_new[f] && (!is_new[newest] || (int8_t)(fields[f][1] - fields[newest][1]) > 0))
             newest = f;
     }

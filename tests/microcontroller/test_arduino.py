@@ -79,6 +79,6 @@ def test_a_cycled_heater_gets_its_pin_and_only_ten_bit_counts_fit(tmp_path, gain
     edgegas("train", tmp_path, "-o", tmp_path / ".m.onnx", "--folds", 0).succeeded()
     library = exported(tmp_path / ".m.onnx", tmp_path)
     sketch = (library / "examples/AnalogPins/AnalogPins.ino").read_text()
-    assert "HEATER_PIN = 9;" in sketch
+    assert "HEATER_PIN = PWM_PIN;" in sketch
     assert f"FITS_THE_MODEL = {fits};" in sketch
     built(library, "AnalogPins")

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 from boards import OnTheBus, real_scans
-from support import ROOT, edgegas, eventually, require, sh
+from jars import LEVELS, steady
+from support import ROOT, Process, edgegas, eventually, require, sh
 
 ESPHOME = ROOT / "build/esphome/bin/esphome"
 ON_THIS_MACHINE = """
@@ -32,6 +33,23 @@ SENSOR = """
   - platform: template
     id: s{step}
     update_interval: never
+"""
+ON_VOLTMETERS = """
+esphome: {name: nose}
+host:
+logger:
+external_components: [{source: components}]
+edgegas:
+  sensors: [s0, s1, s2]
+  gas: {name: Gas, on_value: [lambda: 'ESP_LOGI("test", "smells %s", x.c_str());']}
+sensor:
+"""
+VOLTMETER = """
+  - platform: template
+    id: s{n}
+    unit_of_measurement: V
+    update_interval: 1s
+    lambda: 'return {volts} * (0.99 + 0.02 * random_float());'
 """
 SCANS = """
 interval:
@@ -81,3 +99,14 @@ def test_the_host_build_names_a_solvent_and_keeps_a_rezero(shared, solvents, tmp
     log = log_until("self-check passed", "scanned acetone", r"sure (9\d|100)", "Re-zeroed")
     assert "scanned clean air" not in log
     log_until("Carrying on, with a re-zero")
+
+
+def test_a_model_of_ohms_takes_a_sensors_volts(divided, tmp_path, monkeypatch):
+    folder = exported(divided, tmp_path / "e")
+    tea = steady(LEVELS["tea"], 1)[0] * 5 / 1024
+    sensors = "".join(VOLTMETER.format(n=n, volts=volts) for n, volts in enumerate(tea))
+    (folder / "host.yaml").write_text(ON_VOLTMETERS + sensors)
+    sh(ESPHOME, "compile", folder / "host.yaml")
+    monkeypatch.setenv("ESPHOME_PREFDIR", str(tmp_path))
+    with Process("stdbuf", "-oL", folder / ".esphome/build/nose/.pioenvs/nose/program") as run:
+        eventually(lambda: any("smells tea" in line for line in run.out), 60)

@@ -1,13 +1,14 @@
 """`export` and its C, on this machine and on simulated smells."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 import pytest
-from cores import HERE, program, run
+from cores import HERE, XTENSA, program, run
 from jars import LEVELS, ageing, dosed, dosed_sittings, sittings, steady, write
 from support import ROOT, edgegas, sh, tool
 
@@ -121,6 +122,8 @@ def test_the_c_keeps_the_watch_that_predict_does(tmp_path):
     data = sittings(tmp_path / "data", 2, labels=["air"])
     edgegas("train", data, "-o", tmp_path / "m.onnx", "--clean-label", "air").succeeded()
     edgegas("export", tmp_path / "m.onnx", "-o", tmp_path / "c").succeeded()
+    edgegas("export", tmp_path / "m.onnx", "-o", tmp_path / "a", "--target", "arduino").succeeded()
+    assert "is_exposed()" in (tmp_path / "a/examples/Bme688/Bme688.ino").read_text()
     frames = [steady(AIR, 300), steady(TEA, 300), steady(AIR, 300), ramp(AIR, AIR + 1.5, 9000)]
     log = write(tmp_path / "log.csv", np.vstack(frames))
     events = assert_same_events(replay_of(tmp_path / "c"), tmp_path / "c/model.onnx", log)
@@ -309,3 +312,40 @@ def test_the_analog_example_reads_at_the_models_rate(jars, rate_hz, read_hz, kep
 def test_the_analog_example_names_no_pin_that_a_mega_lacks(jars):
     assert wiring_for(jars, pins=16).is_analog
     assert not wiring_for(jars, pins=17).is_analog
+
+
+def test_replay_turns_counts_and_volts_into_ohms_as_predict_does(divided, tmp_path):
+    edgegas("export", divided, "-o", tmp_path / "c", "--folds", 0).succeeded()
+    replay, counts = replay_of(tmp_path / "c"), steady(TEA, 120).round()
+    volts = counts * 5 / 1024
+    given = {"": counts, " (V)": volts, " (mV)": 1000 * volts, " (ohm)": 1e4 * (5 / volts - 1)}
+    for unit, frames in given.items():
+        log = write(tmp_path / "log.csv", frames, ",".join(name + unit for name in "abc"))
+        events = assert_same_events(replay, tmp_path / "c/model.onnx", log)
+        assert {event.get("gas") for event in events} == {None, "tea"}
+    with pytest.raises(AssertionError, match="no ADC count"):
+        sh(replay, input=write(log, volts).read_text())
+
+
+def test_no_example_drives_an_esps_flash_or_bus(jars, tmp_path):
+    edgegas("export", jars, "-o", tmp_path, "--target", "arduino", "--folds", 0).succeeded()
+    taken_on = {
+        "ESP32 CONFIG_IDF_TARGET_ESP32": {*range(6, 12), 21, 22},
+        "ESP32 CONFIG_IDF_TARGET_ESP32C3": {8, 9, *range(11, 20)},
+        "ESP32 CONFIG_IDF_TARGET_ESP32S3": {8, 9, 19, 20, *range(26, 38)},
+        "ESP8266": {*range(4, 12)},
+        "__AVR__": set(range(70)) - {8, 9},
+    }
+    for sketch in ("AnalogPins", "Bme688"):
+        text = (tmp_path / f"examples/{sketch}/{sketch}.ino").read_text().replace("#include", "//")
+        for macros, taken in taken_on.items():
+            code = sh(tool("cc"), "-E", *(f"-D{m}" for m in macros.split()), "-", input=text)
+            pins = set(map(int, re.findall(r"_PIN = (\d+)", code)))
+            assert pins
+            assert not pins & taken
+
+
+def test_it_compiles_for_xtensa(jars_export, tmp_path):
+    sources = [*jars_export.glob("*.c"), *jars_export.glob("examples/*.c")]
+    sh(tool(XTENSA[0]), *XTENSA[1:], f"-I{jars_export}", "-c", *sources, cwd=tmp_path)
+    assert len(list(tmp_path.glob("*.o"))) == len(sources)

@@ -153,12 +153,44 @@ def test_a_bme690_has_formulas_of_its_own():
     assert [scan.celsius, scan.pascals, scan.percent_humidity] == pytest.approx(expected, rel=1e-5)
 
 
+def humidity_with(variant, calibration_bytes):
+    chip = Bme68x(variant, NUMBERED)
+    bench = Bench(chip).run(0.035)  # which resets it
+    for place, value in calibration_bytes.items():
+        chip.registers[place] = value
+    return bench.run(12).driver.scan.percent_humidity
+
+
+@pytest.mark.parametrize(
+    ("variant", "high_bytes", "percent"),
+    [(1, (0x3F, 0x60), 0), (1, (0xFF, 0x01), 100), (2, (0x16, 0x7F), 0), (2, (0x7F, 0x01), 100)],
+)
+def test_humidity_stays_between_dry_and_saturated(variant, high_bytes, percent):
+    assert humidity_with(variant, dict(zip((0xE1, 0xE3), high_bytes, strict=True))) == percent
+
+
+@pytest.mark.parametrize(
+    ("high_bytes", "h5", "h1"), [((0x08, 0xFE), 133, -22), ((0xF7, 0x30), -139, 778)]
+)
+def test_a_bme690s_humidity_has_signed_coefficients(high_bytes, h5, h1):
+    straight = {0xE1: high_bytes[0], 0xE3: high_bytes[1], 0xE5: 0, 0xE7: 0}
+    expected = (COUNTS_690["humidity"] - 64 * h1) * h5 / 2**16
+    assert humidity_with(2, straight) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("variant", [0, 1, 2])
+def test_a_step_whose_heater_has_not_settled_is_taken(variant):
+    assert len(Bench(Bme68x(variant, NUMBERED, unsettled_step=1)).run(23).scans) == 2
+
+
 def is_one_scan(ohms):
     return np.allclose(np.diff(ohms), 100, atol=40)
 
 
-def test_polls_that_are_three_ticks_apart_lose_nothing():
-    bench = Bench(Bme68x(1, NUMBERED)).run(110, poll_s=0.41)
+@pytest.mark.parametrize("poll_s", [0.1, 0.41])
+@pytest.mark.parametrize("clears", ["none", "one", "all"])
+def test_polls_that_are_up_to_three_ticks_apart_lose_nothing(clears, poll_s):
+    bench = Bench(Bme68x(1, NUMBERED, clears=clears)).run(110, poll_s)
     assert [round(scan[0] / 1000) for scan in bench.scans] == list(range(10, 20))
 
 

@@ -153,10 +153,10 @@ def test_a_profile_that_the_chip_cannot_run_is_refused(tmp_path, text, problem):
     edgegas("record", tmp_path, *options).failed("p.csv", problem)
 
 
-def test_a_service_may_use_that_bus_and_no_other_device(solvents):
+def test_a_service_may_use_that_bus_whenever_it_appears_and_no_other_device(solvents):
     unit = edgegas("service", solvents, "--sensor", "bme68x", "--bus", 0).succeeded().out
     allowed = [line for line in unit.splitlines() if line.startswith(("DeviceAllow", "Supplem"))]
-    assert allowed == ["SupplementaryGroups=i2c", "DeviceAllow=/dev/i2c-0 rw"]
+    assert allowed == ["SupplementaryGroups=i2c", "DeviceAllow=/dev/char/89:0 rw"]
     assert '"--sensor=bme68x" "--bus=0"' in unit
 
 

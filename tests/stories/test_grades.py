@@ -3,8 +3,8 @@
 import numpy as np
 import openpyxl
 import pytest
-from jars import GRADES, ageing, pieces, steady
-from support import edgegas, finals
+from jars import GRADES, ageing, pieces, sittings, steady
+from support import edgegas, finals, states
 
 from edgegas import Monitor
 from edgegas.datasets import dataset
@@ -96,3 +96,17 @@ def test_a_number_for_each_label_is_left_out_unless_it_is_asked_for(tmp_path, co
     workbook.save(tmp_path / "bread.xlsx")
     data = dataset.load(tmp_path / "bread.xlsx", ReadOptions(columns, label_column="verdict"))
     assert data.items[0].recording.channels.names == ("a", "b", "c", *["stage"] * len(columns))
+
+
+def test_clean_air_is_not_the_last_grade_of_a_smell_that_fades(tmp_path):
+    levels = {
+        "air": [0, 0, 0],
+        "fresh": [1.5, 1.2, 1],
+        "stale": [1, 0.8, 0.7],
+        "flat": [0.5, 0.4, 0.3],
+    }
+    data = sittings(tmp_path / "data", 2, levels=levels)
+    options = ["--clean-label", "air", "--order", "fresh,stale,flat", "--folds", 0]
+    edgegas("train", data, "-o", tmp_path / "m.onnx", *options).succeeded()
+    events = Monitor(tmp_path / "m.onnx").feed(steady([-0.05] * 3, 300, seed=77))
+    assert states(events) == ["warming_up", "clean_air"]

@@ -52,6 +52,23 @@ def test_a_resistance_that_doubles_is_no_alarm(room):
     assert not alarms(Monitor(model).feed(cleaner[:300], times_s[:300]))
 
 
+def test_the_end_of_an_airing_is_no_alarm_that_lasts(room):
+    model, times_s, ohms = room
+    is_aired = (times_s > 6 * HOUR_S) & (times_s < 8 * HOUR_S)
+    events = Monitor(model).feed(np.where(is_aired, 3 * ohms, ohms), times_s)
+    last = [event for event in events if event.event == "state" and event.time_s < DAY_S][-1]
+    assert last.state == "clean_air"
+
+
+def test_a_hole_in_the_log_is_not_watched_time(tmp_path):
+    log = write(tmp_path / "air/a.csv", steady(AIR, HOUR_S))
+    later = write(tmp_path / "later.txt", steady(AIR, HOUR_S), first_s=13 * DAY_S)
+    log.write_text(log.read_text() + later.read_text().partition("\n")[2])
+    later.unlink()
+    said = edgegas("train", tmp_path, "-o", tmp_path / "m.onnx", "--clean-label", "air")
+    assert "learned 2.0 hours" in said.succeeded().out
+
+
 def test_a_slow_leak_stays_an_alarm_for_a_week_and_through_a_restart(room):
     model, times_s, ohms = room
     leaking = ohms / 5 ** np.clip((times_s - DAY_S) / (6 * HOUR_S), 0, 1)

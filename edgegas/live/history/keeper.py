@@ -146,7 +146,8 @@ def _forget_air(path: Path, undone: Zeroing) -> None:
     with suppress(FileNotFoundError), path.open("rb") as file:
         line = file.readline(_LONGEST_ABOUT_BYTES).decode(errors="replace")
         if (about := About.parse(line)) and about.air == undone.air:
-            write_atomically(path, replace(about, air=None).as_line().encode() + file.read())
+            about = replace(about, air=None, is_undone=True)
+            write_atomically(path, about.as_line().encode() + file.read())
 
 
 def _begins_as(clip: Clip, path: Path) -> bool:

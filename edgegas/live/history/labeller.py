@@ -75,7 +75,7 @@ class Labeller:
         if not is_labelled and (problem := obstacle(contents, known)):
             raise EdgegasError(problem)
         if contents.about:
-            self._require_sure(contents.about, label, typed, known)
+            self._require_sure(contents.about, label, typed.is_sure, known)
         began_utc_s = contents.about.began_utc_s if contents.about else contents.saved_utc_s
         self._file(path, label, amount, began_utc_s if known.stays else None)
 
@@ -111,11 +111,14 @@ class Labeller:
         clips = (read_clip(path) for path, about in found if about.began_utc_s <= last_s)
         within = (clip.only((first_s <= clip.utc_s) & (clip.utc_s <= last_s)) for clip in clips)
         clip = _joined(within)
-        self._require_sure(clip.about, label, typed, known)
+        self._require_sure(clip.about, label, typed.is_sure, known)
         self._keep_stretch(clip, label, amount, known)
 
     def watched(self, known: Inventory) -> Watched:
-        return Watched.of(self._history.abouts(), self._recordings.folder.recent, known)
+        folder, abouts = self._recordings.folder, self._history.abouts()
+        if (so_far := self._history.so_far) and so_far.alarm:
+            abouts = {folder.own: so_far.about, **abouts}  # an alarm that has no file yet
+        return Watched.of(abouts, folder.recent, known)
 
     def vouch(self, known: Inventory) -> None:
         """Labels the watched time as usual air."""
@@ -133,11 +136,11 @@ class Labeller:
         self._history.flush()
         self._begin(Begun(label, amount, time.time(), self._history.files.last_number))
 
-    def stop(self, known: Inventory) -> None:
+    def stop(self, known: Inventory, is_sure: bool) -> None:
         """If it cannot be kept, it goes on."""
         if self.begun:
             self._history.flush()
-            self._keep_begun(self.begun, known)
+            self._keep_begun(self.begun, known, is_sure)
         self.cancel()
 
     def cancel(self) -> None:
@@ -155,7 +158,7 @@ class Labeller:
             return
         try:
             begun = msgspec.json.decode(self._begun_file.read_bytes(), type=Begun)
-            self._keep_begun(begun, known())
+            self._keep_begun(begun, known(), is_sure=False)
             self._note(f"A restart ended the stretch of {begun.label}, which is kept until then.")
         except (OSError, ValueError, EdgegasError) as error:
             self._note(
@@ -163,10 +166,10 @@ class Labeller:
             )
         self.cancel()
 
-    def _require_sure(self, about: About, label: str, typed: Typed, known: Inventory) -> None:
+    def _require_sure(self, about: About, label: str, is_sure: bool, known: Inventory) -> None:
         """Before a large or continuing rise is learned as nothing."""
         alarm, now, watch = about.alarm, self._history.alarm, known.card and known.card.watch
-        if not (alarm and watch) or label != known.clean_label or typed.is_sure:
+        if not (alarm and watch) or label != known.clean_label or is_sure:
             return
         if now and now.reference == alarm.reference:
             doubt = "This alarm is still going on, as it would for a leak."
@@ -187,9 +190,10 @@ class Labeller:
         except EdgegasError as error:
             self._note(f"{error} A restart would lose the stretch of {begun.label}.")
 
-    def _keep_begun(self, begun: Begun, known: Inventory) -> None:
+    def _keep_begun(self, begun: Begun, known: Inventory, is_sure: bool) -> None:
         found = self._newest_while(lambda number, _: number > begun.after_clip)
         clip = _joined(read_clip(path) for path, _ in found)
+        self._require_sure(clip.about, begun.label, is_sure, known)
         self._keep_stretch(clip, begun.label, begun.amount, known)
 
     def _keep_stretch(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -31,18 +32,20 @@ class Watched:
     @classmethod
     def of(cls, abouts: Mapping[Path, About], recent: Path, known: Inventory) -> Self:
         """Takes the history, newest first, and the folder of its clips that have no label."""
-        cut = {path: about for path, about in abouts.items() if about.verdict}
+        cut = _since_the_last_rezero(
+            {path: about for path, about in abouts.items() if about.verdict}
+        )
         labelled = [(i.label, i.contents.about) for i in known.items if i.contents.about]
-        barred_from_s: dict[str, float] = {}  # by run
+        barred_s = 0.0  # how much more of the time before an alarm is left out
         is_answered: dict[tuple[str, float], bool] = defaultdict(bool)  # by alarm
         usual = set()
         for path, about in cut.items():
             labels = {label for label, other in labelled if about.overlaps(other)}
+            is_barred, barred_s = barred_s > 0, barred_s - (about.to_s - about.from_s)
             if alarm := about.alarm:
                 is_answered[about.run, alarm.reference] |= bool(labels)
                 if labels != {known.clean_label}:
-                    barred_from_s[about.run] = about.from_s - _LEAD_UP_S[alarm.reason]
-            is_barred = about.to_s > barred_from_s.get(about.run, about.to_s)
+                    barred_s = max(barred_s, _LEAD_UP_S[alarm.reason])
             if path.parent == recent and is_usual(about, known) and not (labels or is_barred):
                 usual.add(path)
         seconds = sum(cut[path].to_s - cut[path].from_s for path in usual)
@@ -91,6 +94,12 @@ def is_usual(about: About, known: Inventory) -> bool:
     )
 
 
+def _since_the_last_rezero(cut: Mapping[Path, About]) -> dict[Path, About]:
+    """Or its undoing. Earlier air may be of another place, or was wrongly taken for usual."""
+    air = next((about.air for about in cut.values()), None)
+    return dict(takewhile(lambda each: each[1].air == air and not each[1].is_undone, cut.items()))
+
+
 def _runs(cut: Mapping[Path, About], usual: set[Path]) -> Iterator[list[Path]]:
     run: list[Path] = []
     for path in reversed(list(cut)):
@@ -103,6 +112,6 @@ def _runs(cut: Mapping[Path, About], usual: set[Path]) -> Iterator[list[Path]]:
 
 
 def _continues(run: list[About], about: About) -> bool:
-    is_next = (about.run, about.air) == (run[0].run, run[0].air) and about.from_s >= run[-1].to_s
+    is_next = about.run == run[0].run and about.from_s >= run[-1].to_s
     has_room = about.frames + sum(each.frames for each in run) <= _MOST_FRAMES
     return is_next and has_room and about.to_s - run[0].from_s <= _LONGEST_RECORDING_S

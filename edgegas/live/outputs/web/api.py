@@ -103,6 +103,11 @@ class Forcible:
     force: bool = False
 
 
+@dataclass(frozen=True)
+class Sure:
+    is_sure: bool = False
+
+
 class Api:
     def __init__(
         self, now: Now, teaching: Teaching, commands: Commands, simulator: Simulator | None
@@ -130,7 +135,7 @@ class Api:
                 lambda it: labeller.label_stretch(it.from_ago_s, it.to_ago_s, it.typed, known()),
             ),
             "start": (Typed, lambda typed: labeller.start(typed, known())),
-            "stop": (Nothing, lambda _: labeller.stop(known())),
+            "stop": (Sure, lambda it: labeller.stop(known(), it.is_sure)),
             "cancel": (Nothing, lambda _: labeller.cancel()),
             "learn": (Nothing, lambda _: teaching.learn()),
             "vouch": (Nothing, lambda _: teaching.vouch()),

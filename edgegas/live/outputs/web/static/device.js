@@ -27,7 +27,7 @@ export async function call(name, values = {}) {
   } catch (error) {
     if (error.status !== IN_DOUBT) throw error;
     if (!(await confirmed("Was it really nothing?", error.message, "It was nothing"))) throw new Error("Nothing was labelled.");
-    return call(name, { ...values, typed: { ...values.typed, is_sure: true } });
+    return call(name, values.typed ? { ...values, typed: { ...values.typed, is_sure: true } } : { is_sure: true });
   }
 }
 

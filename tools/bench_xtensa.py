@@ -17,18 +17,12 @@ if __name__ == "__main__":
     export = Path(sys.argv[1])
     with tempfile.TemporaryDirectory() as folder:
         rom, program = Path(folder, "rom.o"), Path(folder, "self_check")
-        features = [
-            f"-Xclang -target-feature -Xclang +{name}" for name in ("fp", "bool", "div32", "mul32")
-        ]
-        clang = f"clang-22 --target=xtensa -ffreestanding -ffunction-sections -O1 {' '.join(features)} -c".split()
-        subprocess.run([*clang, TOOLS / "xtensa.c", "-o", rom], check=True)
-        sources = [
-            f"-I{export}",
-            *export.glob("*.c"),
-            export / "examples/self_check.c",
-            rom,
-            TOOLS / "xtensa.c",
-        ]
+        clang = ["clang-22", "--target=xtensa", "-ffreestanding", "-ffunction-sections", "-O1"]
+        for feature in ("+fp", "+bool", "+div32", "+mul32"):
+            clang += ["-Xclang", "-target-feature", "-Xclang", feature]
+        subprocess.run([*clang, "-c", TOOLS / "xtensa.c", "-o", rom], check=True)
+        sources = [f"-I{export}", *export.glob("*.c"), export / "examples/self_check.c"]
+        sources += [rom, TOOLS / "xtensa.c"]
         libraries = [
             "-nostdlib",
             "-static",

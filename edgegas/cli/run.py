@@ -72,7 +72,10 @@ def assemble(args: Namespace, is_watched: bool, simulator: "Simulator | None" = 
         )
     expected = model.card.expected if model else None
     heater = project.plan.heater if project and project.plan else None
-    loop = Loop(source.open_source(args, expected, heater), args.once)
+    frames = source.open_source(args, expected, heater)
+    if project:
+        frames.use_roles(project.read_roles())
+    loop = Loop(frames, args.once)
     outbox = loop.outbox
     for note in early_notes:
         outbox.tell(note)

@@ -1,14 +1,18 @@
 """Puts a data set's dates in order. Alone, 03/02/2026 does not show which is the day."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from edgegas.datasets.labelled import Labelled
 from edgegas.reading import cells
 from edgegas.reading.clock import NO_DATE, SLASHED_DATE, parse_moment
+from edgegas.reading.time_columns import SPREADSHEET_DAYS
 
 _MONTHS = 12
+_SERIAL = re.compile(r"\d{5}([.,]\d+)?")
+_SERIAL_ZERO = datetime(1899, 12, 30)
 
 
 def moments_of(texts: Collection[str], notes: list[str]) -> dict[str, datetime]:
@@ -53,7 +57,15 @@ def with_days_settled(items: list[Labelled], notes: list[str]) -> list[Labelled]
 def _read(texts: Collection[str], day_first: bool) -> dict[str, datetime]:
     dated = (text for text in sorted(texts) if cells.kind(text) == "moment")
     moments = {text: parse_moment(text, day_first) for text in dated}
+    moments |= {text: _serial_date(text) for text in sorted(texts) if _SERIAL.fullmatch(text)}
     return {text: when for text, when in moments.items() if when and when.year != NO_DATE.year}
+
+
+def _serial_date(text: str) -> datetime | None:
+    """A spreadsheet's count of days, which is what it saves of a date that has lost its format."""
+    days = float(text.replace(",", "."))
+    is_date = SPREADSHEET_DAYS[0] < days < SPREADSHEET_DAYS[1]
+    return _SERIAL_ZERO + timedelta(minutes=round(days * 24 * 60)) if is_date else None
 
 
 def _span_s(moments: dict[str, datetime]) -> float:

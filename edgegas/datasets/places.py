@@ -18,6 +18,10 @@ _NOTES = re.compile(
 _REPEAT = re.compile(
     r"[\W_]*(sheet|tabelle|feuil|hoja|run|rep\w*|trial|take|test|exp\w*|meas\w*|sample|day)?[\W_]*"
 )
+_DAY = re.compile(
+    r"(?i)20\d\d[-_.]?\d\d[-_.]?\d\d|\d\d?[-_.]\d\d?[-_.]20\d\d|(session|sitting)[\W_]*\d+"
+)
+_TAKE_LETTER = re.compile(r"(?i)(?:(?<=\d)|[\s_.-])[a-z]$")
 _HIDDEN = (".", "~$", "__MACOSX")
 
 
@@ -51,6 +55,8 @@ def files_in(folder: Path, notes: list[str]) -> list[Path]:
 def places_of(files: Sequence[Path], folder: Path) -> dict[Path, Place]:
     """A stray file beside the labels' folders has none."""
     parts_of = {file: file.relative_to(folder).parts for file in files}
+    if by_day := _under_days(parts_of):
+        return by_day
     loose = _labels_by_name([file for file, parts in parts_of.items() if len(parts) == 1])
     folders = {label_key(parts[0]) for parts in parts_of.values() if len(parts) > 1}
     by_name = set(map(label_key, loose.values()))
@@ -68,6 +74,20 @@ def places_of(files: Sequence[Path], folder: Path) -> dict[Path, Place]:
         else:
             places[file] = Place(name, parts[0], True, parts[1] if len(parts) > 2 else None)
     return places
+
+
+def _under_days(parts_of: dict[Path, tuple[str, ...]]) -> dict[Path, Place] | None:
+    """Where every folder is a day, and has the labels' folders or their files in it."""
+    inside = {file: parts for file, parts in parts_of.items() if len(parts) > 1}
+    if len(inside) < len(parts_of) / 2 or not all(_DAY.fullmatch(p[0]) for p in inside.values()):
+        return None
+    places = {}
+    for file, (day, *rest) in inside.items():
+        is_by_folder = len(rest) > 1
+        label = rest[0] if is_by_folder else label_in(file.stem)
+        places[file] = Place("/".join([day, *rest]), label, is_by_folder, day)
+    has_labels = any(not _REPEAT.fullmatch(re.sub(r"\d", "", p.label)) for p in places.values())
+    return places if has_labels else None
 
 
 def _are_mixed(parts_of: dict[Path, tuple[str, ...]], labels: set[str]) -> bool:
@@ -98,9 +118,9 @@ def repeats_in(file: Path, label: str, notes: list[str]) -> list[str]:
 
 
 def _labels_by_name(files: Sequence[Path]) -> dict[Path, str]:
-    """`mint_2_<time>` is a take of mint. But a number that several files share is their label's."""
+    """`mint_2_<time>` and `mint-1A` are takes of mint, unless several files share that ending."""
     labels = {file: label_in(file.stem) for file in files}
-    shorter = {file: label_in(label) for file, label in labels.items()}
+    shorter = {file: label_in(_TAKE_LETTER.sub("", label)) for file, label in labels.items()}
     is_numbered = len(set(labels.values())) == len(files) > len(set(shorter.values())) > 1
     return shorter if is_numbered else labels
 

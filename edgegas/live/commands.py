@@ -9,6 +9,7 @@ from edgegas.errors import EdgegasError
 from edgegas.events import Rezero
 from edgegas.model.card import Card
 from edgegas.model.inference import Model
+from edgegas.reading.roles_given import GivenRoles
 
 T = TypeVar("T")
 _PATIENCE_S = 10
@@ -41,7 +42,7 @@ class TryModel:
     """Why the source cannot serve it, if it cannot."""
 
 
-Command = Stop | AskRezero | UseModel | TryModel
+Command = Stop | AskRezero | UseModel | TryModel | GivenRoles
 Commands = SimpleQueue[Command]
 
 

@@ -18,6 +18,7 @@ from edgegas.memory import release_freed_memory
 from edgegas.model.card import Card
 from edgegas.model.inference import Model
 from edgegas.monitor import Monitor
+from edgegas.reading.roles_given import GivenRoles
 from edgegas.reading.source import Source
 from edgegas.samples.frames import Block
 from edgegas.signal.timeline import RateCheck
@@ -127,6 +128,8 @@ class Loop:
                 self._rezero(command, self._monitor)
             case AskRezero(answer=answer) if answer and answer.set_running_or_notify_cancel():
                 answer.set_exception(EdgegasError("There is no model to re-zero yet."))
+            case GivenRoles():
+                self._source.use_roles(command)
             case TryModel(card, answer) if answer.set_running_or_notify_cancel():
                 answer.set_result(self._problem_with(card))
             case UseModel(model):
@@ -185,7 +188,11 @@ class Loop:
     def _refreshed(self) -> Status:
         source, monitor = self._source, self._monitor
         status = replace(
-            self._status, source=source.name, sensor=source.sensor, skipped=source.skipped
+            self._status,
+            source=source.name,
+            sensor=source.sensor,
+            skipped=source.skipped,
+            table=source.shown,
         )
         if monitor is None:
             return status

@@ -8,6 +8,7 @@ from edgegas.events import Drift, Event, ModelSwapped, Rezero, State, Verdict
 from edgegas.model.card import Card
 from edgegas.model.zeroing import Zeroing
 from edgegas.monitor import Memory
+from edgegas.reading.roles_given import ShownTable
 from edgegas.signal.window import Window
 
 _IN_GAS = ("exposed", "recovering")
@@ -38,6 +39,7 @@ class Status:
     settled_levels: tuple[float, ...] | None = None
     """What a re-zero would take for clean air."""
     skipped: Mapping[str, int] = field(default_factory=dict)
+    table: ShownTable | None = None
     """How many lines were not used, by cause."""
     run: str = field(default_factory=lambda: secrets.token_hex(4))
     """It tells this run, whose times count from 0, from any other."""

@@ -9,12 +9,13 @@ from typing import Any
 
 from edgegas.atomic import write_atomically
 from edgegas.errors import EdgegasError, TooSlowError
-from edgegas.live.messages import Message, Note, TellNote
+from edgegas.live.messages import Heartbeat, Message, Note, TellNote
 from edgegas.live.status import Status
 from edgegas.project.goals import Goal, today
 from edgegas.project.inventory import Inventory
 from edgegas.project.plan import Plan
 from edgegas.project.recordings import Recordings
+from edgegas.reading.roles_given import GivenRoles, ShownTable
 from edgegas.recording.cues import Cue, Guide
 from edgegas.recording.draft import Draft
 from edgegas.recording.jars import JarRecorder
@@ -29,7 +30,7 @@ _TOO_SLOW = "The sensor gives too few readings for puffs this short. Make them l
 
 
 class Studio:
-    wants: tuple[type, ...] = (Block, Note)
+    wants: tuple[type, ...] = (Block, Note, Heartbeat)
 
     def __init__(self, recordings: Recordings, modulated: bool, note: TellNote) -> None:
         """`modulated` is `run`'s option, which the takes must be read with too."""
@@ -88,6 +89,21 @@ class Studio:
             wishes.for_the_sensor_of(earlier or Plan(plan.stays, (), plan.seconds))
         )
         self._recordings.revision += 1
+
+    @property
+    def table(self) -> ShownTable | None:
+        """Until there is a model."""
+        return None if self._status.model_card else self._status.table
+
+    def keep_roles(self, roles: GivenRoles, known: Inventory) -> None:
+        self.require_paused()
+        if self.table is None or known.items or self.has_history:
+            raise EdgegasError(
+                "Its recordings have these columns; start another project for others."
+            )
+        if problem := self.table.problem_with(roles):
+            raise EdgegasError(problem)
+        self._folder.keep_roles(roles)
 
     def record(self, known: Inventory) -> None:
         """What is still wanted or, if nothing is, one more of each."""

@@ -10,6 +10,7 @@ import msgspec
 from edgegas.atomic import make_folder, write_atomically
 from edgegas.errors import EdgegasError
 from edgegas.project.plan import MODEL_NAME, Plan
+from edgegas.reading.roles_given import GivenRoles
 from edgegas.recording.draft import SET_ASIDE
 
 OWN = ".edgegas"
@@ -27,6 +28,7 @@ class Folder:
         self.models = self.own / "models"
         self.plan_file = self.own / "project.json"
         self.plan: Plan | None = None
+        self._roles_file = self.own / "columns.json"
 
     def create(self) -> None:
         make_folder(self.set_aside)
@@ -46,6 +48,16 @@ class Folder:
     def keep_plan(self, plan: Plan) -> None:
         write_atomically(self.plan_file, msgspec.json.encode(plan))
         self.plan = plan
+
+    def read_roles(self) -> GivenRoles:
+        """They are of no table until a person has given some."""
+        try:
+            return msgspec.json.decode(self._roles_file.read_bytes(), type=GivenRoles)
+        except (OSError, ValueError):
+            return GivenRoles()
+
+    def keep_roles(self, roles: GivenRoles) -> None:
+        write_atomically(self._roles_file, msgspec.json.encode(roles))
 
     def name_of(self, file: Path) -> str:
         return file.relative_to(self.path).as_posix()

@@ -1,7 +1,7 @@
 """Decides what each column is for. An obvious choice is taken, and a doubtful one is asked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from edgegas.reading import bosch, cells, names, roles
 from edgegas.reading.head import Head
 from edgegas.reading.options import ALL_COLUMNS, ReadOptions
 from edgegas.reading.questions import Questions
+from edgegas.reading.roles_given import GivenRoles, Role
 from edgegas.reading.time_columns import epoch_columns, time_columns
 from edgegas.samples import units
 from edgegas.samples.channels import MOST_GAS_CHANNELS
@@ -30,18 +31,27 @@ class Columns:
     step: int | None
     sensor: int | None
     """Of a kit."""
-    label: int | None
-    amount: int | None
-    amount_unit: int | None
-    series: list[int]
-    """They tell which sensor a row belongs to, so each must hold only one value."""
     where: list[tuple[int, list[str]]]
     validity: list[bosch.Test]
     had_choice: bool
-    derived: list[int]
+    label: int | None = None
+    amount: int | None = None
+    amount_unit: int | None = None
+    series: Sequence[int] = ()
+    """They tell which sensor a row belongs to, so each must hold only one value."""
+    derived: Sequence[int] = ()
     """They were left out unasked, as worked out from another column."""
-    counters: list[int]
+    counters: Sequence[int] = ()
     """They were left out unasked, only for how evenly they rise."""
+
+    def role_of(self, column: int) -> Role:
+        by_role: dict[Role, Sequence[int | None]] = {
+            "gas": self.gas + self.spare,
+            "ambient": self.ambient,
+            "time": self.times,
+            "step": [self.step],
+        }
+        return next((role for role, own in by_role.items() if column in own), "unused")
 
     @property
     def identifying(self) -> list[int]:
@@ -56,6 +66,8 @@ def choose_columns(head: Head, options: ReadOptions, questions: Questions) -> Co
     filtered = [column for column, _ in where]
     # Rows with one of several values may still be several sensors, steps or series.
     settled = [column for column, values in where if len(values) == 1]
+    if given := options.roles_for(head.names):
+        return _as_given(head, given, where, replace(options, columns=(ALL_COLUMNS,)), questions)
     times = time_columns(head, options)
     label = head.find(options.label_column) if options.label_column else None
     step = _step_column(head, options, settled)
@@ -100,6 +112,28 @@ def choose_columns(head: Head, options: ReadOptions, questions: Questions) -> Co
         had_choice=len(candidates) + len(derived) > 1,
         derived=[] if is_chosen else derived,
         counters=[] if is_chosen else _unexplained_counters(head, {*taken, *gas}),
+    )
+
+
+def _as_given(
+    head: Head,
+    given: GivenRoles,
+    where: list[tuple[int, list[str]]],
+    options: ReadOptions,
+    questions: Questions,
+) -> Columns:
+    sensors, step = given.columns("gas"), next(iter(given.columns("step")), None)
+    gas = _gas_columns(head, sensors, options, step is not None, questions)
+    return Columns(
+        gas=gas,
+        spare=[column for column in sensors if column not in gas],
+        ambient=given.columns("ambient"),
+        times=given.columns("time"),
+        step=step,
+        sensor=next((i for i in head.named(names.KIT_SENSOR) if i not in dict(where)), None),
+        where=where,
+        validity=bosch.validity_tests(head),
+        had_choice=True,
     )
 
 

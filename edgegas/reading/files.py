@@ -16,8 +16,9 @@ from edgegas.reading import documents, header, kit, limits, scans
 from edgegas.reading.clock import Clock, spread_repeats
 from edgegas.reading.columns import reading_columns
 from edgegas.reading.frame_maker import FrameMaker
-from edgegas.reading.lines import ONLY_SENSOR, LineReader, head_of, tidy
+from edgegas.reading.lines import ONLY_SENSOR, LineReader, head_of
 from edgegas.reading.options import ALL_COLUMNS, ReadOptions
+from edgegas.reading.prefixes import tidy
 from edgegas.reading.series import require_uncycled
 from edgegas.reading.sniff import DELIMITERS, Guess, sniff
 from edgegas.reading.table import Samples
@@ -25,7 +26,7 @@ from edgegas.reading.time_columns import EPOCH_S, time_columns
 from edgegas.samples.about import ABOUT_MARK, About
 from edgegas.samples.frames import Recording, longest_pause_s
 from edgegas.samples.heater import Heater
-from edgegas.samples.writing import HEATER_MARK
+from edgegas.samples.writing import HEATER_MARK, gas_titles
 
 SUFFIXES = {"", ".csv", ".tsv", ".txt", ".log", ".dat"}
 SUFFIXES |= {*documents.JSON, kit.RAW_DATA, kit.SPECIMEN, *documents.WORKBOOKS}
@@ -57,16 +58,15 @@ def read_recordings(source: str | Path, options: ReadOptions | None = None) -> l
         about = About.parse(about_line) if about_line else None
         heater = Heater.parse(heater_line) if heater_line else None
         head, guess = _find_data(lines, options)
+        if about and not (options.columns or options.expected):
+            options = replace(options, columns=gas_titles(guess.layout.names))
         reader = LineReader(guess, head, options)
         samples = Samples.joined(
             [*map(reader.read, chain([head[guess.first_line :]], _chunks(lines)))]
         )
         reader.require_answers()
         if not np.isfinite(samples.values).any():
-            why = "no row passes --where" if options.where else "its column holds no numbers"
-            if reader.columns.validity and not options.where:
-                why = "the sensor marked every row as invalid, or its heater as unstable"
-            raise EdgegasError(f"it has no usable samples, because {why}.")
+            raise EdgegasError(f"it has no usable samples, because {_why_none(reader, options)}.")
         if isinstance(kit_file, kit.KitFile) and options.label_column == kit.TAG_COLUMN:
             names = kit_file.label_names()
             samples.labels[:] = [names.get(tag, f"tag {tag}") for tag in samples.labels]
@@ -79,6 +79,17 @@ def read_recordings(source: str | Path, options: ReadOptions | None = None) -> l
         return [
             replace(own.on(heater), title=title, notes=notes, about=about) for own in recordings
         ]
+
+
+def _why_none(reader: LineReader, options: ReadOptions) -> str:
+    if reader.skipped["invalid status"]:
+        return "the sensor marked every row as invalid, or its heater as unstable"
+    if not reader.skipped["other series"]:
+        return "its column holds no numbers"
+    if options.where or not options.expected:
+        return "no row passes --where"
+    tests = " and ".join(options.expected.where)
+    return f"no row has {tests}, with which the model was trained; give another --where"
 
 
 def _comment(mark: str, lines: Iterator[str]) -> tuple[str | None, Iterator[str]]:

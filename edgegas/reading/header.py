@@ -14,6 +14,9 @@ Shape = tuple[int, ...]
 _HAS_A_WORD = re.compile(r"[^\W\d_eE]")
 _SETTING = re.compile(r"[:=]\s*\w|(\.\.\.|!)$")
 _CHATTER = re.compile(r"[:=]\s*\w|[.!?:]$")
+_RULE = re.compile(r"[\s|+:]*[-=]{3}[-=\s|+:]*")
+_VOLTS = re.compile(r"\d[.,]\d+")
+_DATA_FRAMES_BLANK = re.compile(r"Unnamed: \d+")
 _UNIT_ROW_WORDS = units.ALL_SPELLINGS | {"c", "rh"}
 
 
@@ -39,9 +42,14 @@ def find(
     """For data rows like `example`."""
 
     def row_at(line: int) -> Row:
-        return layouts.split([lines[line]], delimiter)[0]
+        return layouts.split([_DATA_FRAMES_BLANK.sub("", lines[line])], delimiter)[0]
 
     first = next(i for i in range(len(lines)) if shape_of(row_at(i)) == shape)
+    if (titles := _numeric_titles(lines[first : first + 3], delimiter, shape)) is not None:
+        return Header(titles, first + 1)
+    # The first rows may have settings beside them, in cells that are blank further down.
+    while first and len(row := row_at(first - 1)) == len(example) and {*shape_of(row)} > {*shape}:
+        first -= 1
     worded = [
         i for i, line in enumerate(lines) if _HAS_A_WORD.search(line) or line.strip().isalpha()
     ]
@@ -62,6 +70,8 @@ def find(
         line for line in [*above[::-1], *(i for i in candidates if i > first)] if is_telling(line)
     ]
     line = next(iter(telling or above[::-1]), None)
+    if line is None and first and _is_partly_named(row_at(first - 1), shape):
+        line = first - 1
     if line is None:
         return Header([], first, _split_decimals(lines, first, delimiter, shape))
     is_joined_late = line > first and not above
@@ -109,6 +119,38 @@ def _names_the_columns(row: Row, shape: Shape, example: Row, delimiter: str) -> 
     is_sentence = is_spaced_otherwise and any(" " in title for title in titles)
     is_doubtful = is_sentence or any(_CHATTER.search(title) for title in titles)
     return not is_doubtful or any(map(names.is_known, titles))
+
+
+def _is_partly_named(row: Row, shape: Shape) -> bool:
+    """Among names, a title may look like a cell of data, as `NA` and `2600` do."""
+    titles = [cell.strip() for cell in row if cell.strip()]
+    named = list(filter(_is_a_name, titles))
+    others = [title for title in titles if title not in named]
+    return (
+        len(row) > shape[-1]
+        and all(title.isdecimal() or cells.kind(title) == "missing" for title in others)
+        and any(map(names.is_known, named))
+        and not any(" " in title or _CHATTER.search(title) for title in named[:1])
+        and bool(others)
+    )
+
+
+def _numeric_titles(lines: Sequence[str], delimiter: str, shape: Shape) -> list[str] | None:
+    """Of a first row of whole numbers that is no sample. There are none if they only count."""
+    row, *below = layouts.split(lines, delimiter)
+    titles = [row[column].strip() for column in shape]
+    if not below or len(titles) < 2 or not all(t.isdecimal() and len(t) < 6 for t in titles):
+        return None
+    numbers = list(map(int, titles))
+    is_ruled_off = bool(_RULE.fullmatch(lines[1]))
+    if numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers))):
+        return [] if is_ruled_off or len(numbers) > 2 else None
+    # Sensors go by numbers such as 2600, which are nothing like their volts.
+    are_over_volts = min(numbers) > 100 and all(
+        shape_of(each) == shape and all(_VOLTS.fullmatch(each[c].strip()) for c in shape)
+        for each in below
+    )
+    return [cell.strip() for cell in row] if are_over_volts else None
 
 
 def _is_a_name(title: str) -> bool:

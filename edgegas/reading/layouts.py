@@ -140,6 +140,9 @@ class Named:
             numbers += [number] * (len(rows) - len(numbers))
         return Rows(rows, numbers)
 
+    def is_of_a_record(self, line: str) -> bool:
+        return any(key in line for key in self.keys)
+
     def _known_cells(self, line: str) -> Cells:
         if line.startswith(self.echoes):
             return {}

@@ -2,19 +2,21 @@
 
 import copy
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from edgegas.errors import EdgegasError
-from edgegas.reading import bosch, layouts, names
+from edgegas.reading import bosch, cells, layouts, names
 from edgegas.reading.columns import choose_columns
 from edgegas.reading.head import Head
 from edgegas.reading.options import ReadOptions
+from edgegas.reading.prefixes import tidy
 from edgegas.reading.questions import Questions
+from edgegas.reading.roles_given import Role, ShownColumn, ShownTable
 from edgegas.reading.sniff import Guess
 from edgegas.reading.table import Samples, Table
 from edgegas.reading.time_columns import epoch_columns, time_unit
@@ -22,37 +24,21 @@ from edgegas.reading.unread import unread_notes
 from edgegas.samples import units
 from edgegas.samples.channels import Channel, Channels
 from edgegas.samples.origin import Origin
-from edgegas.samples.writing import AMBIENT_MARK, TIME_COLUMN
+from edgegas.samples.writing import TIME_COLUMN, gas_titles
 
 ONLY_SENSOR = -1
 """Stands for the sensor's index in a table that has none."""
 _HEAD_ROWS = 120
 _HEAD_LINES = 1000
-_PREFIX = re.compile(
-    r"(\d\d:\d\d:\d\d[.:]\d{3}) ?-?> ?|\[((?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:\.\d+)?)\] ?|"
-    # A date that begins a table's row is a column. Before labelled values it is a prefix.
-    r"(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d{3,6})?)[,;\t -]{1,3}"
-    r"(?=\[?[^\W\d][^:=,;\t{]{0,40}[:=] {0,3}-?\d)"
-)
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|[\x00\x1a\ufeff\u200b]")
+_SHOWN_CHARACTERS = 30
+_POSSIBLE_ROLES: dict[cells.Kind, tuple[Role, ...]] = {
+    "number": ("gas", "ambient", "time", "step"),
+    "moment": ("time",),
+}
 _BOOT = re.compile(r"(?i)\brst:|\b(re)?(boot|start)|\breset|\bsetup|\binit")
 _DIGITS = re.compile(r"\d+")
 _USUAL_SHARE = 0.8
 """A name that comes this often, against the readings, is part of every record."""
-
-
-def tidy(lines: Sequence[str]) -> tuple[Sequence[str], list[str] | None]:
-    """Lines without terminal codes or a monitor's time prefix; and those times, if any."""
-    text = "".join(lines)
-    if not text.isascii():  # wide digits, and the several forms of Ω and µ
-        lines = [unicodedata.normalize("NFKC", line) for line in lines]
-    if any(code in text for code in "\x1b\x00\x1a\ufeff\u200b"):
-        lines = [_TERMINAL_CODES.sub("", line) for line in lines]
-    if not any(_PREFIX.match(line) for line in (*lines[:50], *lines[-3:])):
-        return lines, None
-    matches = [_PREFIX.match(line) for line in lines]
-    stamps = [re.sub(r":(\d{3})$", r".\1", m[1] or m[2] or m[3]) if m else "" for m in matches]
-    return [line[m.end() :] if m else line for line, m in zip(lines, matches, strict=True)], stamps
 
 
 def head_of(guess: Guess, lines: Sequence[str], options: ReadOptions) -> Head:
@@ -86,6 +72,8 @@ class LineReader:
             options = ReadOptions(
                 modulated=options.modulated, circuit=options.circuit, expected=options.expected
             )
+        if (given := options.roles_for(head.names)) and given.time_unit:
+            options = replace(options, time_unit=given.time_unit)
         self.questions = Questions()
         columns = self.columns = choose_columns(head, options, self.questions)
         self.table = Table(head, columns, options, self.layout.usual_decimal, self.questions)
@@ -95,7 +83,6 @@ class LineReader:
             self.time_unit = time_unit(
                 head, columns.times[-1], options, arriving_hz, self.questions
             )
-        self._uses_prefix = bool(prefixes) and not columns.times and not options.rate_hz
         if isinstance(self.layout, layouts.Named):
             self._await_whole_records(self.layout, lines[guess.first_line :])
         preamble = sum(map(bool, lines[: guess.first_line]))
@@ -104,6 +91,10 @@ class LineReader:
         self._fresh_layout = copy.deepcopy(self.layout)
         self._routine = _routine_lines(self._first_lines, len(head.columns[0]))
         self._has_booted = False
+        self._record_stamp = ""
+        self._uses_prefix = False
+        if prefixes and not columns.times and not options.rate_hz:
+            self._choose_prefix(prefixes[guess.first_line :][:_HEAD_LINES])
 
     @property
     def has_stamps(self) -> bool:
@@ -140,6 +131,21 @@ class LineReader:
             time_unit=self.time_unit,
             layout=self.layout.description,
         )
+
+    @cached_property
+    def shown(self) -> ShownTable:
+        head = self._head
+        columns = (
+            ShownColumn(
+                name,
+                self.columns.role_of(column),
+                self._possible_roles(column),
+                tuple(cell.strip()[:_SHOWN_CHARACTERS] for cell in head.columns[column][-3:]),
+                counts=head.kinds[column] == "number",
+            )
+            for column, name in enumerate(head.names)
+        )
+        return ShownTable(tuple(columns), self.time_unit)
 
     @property
     def notes(self) -> list[str]:
@@ -180,8 +186,12 @@ class LineReader:
         lines, prefixes = tidy(lines)
         samples = self.table.samples_in(*self.layout.rows(lines, self.skipped), self.skipped)
         if self._uses_prefix:
-            texts = [prefixes[line] if prefixes else "" for line in samples.lines]
-            samples = replace(samples, stamps=self.table.calendar.seconds(texts))
+            stamps = self._stamps_of(lines, prefixes or [""] * len(lines))
+            texts = [stamps[line] for line in samples.lines]
+            if self.time_unit:
+                samples = replace(samples, stamps=cells.numbers(texts, ".")[0])
+            else:
+                samples = replace(samples, stamps=self.table.calendar.seconds(texts))
             samples = samples.only(np.isfinite(samples.stamps))
         return samples if self.columns.times else self._with_boots(samples, lines)
 
@@ -189,6 +199,33 @@ class LineReader:
         """For the lines so far."""
         self.table.series.ask(self.questions)
         self.questions.require_none()
+
+    def _possible_roles(self, column: int) -> tuple[Role, ...]:
+        if isinstance(self.layout, layouts.Checked):
+            return ("gas", "ambient", "unused") if column else ("time",)
+        possible = _POSSIBLE_ROLES.get(self._head.kinds[column], ())
+        return tuple(dict.fromkeys([*possible, self.columns.role_of(column), "unused"]))
+
+    def _choose_prefix(self, prefixes: Sequence[str]) -> None:
+        """It is the clock if most readings have one, and not only the chatter among them."""
+        stamps = self._stamps_of(self._first_lines, prefixes)
+        rows = copy.deepcopy(self.layout).rows(self._first_lines, Counter())
+        own = [stamps[line] for line in rows.lines if stamps[line]]
+        self._record_stamp = ""
+        self._uses_prefix = min(len(own), sum(map(bool, prefixes))) > len(rows.lines) / 2
+        if self._uses_prefix and own[-1].isdecimal():
+            self.time_unit = "ms"
+
+    def _stamps_of(self, lines: Sequence[str], prefixes: Sequence[str]) -> Sequence[str]:
+        """A record of several lines may be stamped only on its first."""
+        if not isinstance(self.layout, layouts.Named):
+            return prefixes
+        stamps = []
+        for line, prefix in zip(lines, prefixes, strict=True):
+            if prefix and (not line.strip() or self.layout.is_of_a_record(line)):
+                self._record_stamp = prefix
+            stamps.append(prefix or self._record_stamp)
+        return stamps
 
     def _gas_channel(self, column: int) -> Channel:
         name, described = self._head.name(column), self._head.described(column)
@@ -229,6 +266,6 @@ def _routine_lines(lines: Sequence[str], row_count: int) -> set[str]:
 def _is_our_own(head: Head, options: ReadOptions) -> bool:
     """Whether `record` or `--log` wrote it: the time, the model's channels, and ambient ones."""
     wanted = options.expected.channels.names if options.expected else ()
-    gas = [name for name in head.names[1:] if not name.startswith(AMBIENT_MARK)]
+    gas = gas_titles(head.names)
     has_channels = all(map(head.matches, wanted)) if len(gas) > 1 else head.matches("gas") == [1]
     return head.names[0] == TIME_COLUMN and has_channels and len(gas) >= len(wanted)

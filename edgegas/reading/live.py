@@ -11,6 +11,7 @@ from edgegas.board.link import Connected, Link, Outage
 from edgegas.board.pipe import Pipe
 from edgegas.errors import EdgegasError
 from edgegas.reading.options import ReadOptions
+from edgegas.reading.roles_given import GivenRoles, ShownTable
 from edgegas.reading.stream import StreamDecoder
 from edgegas.samples.frames import Block, typical_rate
 from edgegas.samples.origin import Expected
@@ -39,6 +40,7 @@ class BoardReader:
         self._decoder = StreamDecoder(self._options)
         self._timeline = _Timeline()
         self._earlier_skips: Counter[str] = Counter()
+        self.shown: ShownTable | None = None
         self._outage: Outage | None = None
         self._heard_s = 0.0
         self._sampled_s = 0.0
@@ -96,6 +98,12 @@ class BoardReader:
         self._start_decoding()
         return True
 
+    def use_roles(self, roles: GivenRoles) -> None:
+        self._given_options = replace(self._given_options, roles=roles)
+        self._options = replace(self._options, roles=roles)
+        self._outage = None
+        self._start_decoding()
+
     def require_readable_for(self, expected: Expected) -> None:
         self._decoder.require_readable_with(self._given_options.expecting(expected))
 
@@ -107,6 +115,8 @@ class BoardReader:
         try:
             blocks = self._decoder.feed(data, now_s)
         except EdgegasError as error:
+            if self._options.roles and not self._options.expected and self._decoder.shown:
+                return self._ask_for_roles(self._decoder.shown, error)
             if now_s - self._first_sampled_s < _TRIAL_S and not self._has_worked:
                 raise EdgegasError(f"{self.link.port}: {error}", error.options) from error
             # These options have worked, so it is the board that has changed.
@@ -116,9 +126,17 @@ class BoardReader:
             self._sampled_s = now_s
         if not blocks:
             return self._check_silence(now_s)
-        self._outage = None
+        self._outage, self.shown = None, self._decoder.shown
         self._first_sampled_s = min(self._first_sampled_s, now_s)
         return [self._timeline.place(block, now_s) for block in blocks]
+
+    def _ask_for_roles(self, shown: ShownTable, error: EdgegasError) -> list[Block | Outage]:
+        """A project with no model stays up, since its page can settle what the options would."""
+        self.shown, self._decoder.header = shown, [column.name for column in shown.columns]
+        self._start_decoding()
+        self._sampled_s = time.monotonic()
+        cure = "You can also say what each column is on the page, under Columns."
+        return self._report(Outage("garbled", f"{self.link.port}: {error} {cure}"))
 
     def _start_decoding(self) -> None:
         self._earlier_skips = self.skipped

@@ -1,5 +1,7 @@
 """What a column's name says about it. Each pattern is for a name as `units.bare` gives it."""
 
+# ruff: noqa: RUF001  (its words are of many alphabets)
+
 import re
 from collections.abc import Sequence
 
@@ -20,8 +22,19 @@ SERIES = re.compile(
     r"(sensor|channel|ch|device|node|board|entity)(id|index|no|number|name)?|id|"
     r"topic|field|metric|series|variable|measurement|quantity|parameter|" + PROFILE.pattern
 )
+_AMBIENT_STEMS = {
+    "temperature": "temp lämpöti teplot hőmérs sıcakl sicakl suhu nhiệt темп θερμοκρ حرار "
+    "温度 溫度 気温 온도",
+    "humidity": "humid humed umid feucht vocht fukt fugt kosteus wilgot vlhk páratart kelemba độẩm "
+    "влажн волог υγρασ رطوب 湿度 濕度 습도",
+    "pressure": "pressure pressio pressão pressao presio presió druck druk tryck tryk paine "
+    "ciśnien cisnien tlak nyomás basın tekanan ápsuất давлен тиск 气压 氣壓 気圧 기압",
+    "others": "altitud dewpoint",
+}
+"""In the languages that makers most often write."""
+_AMBIENT_STEM = "|".join(" ".join(_AMBIENT_STEMS.values()).split())
 AMBIENT = re.compile(
-    r"ambient.*|(?!.*(heater|attempt)).*(temp|humid|feucht|pressure|druck|altitud|dewpoint).*|"
+    rf"ambient.*|(?!.*(heater|attempt)).*({_AMBIENT_STEM}).*|nem|"
     r"(air|rel|abs|room|env|bme\d*|bmp\d*|dht\d*|sht\d*)?"
     r"(te?mp|t|hu?m|humd|humi|h|rh|ah|pre?ss?|prs|p|baro|alt)(c|f|k|degc|pct|percent|pa|hpa|kpa|m)?\d?"
 )

@@ -1,7 +1,9 @@
 """What a person can say about how to read their samples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from edgegas.reading.roles_given import GivenRoles
 from edgegas.samples.origin import Circuit, Expected
 
 ALL_COLUMNS = "all"
@@ -25,6 +27,8 @@ class ReadOptions:
     circuit: Circuit | None = None
     label_column: str | None = None
     amount_column: str | None = None
+    roles: GivenRoles | None = None
+    """From a project's page. For their own table, they replace the options that name columns."""
     expected: Expected | None = None
     keeps_spare: bool = False
     """Blocks also carry the channels that the model does not read."""
@@ -39,6 +43,9 @@ class ReadOptions:
             circuit=self.circuit or expected.circuit,
             expected=expected,
         )
+
+    def roles_for(self, header: Sequence[str]) -> GivenRoles | None:
+        return self.roles if self.roles and self.roles.header == tuple(header) else None
 
     @property
     def sought(self) -> tuple[str, ...]:

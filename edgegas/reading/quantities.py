@@ -17,6 +17,8 @@ _PLAIN = str.maketrans(
 def with_unit(cell: str, unit: str) -> str:
     """One text for a cell and the unit beside or above it. It is empty for a blank cell."""
     cell = cell.strip().translate(_PLAIN)
+    if cell.startswith("#"):  # a spreadsheet's error, which `parse` will name
+        return cell
     if cells.kind(cell) == "missing":
         return ""
     number, own_unit = split(cell)

@@ -5,8 +5,9 @@ from copy import copy
 
 from edgegas.errors import EdgegasError
 from edgegas.reading import header, layouts, names
-from edgegas.reading.lines import LineReader, tidy
+from edgegas.reading.lines import LineReader
 from edgegas.reading.options import ReadOptions
+from edgegas.reading.prefixes import tidy
 from edgegas.reading.sniff import DELIMITERS, Guess, sniff
 
 _AGREEING_LINES = 6
@@ -27,6 +28,8 @@ class Recogniser:
         self._lines: list[str] = []
         self._arrivals_s: list[float] = []
         self._problem: EdgegasError | None = None
+        self.latest: LineReader | None = None
+        """The last that was tried, even if it has questions."""
         self.first_arrival_s = 0.0
         """Of the data, once they are recognised."""
 
@@ -97,7 +100,7 @@ class Recogniser:
     def _reader(self, guess: Guess, lasted_s: float) -> LineReader:
         is_timed = lasted_s > 0 and not isinstance(guess.layout, layouts.Named)
         arriving_hz = (len(self._lines) - guess.first_line - 1) / lasted_s if is_timed else None
-        reader = LineReader(guess, self._lines, self._options, arriving_hz)
+        reader = self.latest = LineReader(guess, self._lines, self._options, arriving_hz)
         reader.questions.require_none()
         return reader
 

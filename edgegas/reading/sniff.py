@@ -1,5 +1,6 @@
 """Works out a layout. The latest lines decide it, since chatter comes before the data."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from edgegas.errors import EdgegasError
 from edgegas.reading import cells, header, layouts, limits, names, records
 from edgegas.reading.layouts import Layout
 from edgegas.reading.options import ReadOptions
+from edgegas.samples import units
 
 DELIMITERS = (",", "\t", ";", "|", " ")
 _LOOKS = (48, 400, 5000)
@@ -17,6 +19,7 @@ _LOOKS = (48, 400, 5000)
 _ENOUGH_ROWS = 20
 _HELLO_EVERY = 20
 _WORDS_OF_A_MESSAGE = 3
+_GROUPS = re.compile(r"\d{1,3}(?:(?:,\d{3}){2,}|(?: \d{3})+)")
 
 
 @dataclass(frozen=True)
@@ -185,14 +188,17 @@ def _delimited(
     width = Counter(map(len, data)).most_common(1)[0][0]
     if width > limits.COLUMNS:
         return Guess(layouts.Delimited(delimiter, [""] * width, width), 0, count, count, count)
-    found = header.find(lines, delimiter, shape, data[0], options.sought)
+    example = next(row for row in data if len(row) == width)  # and not one with a note beside it
+    found = header.find(lines, delimiter, shape, example, options.sought)
 
     # A wrong delimiter leaves cells that are neither numbers nor moments.
-    filled = sum(cells.kind(cell) != "missing" for cell in data[0])
+    filled = sum(cells.kind(cell) != "missing" for cell in example)
     is_constant = never_changes and not found.names
     score = (1 if is_constant else count) * len(shape) / filled + 0.25 * bool(found.names)
     if width == 1 and _counts_up([row[0].partition(",")[0].strip() for row in data]):
         score -= 0.5  # "3,512" under a title is a time and a value, not 3.512
+    elif width == 1 and _GROUPS.fullmatch(example[0].strip()) and not _is_a_title(found.names):
+        score -= 0.5  # "309,205,442" under a greeting is three readings
     width = max(width, len(found.names))
     layout = layouts.Delimited(delimiter, (found.names + [""] * width)[:width], shape[-1] + 1)
     return Guess(layout, found.first_line, count, count, score, found.problem, is_constant)
@@ -202,6 +208,14 @@ def _are_messages(rows: Sequence[layouts.Row], shape: header.Shape) -> bool:
     """One digit among several words, as in "fan 2 is now on", is no reading."""
     is_wordy = len(rows[0]) - len(shape) >= _WORDS_OF_A_MESSAGE
     return is_wordy and all(len(row[column]) == 1 for row in rows for column in shape)
+
+
+def _is_a_title(lines: Sequence[str]) -> bool:
+    """Whether the line above a lone column names a sensor's reading."""
+    return any(
+        units.reading_unit(line) or (names.is_(names.GAS, line) and len(line.split()) <= 2)
+        for line in lines
+    )
 
 
 def _counts_up(texts: Sequence[str]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from edgegas.board.link import Outage
+from edgegas.reading.roles_given import GivenRoles, ShownTable
 from edgegas.samples.frames import Block
 from edgegas.samples.origin import Expected
 
@@ -34,6 +35,12 @@ class Source(Protocol):
 
     @property
     def skipped(self) -> Counter[str]: ...
+
+    @property
+    def shown(self) -> ShownTable | None:
+        """None unless it reads a table."""
+
+    def use_roles(self, roles: GivenRoles) -> None: ...
 
     def poll(self) -> list[Block | Outage]:
         """Waits a moment, and returns what happened. Each outage is reported once."""

@@ -14,6 +14,7 @@ from edgegas.reading.frame_maker import FrameMaker
 from edgegas.reading.lines import LineReader
 from edgegas.reading.options import ReadOptions
 from edgegas.reading.recogniser import Recogniser
+from edgegas.reading.roles_given import ShownTable
 from edgegas.reading.series import require_uncycled
 from edgegas.reading.stream_clock import StreamClock
 from edgegas.reading.table import Samples
@@ -92,6 +93,11 @@ class StreamDecoder:
     @property
     def notes(self) -> list[str]:
         return self._reader.notes if self._reader else []
+
+    @property
+    def shown(self) -> ShownTable | None:
+        """As it reads the lines or, before they are clear, as it would."""
+        return self._recogniser.latest.shown if self._recogniser.latest else None
 
     @property
     def has_steps(self) -> bool:
@@ -173,7 +179,7 @@ def _could_be_a_row(line: str) -> bool:
         and len(words) > _NAMES_OF_A_HEADER
     )
     # `MQ 135` beside a plain name is a name too, and no labelled value.
-    titles = [title.strip() for title in re.split(r"[,;\t]", line)]
+    titles = [title.strip() for title in re.split(r"[,;\t]", line.replace("Unnamed:", "_"))]
     is_header |= all(map(_NAME.fullmatch, titles)) and any(map(str.isidentifier, titles[1:]))
     has_number = records.labelled_cells(line) or "number" in map(cells.kind, words)
     return bool(has_number) and not is_header

@@ -13,20 +13,24 @@ from edgegas.reading.questions import Questions
 from edgegas.reading.roles import is_counter
 from edgegas.samples import units
 
-_CLOCK_UNITS = ("s", "ms", "us")
+_CLOCK_UNITS = ("s", "ms", "us", "ns")
 _COUNTED_UNITS = ("ms", "us", "ns")
 """Unlike "s" or "h", these are in no name by chance."""
 _SIEMENS = re.compile(r"[mnuμµ]S\b")
 _YEAR_S = 365 * 86_400
 EPOCH_S = (1e9, 4e9)
 """From 2001 to 2096."""
-_SPREADSHEET_DAYS = (30_000, 70_000)
+SPREADSHEET_DAYS = (30_000, 70_000)
 _FITS = 3
 """Units differ a thousandfold, so a step within this factor of the known one settles the unit."""
 _SLOW_STEP = 20
 """As seconds, a step from here up is slow for a gas sensor. As milliseconds it is common."""
 _USUAL_SLOW_STEPS_S = (30, 60, 120, 180, 300, 600, 900, 1800, 3600)
 """Loggers that do count seconds are set to round minutes."""
+_SLOW_DATED_STEP_S = 100
+"""The same for a clock whose size says that it counts from 1970."""
+_SLOWEST_SUGGESTED_S = 300
+"""BSEC's slowest pace."""
 
 
 def time_columns(head: Head, options: ReadOptions) -> list[int]:
@@ -60,9 +64,10 @@ def epoch_columns(head: Head) -> Iterator[tuple[int, str]]:
     for column in head.of_kind("number"):
         values = head.numbers(column)
         if len(values) > 1 and np.all(np.diff(values) >= 0) and np.ptp(values):
-            for unit in ("s", "ms", "us", "ns"):
+            for unit in _CLOCK_UNITS:
                 first_s, last_s = values[[0, -1]] * units.SECONDS_IN[unit]
-                if EPOCH_S[0] < first_s and last_s < min(first_s + _YEAR_S, EPOCH_S[1]):
+                is_dated = EPOCH_S[0] < first_s and last_s < min(first_s + _YEAR_S, EPOCH_S[1])
+                if is_dated and _is_a_likely_pace(head, column, unit):
                     yield column, unit
 
 
@@ -90,13 +95,12 @@ def time_unit(
     steps = np.abs(np.diff(stamps))
     step = float(np.median(steps[steps > 0])) if np.any(steps > 0) else 0.0
     latest = float(stamps.max(initial=0))
-    for unit in ("ms", "us", "ns"):
-        if (
-            EPOCH_S[0] < latest * units.SECONDS_IN[unit] < EPOCH_S[1]
-            and step * units.SECONDS_IN[unit] > 1e-4
-        ):
+    for unit in _COUNTED_UNITS:
+        is_dated = EPOCH_S[0] < latest * units.SECONDS_IN[unit] < EPOCH_S[1]
+        is_possible = step * units.SECONDS_IN[unit] > 1e-4
+        if is_dated and is_possible and _is_a_likely_pace(head, column, unit):
             return unit
-    if _SPREADSHEET_DAYS[0] < latest < _SPREADSHEET_DAYS[1] and 0 < step < 1e-3:
+    if SPREADSHEET_DAYS[0] < latest < SPREADSHEET_DAYS[1] and 0 < step < 1e-3:
         return "d"
     if dated := _by_the_dates(head, step):
         return dated
@@ -113,19 +117,32 @@ def time_unit(
         # A named clock stays in seconds unless that is implausible.
         if fitting and (step >= _SLOW_STEP or not head.names[column] or arriving_hz):
             return fitting
-    if step < _SLOW_STEP or any(abs(step - usual) <= usual / 50 for usual in _USUAL_SLOW_STEPS_S):
+    if step < _SLOW_STEP or _is_round(step):
         return "s"
-    if EPOCH_S[0] < latest < EPOCH_S[1] and step < 100:
+    if EPOCH_S[0] < latest < EPOCH_S[1] and step < _SLOW_DATED_STEP_S:
         return "s"
-    if head.names[column] == "timestamp" and column == 0:  # Edge Impulse's format
+    is_edge_impulses = head.names[column] == "timestamp" and column == 0
+    if is_edge_impulses and step * units.SECONDS_IN["ms"] < _SLOW_DATED_STEP_S:
         return "ms"
+    quick = (u for u in _COUNTED_UNITS if step * units.SECONDS_IN[u] <= _SLOWEST_SUGGESTED_S)
+    likely = next(quick, "ns")
     questions.ask(
         f"as seconds, its times give one sample every {step:g} s; "
-        "say what they count with --time-unit ms or --time-unit s",
+        f"say what they count with --time-unit {likely} or --time-unit s",
         "--time-unit",
-        "ms",
+        likely,
     )
-    return "ms"
+    return likely
+
+
+def _is_round(step_s: float) -> bool:
+    return any(abs(step_s - usual) <= usual / 50 for usual in _USUAL_SLOW_STEPS_S)
+
+
+def _is_a_likely_pace(head: Head, column: int, unit: str) -> bool:
+    """For a date. An uptime in a finer unit can be as large, and its even steps then look slow."""
+    step_s = abs(head.step(column) or 0) * units.SECONDS_IN[unit]
+    return step_s < _SLOW_DATED_STEP_S or _is_round(step_s) or (unit == "s" and step_s < 86_400)
 
 
 def _trained(head: Head, options: ReadOptions) -> int | None:

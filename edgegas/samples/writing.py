@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 
 from edgegas.arrays import Floats
 from edgegas.samples import units
@@ -28,6 +29,11 @@ def csv_header(channels: Channels) -> str:
     ]
     heater = f"{HEATER_MARK}{channels.heater}\n" if channels.heater else ""
     return heater + _line([TIME_COLUMN, *names])
+
+
+def gas_titles(header: Sequence[str]) -> tuple[str, ...]:
+    """Of such a file. They were gas to the device that wrote it, whatever they are called."""
+    return tuple(title for title in header[1:] if not title.startswith(AMBIENT_MARK))
 
 
 def csv_rows(times_s: Floats, values: Floats) -> str:

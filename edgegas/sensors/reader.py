@@ -12,6 +12,7 @@ from edgegas.board.link import Outage
 from edgegas.errors import EdgegasError, naming
 from edgegas.reading.frame_maker import FrameMaker
 from edgegas.reading.options import ReadOptions
+from edgegas.reading.roles_given import GivenRoles
 from edgegas.samples.frames import Block
 from edgegas.samples.origin import Expected
 from edgegas.sensors.bus import Bus, BusyError
@@ -30,6 +31,7 @@ class SensorReader:
     can_reconnect = True
     sensor = None
     notes = ()
+    shown = None
 
     def __init__(
         self, choice: SensorChoice, options: ReadOptions, expected: Expected | None
@@ -79,6 +81,9 @@ class SensorReader:
             self.close()
             self._sensor, self._news = sensor, SimpleQueue()
         return True
+
+    def use_roles(self, roles: GivenRoles) -> None:
+        """A chip has no columns."""
 
     def require_readable_for(self, expected: Expected) -> None:
         self._set_up_for(expected)

@@ -135,9 +135,10 @@ def build(
             stages.append(stage)
             release_freed_memory()
             on_stage()
-    if choose_window and len(stages) > 1 and len(labels) > 1:
+    if choose_window and len(stages) > 1:
         y = np.array([labels.index(example.label) for example in examples])
-        kept = best_stages(framing.stage_choices(len(stages)), [s.held_out for s in stages], y)
+        choices = framing.stage_choices(len(stages))
+        kept = best_stages(choices, [s.held_out for s in stages], y) if y.any() else choices[-1]
         stages = stages[kept]
         signal = replace(signal, stages=signal.stages[kept])
 

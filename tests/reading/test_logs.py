@@ -23,10 +23,15 @@ from edgegas.simulation.board import VirtualBoard
 
 LOGS = {
     f"{listing.parent.name}/{name}": case
-    for listing in sorted(SHARED.glob("*logs/expected.json"))
+    for listing in sorted(
+        [*SHARED.glob("*logs/expected.json"), *SHARED.glob("field/expected.json")]
+    )
     for name, case in json.loads(listing.read_text()).items()
 } or {"logs/boot-banner.log": {}}
-REFUSED = ("stray-byte", "two-entities-stacked", "no-whole-scan", "settings-as-one-row")
+REFUSED = (
+    *("stray-byte", "two-entities-stacked", "no-whole-scan", "settings-as-one-row"),
+    *("greeting-over-three-digit-columns", "uptime-in-ns", "uptime-in-ns-like-a-date"),
+)
 NOT_FROM_A_BOARD = (*REFUSED, "json-one-document", "ai-studio-export")
 LINE_FORMATS = [name for name in LOGS if Path(name).stem not in NOT_FROM_A_BOARD]
 
@@ -59,7 +64,7 @@ def test_a_log_reads_as_it_should(shared, name):
     case = LOGS[name]
     result = edgegas("inspect", shared / name, "--json", *case["options"])
     if Path(name).stem in REFUSED:
-        result.failed(case["or_a_refusal_naming"])
+        result.failed(case["or_a_refusal_naming"], status=2 if "uptime" in name else 1)
         return
     facts = result.objects[0]  # a kit has one for each sensor
     facts["channels"] = len(facts["channels"])
@@ -131,7 +136,7 @@ def test_with_no_options_a_log_is_read_or_its_refusal_has_a_command_that_reads_i
     ends = [(channel["first"], channel["last"]) for channel in facts["channels"]]
     assert (expected["first"], expected["last"]) in ends
     assert not any(channel["flaw"] == "is a counter" for channel in facts["channels"])
-    if "rate_hz" in expected and "--rate" not in LOGS[name]["options"]:
+    if "rate_hz" in expected and not {"--rate", "--time-column"} & {*LOGS[name]["options"]}:
         assert facts["rate_hz"] == pytest.approx(expected["rate_hz"], rel=0.02)
 
 

@@ -62,7 +62,7 @@ def test_the_end_of_an_airing_is_no_alarm_that_lasts(room):
 
 def test_a_hole_in_the_log_is_not_watched_time(tmp_path):
     log = write(tmp_path / "air/a.csv", steady(AIR, HOUR_S))
-    later = write(tmp_path / "later.txt", steady(AIR, HOUR_S), first_s=13 * DAY_S)
+    later = write(tmp_path / "later.txt", steady(AIR, HOUR_S), first_s=6 * DAY_S)
     log.write_text(log.read_text() + later.read_text().partition("\n")[2])
     later.unlink()
     said = edgegas("train", tmp_path, "-o", tmp_path / "m.onnx", "--clean-label", "air")

@@ -11,7 +11,7 @@ import numpy as np
 
 from edgegas.arrays import Floats
 from edgegas.samples.about import About, Air, Alarm
-from edgegas.samples.writing import AMBIENT_MARK, TIME_COLUMN, csv_rows
+from edgegas.samples.writing import TIME_COLUMN, csv_rows, gas_titles
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,8 @@ class Clip:
 
     @property
     def gas_values(self) -> Floats:
-        _, *names = next(csv.reader(self.header.splitlines()[-1:]))
-        return self.values[:, : sum(not name.startswith(AMBIENT_MARK) for name in names)]
+        titles = next(csv.reader(self.header.splitlines()[-1:]))
+        return self.values[:, : len(gas_titles(titles))]
 
     @property
     def ended(self) -> datetime:

@@ -70,9 +70,14 @@ def cut_batch(items: Sequence[Labelled], card: Card, name: str) -> Fresh:
     examples = [example for example in cut.examples if len(example.response) >= signal.stages[0]]
     if not examples:
         moves = "rises" if signal.channels[0].direction > 0 else "falls"
+        why = (
+            f"has a whole exposure in which the reading {moves}, as it did in training; "
+            "check the column and its unit"
+            if signal.has_onsets
+            else f"holds a whole window of {signal.window} readings; record for longer"
+        )
         raise NoWindowsError(
-            f"{name}: no recording has a whole exposure in which the reading {moves}, as it did "
-            "in training; check the column and its unit.",
+            f"{name}: no recording {why}.",
             f"Not learned: {framing.no_window}.",
         )
 

@@ -53,7 +53,7 @@ class Page:
         if project:
             studio = teaching.studio = Studio(teaching.recordings, settings.modulated, outbox.note)
             simulated = simulator.taught if simulator else []
-            project_api = ProjectApi(studio, teaching.learner.inventory, simulated)
+            project_api = ProjectApi(studio, teaching.learner.inventory, loop.commands, simulated)
             if simulator:
                 simulator.follow(lambda: studio.presented)
         api = Api(now, teaching, loop.commands, simulator)

@@ -1,5 +1,6 @@
 // A project's plan, and its guided recording.
 
+import { showColumns } from "./columns.js";
 import { call } from "./device.js";
 import { byId, confirmed, counted, setText, telling } from "./dom.js";
 import { isSameLabel } from "./labels.js";
@@ -25,6 +26,7 @@ export function showProject(view, latestContents) {
   const isPlanning = Boolean(project) && (isReplanning || !(contents.plan || contents.in_use));
   if (isPlanning && form.hidden) openForm();
   form.hidden = !isPlanning;
+  showColumns(view, contents);
   byId("smells").hidden = isPlanning || Boolean(project?.cue);
   byId("record").hidden = !contents.plan || contents.plan.question === "watch";
   byId("replan").hidden = !project;

@@ -1,0 +1,73 @@
+"""What loggers and spreadsheets put around readings, beyond the files that were found."""
+
+import numpy as np
+import pytest
+
+from edgegas.reading.files import read_file
+from edgegas.reading.options import ReadOptions
+
+READINGS = np.rint(300 + np.random.default_rng(0).normal(0, 3, (40, 2)).cumsum(axis=0))
+STAMP = "2026-03-14 10:00:{n:02}"
+
+
+def written(folder, first, row):
+    rows = (
+        row.format(n=n, ms=1000 * n + 350, a=a, b=b)
+        for n, (a, b) in enumerate(READINGS.astype(int))
+    )
+    (folder / "a.log").write_text("\n".join([*first, *rows]), "utf-8")
+    return folder / "a.log"
+
+
+@pytest.mark.parametrize(
+    ("prefix", "rate_hz"),
+    [
+        (STAMP + ",120 - nose - INFO - ", 1),
+        (STAMP + ",120 INFO ", 1),
+        (STAMP + ",120 [INFO] ", 1),
+        (STAMP + ",120 - INFO - ", 1),
+        (STAMP + ",120 INFO:root:", 1),
+        (STAMP + ".120 | INFO     | __main__:read:12 - ", 1),
+        ("[" + STAMP + ",120] DEBUG: ", 1),
+        ("INFO:nose.sensor:", None),
+        ("INFO:", None),
+        ("\x1b[0;32mI ({ms}) nose: ", 1),
+        ("I (10:00:{n:02}.120) nose: ", 1),
+        ("[{ms:6}][I][main.cpp:42] loop(): ", 1),
+    ],
+)
+@pytest.mark.parametrize("body", ["MQ3:{a},MQ135:{b}", "MQ3: {a}, MQ135: {b}", "{a},{b}"])
+def test_a_loggers_prefix_is_only_a_clock(tmp_path, prefix, rate_hz, body):
+    header = [] if "MQ" in body else [prefix.format(n=0, ms=10) + "MQ3,MQ135"]
+    recording = read_file(written(tmp_path, header, prefix + body))
+    np.testing.assert_array_equal(recording.values, READINGS)
+    assert (recording.channels.names, recording.rate_hz) == (("MQ3", "MQ135"), rate_hz)
+
+
+def test_stamps_on_boot_text_alone_are_no_clock(tmp_path):
+    boot = [f"I ({n}) boot: stage {n}" for n in range(60)]
+    recording = read_file(written(tmp_path, boot, "MQ3: {a}, MQ135: {b}"))
+    assert (len(recording), recording.rate_hz) == (40, None)
+
+
+def test_a_tag_before_a_lone_number_is_its_name(tmp_path):
+    recording = read_file(written(tmp_path, [], "I ({ms}) mq3: {a}\nI ({ms}) mq135: {b}"))
+    np.testing.assert_array_equal(recording.values, READINGS)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("time_s,2600,2602", "{n},{a},{b}"),
+        ("time_s,NA,MQ3", "{n},{a},{b}"),
+        ("2600,2602", "1.{a},2.{b}"),
+        ("time_s,Влажность,MQ3,MQ135,温度", "{n},4{n}.5,{a},{b},2{n}.1"),
+    ],
+)
+def test_odd_titles_leave_a_header_a_header(tmp_path, header, row):
+    assert read_file(written(tmp_path, [header], row)).values.shape == (40, 2)
+
+
+def test_a_titled_column_of_megohms_keeps_its_thousands(tmp_path):
+    recording = read_file(written(tmp_path, ["gas (ohm)"], "1,{a},{b}"), ReadOptions())
+    assert recording.values[0, 0] == 1e6 + 1e3 * READINGS[0, 0] + READINGS[0, 1]

@@ -135,8 +135,8 @@ class BoardReader:
         self.shown, self._decoder.header = shown, [column.name for column in shown.columns]
         self._start_decoding()
         self._sampled_s = time.monotonic()
-        cure = "You can also say what each column is on the page, under Columns."
-        return self._report(Outage("garbled", f"{self.link.port}: {error} {cure}"))
+        cure = "Say what each column is on the page, under Columns, or use options."
+        return self._report(Outage("garbled", f"{cure} {self.link.port}: {error}"))
 
     def _start_decoding(self) -> None:
         self._earlier_skips = self.skipped

@@ -3,14 +3,17 @@
 import { call } from "./device.js";
 import { byId, element, fill, setText, toast } from "./dom.js";
 
-const ROLES = { gas: "Gas sensor", ambient: "Temperature, humidity or pressure", time: "Time", step: "Heater step", unused: "Not used" };
+const ROLES = { gas: "Gas sensor", ambient: "Ambient, such as humidity", time: "Time", step: "Heater step", unused: "Not used" };
 const TIME_UNITS = { s: "seconds", ms: "milliseconds", us: "microseconds", ns: "nanoseconds", min: "minutes", h: "hours", d: "days" };
+// Any more would push the plan off the screen.
+const MOST_UNFOLDED = 6;
 
 const form = byId("columns");
 let header = [];
 
-export function showColumns({ project }, contents) {
+export function showColumns({ project, readings }, contents) {
   const isOpen = Boolean(project?.table) && !project.has_history && !project.cue && !contents.tallies.some((each) => each.recordings);
+  if (isOpen && form.hidden) byId("column-details").open = !readings || project.table.columns.length <= MOST_UNFOLDED;
   form.hidden = !isOpen;
   if (!isOpen) return;
   const { columns, time_unit } = project.table;

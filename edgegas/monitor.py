@@ -1,6 +1,7 @@
 """Frames in, events out."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from os import PathLike, fspath
@@ -30,6 +31,8 @@ from edgegas.signal.timeline import RateCheck, Timeline
 from edgegas.signal.window import Step, Window
 
 T = TypeVar("T")
+_WINDOWS_AT_ONCE = 1000
+"""Enough to be judged quickly together, and few enough that a long log takes no more memory."""
 
 
 @dataclass(frozen=True)
@@ -272,23 +275,31 @@ class Follower(Protocol[T]):
     def finish(self) -> list[T]: ...
 
 
-def play(recording: Recording, follower: Follower[T]) -> list[T]:
-    """The one driver for recordings: `predict`, training and scoring all come through here."""
+def play(recording: Recording, follower: Follower[T], piece: int = sys.maxsize) -> Iterator[T]:
+    """The one driver for recordings: `predict`, training and scoring all come through here.
+
+    It feeds up to `piece` frames at a time.
+    """
     with naming(recording.source):
-        results = [result for block in recording.blocks for result in follower.feed_block(block)]
-    return results + follower.finish()
+        for block in recording.blocks:
+            for first in range(0, len(block.values), piece):
+                is_restart = block.restarted and not first
+                part = replace(block.cut(first, first + piece), restarted=is_restart)
+                yield from follower.feed_block(part)
+    yield from follower.finish()
 
 
 def predict(
     model: Model, recording: Recording, clean_verdicts: bool = False, day: date | None = None
-) -> list[Event]:
-    """A recording's events, from a fresh start."""
-    if model.card.signal.rate_hz and recording.times_s is None:
+) -> Iterator[Event]:
+    """A recording's events, from a fresh start. They come as they are made."""
+    signal = model.card.signal
+    if signal.rate_hz and recording.times_s is None:
         raise EdgegasError(f"{recording.source}: it has no times; give its rate with --rate.")
     monitor = Monitor(model, clean_verdicts=clean_verdicts)
     if day:
         monitor.set_day(day)
-    return play(recording, monitor)
+    return play(recording, monitor, _WINDOWS_AT_ONCE * signal.window)
 
 
 def _loaded(model: str | PathLike[str] | Model) -> Model:

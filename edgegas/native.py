@@ -20,10 +20,15 @@ def new(kind: str, fields: Fields) -> Any:
     return ffi.gc(struct, lambda _: arrays.clear())
 
 
-def fields_of(kind: str, source: object) -> dict[str, Any]:
-    """Those that `source` has as attributes."""
+def fields_of(kind: str, *sources: object, **given: Any) -> dict[str, Any]:
+    """Each field that is not given is an attribute of a source. None is ever left as a zero."""
+
+    def value_of(name: str) -> Any:
+        owner = next((source for source in sources if hasattr(source, name)), sources[0])
+        return getattr(owner, name)
+
     names = (name for name, _ in ffi.typeof(kind).fields)
-    return {name: getattr(source, name) for name in names if hasattr(source, name)}
+    return {name: value_of(name) for name in names if name not in given} | given
 
 
 def in_ms(seconds: float) -> int:

@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 from playwright.sync_api import expect
+from support import eventually
 
 
 def press(within, name):
@@ -81,7 +82,7 @@ def restore(page):
 def learn(page):
     page.get_by_role("button", name="Learn", exact=True).click()
     expect(page.locator("#step")).to_be_visible()
-    expect(page.locator("#step")).to_be_hidden()
+    eventually(page.locator("#step").is_hidden)
     return page.locator("#result")
 
 

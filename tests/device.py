@@ -120,5 +120,5 @@ class Device:
             is_listed = contents["in_use"] in ("", *(m["digest"] for m in contents["models"][:1]))
             return not (learner["step"] or learner["is_waiting"]) and is_listed
 
-        eventually(is_done, 220)
+        eventually(is_done, 60)
         return self.contents()["news"]

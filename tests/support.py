@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -107,11 +107,23 @@ def watch(model, *stretches):
 
 
 def eventually(condition, seconds=30):
+    """The clock starts again for as long as a training is giving way to other programs."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
+        if time.monotonic() > deadline - seconds / 2 and _is_training():
+            deadline = time.monotonic() + seconds
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return value
+
+
+def _is_training():
+    for command in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            is_giving_way = os.getpriority(os.PRIO_PROCESS, int(command.parent.name)) == 19
+            if is_giving_way and b"\0edgegas\0" in command.read_bytes():
+                return True
+    return False
 
 
 def spoken(values, first=0):

@@ -1,4 +1,6 @@
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from edgegas.cli import arguments
 from edgegas.cli.output import complaint, say, show
@@ -11,6 +13,8 @@ from edgegas.model.inference import Model
 from edgegas.monitor import predict
 from edgegas.reading.files import read_recordings
 from edgegas.terminal.words import describe
+
+_LINES_IN_A_WRITE = 1000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,49 +33,45 @@ def main(args: Namespace) -> int:
             for recording in read_recordings(source, options):
                 events = predict(model, recording, day=day_of(recording))
                 if args.json:
-                    lines = [json_line(event, source, recording.sensor) for event in events]
-                    print(
-                        "".join(f"{line}\n" for line in lines), end=""
-                    )  # one write, not one a line
+                    lines = (json_line(event, source, recording.sensor) for event in events)
+                    for some in _gathered(lines):
+                        print("\n".join(some))
                 else:
                     of_a_kit = "" if recording.sensor is None else f", sensor {recording.sensor}"
-                    show(*(f"{source}{of_a_kit}: {line}" for line in _summary(events, model.card)))
+                    for some in _gathered(_summary(events, model.card)):
+                        show(*(f"{source}{of_a_kit}: {line}" for line in some))
         except EdgegasError as error:
             say(*complaint(error, args.words))
             status = 1
     return status
 
 
-def _summary(events: list[Event], card: Card) -> list[str]:
+def _gathered(lines: Iterator[str]) -> Iterator[list[str]]:
+    return iter(lambda: list(islice(lines, _LINES_IN_A_WRITE)), [])
+
+
+def _summary(events: Iterable[Event], card: Card) -> Iterator[str]:
     if card.only_watches:  # its verdicts have no names, so only its states say anything
-        states = [event for event in events if isinstance(event, State)]
-        return [f"{describe(state, watches=True)}, at {state.time_s:,.0f} s" for state in states]
-
-    def when(verdict: Verdict) -> str:
-        if card.signal.rate_hz is None:
-            return f"at sample {verdict.time_s + 1:.0f}"
-        return (
-            f"at {verdict.time_s:g} s"
-            if verdict.onset_s is None
-            else f"onset at {verdict.onset_s:g} s"
-        )
-
-    finals = _finals_after_warm_up(events)
-    ends = [describe(event, card.recipe.watch) for event in events if isinstance(event, State)]
-    lines = [f"{describe(verdict)}, {when(verdict)}" for verdict in finals]
-    return lines or [f"no exposure found; it ends as {ends[-1] if ends else 'it began'}"]
-
-
-def _finals_after_warm_up(events: list[Event]) -> list[Verdict]:
-    """A continuous model judges the windows of a warm-up too, and never names them."""
-    finals, is_warming = [], False
+        states = (event for event in events if isinstance(event, State))
+        yield from (f"{describe(s, watches=True)}, at {s.time_s:,.0f} s" for s in states)
+        return
+    state, has_found = None, False
     for event in events:
         if isinstance(event, State):
-            is_warming = event.state == "warming_up"
-        elif (
-            isinstance(event, Verdict)
-            and event.final
-            and not (is_warming and event.onset_s is None)
-        ):
-            finals.append(event)
-    return finals
+            state = event
+        # A continuous model judges the windows of a warm-up too, and never names them.
+        is_warming = state and state.state == "warming_up" and not card.signal.has_onsets
+        if isinstance(event, Verdict) and event.final and not is_warming:
+            has_found = True
+            yield f"{describe(event)}, {_when(event, card)}"
+    if not has_found:
+        end = describe(state, card.recipe.watch) if state else "it began"
+        yield f"no exposure found; it ends as {end}"
+
+
+def _when(verdict: Verdict, card: Card) -> str:
+    if card.signal.rate_hz is None:
+        return f"at sample {verdict.time_s + 1:.0f}"
+    if verdict.onset_s is None:
+        return f"at {verdict.time_s:.10g} s"
+    return f"onset at {verdict.onset_s:.10g} s"

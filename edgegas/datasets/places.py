@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from edgegas.datasets.labelled import label_in
@@ -21,7 +22,7 @@ _REPEAT = re.compile(
 _DAY = re.compile(
     r"(?i)20\d\d[-_.]?\d\d[-_.]?\d\d|\d\d?[-_.]\d\d?[-_.]20\d\d|(session|sitting)[\W_]*\d+"
 )
-_TAKE_LETTER = re.compile(r"(?i)(?:(?<=\d)|[\s_.-])[a-z]$")
+_TAKE_LETTER = re.compile(r"(?i)(?<=\d)[a-z]$")
 _HIDDEN = (".", "~$", "__MACOSX")
 
 
@@ -81,10 +82,13 @@ def _under_days(parts_of: dict[Path, tuple[str, ...]]) -> dict[Path, Place] | No
     inside = {file: parts for file, parts in parts_of.items() if len(parts) > 1}
     if len(inside) < len(parts_of) / 2 or not all(_DAY.fullmatch(p[0]) for p in inside.values()):
         return None
+    by_name: dict[Path, str] = {}
+    for _, own in groupby(inside, lambda file: file.parent):
+        by_name |= _labels_by_name(list(own))
     places = {}
     for file, (day, *rest) in inside.items():
         is_by_folder = len(rest) > 1
-        label = rest[0] if is_by_folder else label_in(file.stem)
+        label = rest[0] if is_by_folder else by_name[file]
         places[file] = Place("/".join([day, *rest]), label, is_by_folder, day)
     has_labels = any(not _REPEAT.fullmatch(re.sub(r"\d", "", p.label)) for p in places.values())
     return places if has_labels else None

@@ -41,7 +41,7 @@ def with_amount(judgement: Judgement, model: Model, indicator: DriftIndicator) -
 
 
 def calibration_fields(calibration: Calibration) -> Fields:
-    return fields_of("eg_calibration", calibration) | {"strength_count": len(calibration.strengths)}
+    return fields_of("eg_calibration", calibration, strength_count=len(calibration.strengths))
 
 
 def _moved(calibration: Calibration, baseline: Floats) -> float:

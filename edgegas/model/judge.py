@@ -92,20 +92,21 @@ def judge_all(model: Model, windows: Sequence[Window]) -> list[Judgement]:
 
 
 def judge_fields(card: Card, stage: int) -> Fields:
-    return {
-        **fields_of("eg_judge", card.certainty),
-        **fields_of("eg_judge", card.stages[stage]),
-        "rules": fields_of("eg_rules", card.signal.rules),
-        "channels": len(card.signal.channels),
-        "labels": len(card.labels),
-        "clean": card.labels.index(card.clean_label) if card.clean_label else lib.EG_NO_LABEL,
-        "gives_no_names": card.gives_no_names,
-        "only_taught": card.recipe.only_taught,
-        "least_candidate": card.least_candidate,
-        "lowest": [level for own in card.label_levels for level in own.lowest] or None,
-        "highest": [level for own in card.label_levels for level in own.highest] or None,
-        "grades": len(card.grades),
-    }
+    return fields_of(
+        "eg_judge",
+        card.certainty,
+        card.stages[stage],
+        rules=fields_of("eg_rules", card.signal.rules),
+        channels=len(card.signal.channels),
+        labels=len(card.labels),
+        clean=card.labels.index(card.clean_label) if card.clean_label else lib.EG_NO_LABEL,
+        gives_no_names=card.gives_no_names,
+        only_taught=card.recipe.only_taught,
+        least_candidate=card.least_candidate,
+        lowest=[level for own in card.label_levels for level in own.lowest] or None,
+        highest=[level for own in card.label_levels for level in own.highest] or None,
+        grades=len(card.grades),
+    )
 
 
 def verdict_on(

@@ -123,7 +123,8 @@ def _as_given(
     questions: Questions,
 ) -> Columns:
     sensors, step = given.columns("gas"), next(iter(given.columns("step")), None)
-    gas = _gas_columns(head, sensors, options, step is not None, questions)
+    as_recorded = replace(head, names=list(map(head.name, range(len(head.names)))))
+    gas = _gas_columns(as_recorded, sensors, options, step is not None, questions)
     return Columns(
         gas=gas,
         spare=[column for column in sensors if column not in gas],

@@ -130,6 +130,8 @@ def _is_partly_named(row: Row, shape: Shape) -> bool:
         len(row) > shape[-1]
         and all(title.isdecimal() or cells.kind(title) == "missing" for title in others)
         and any(map(names.is_known, named))
+        # `Pressure,1013` is a setting.
+        and (len(named) > len(others) or names.is_(names.TIME, named[0]))
         and not any(" " in title or _CHATTER.search(title) for title in named[:1])
         and bool(others)
     )

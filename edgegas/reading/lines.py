@@ -14,7 +14,7 @@ from edgegas.reading import bosch, cells, layouts, names
 from edgegas.reading.columns import choose_columns
 from edgegas.reading.head import Head
 from edgegas.reading.options import ReadOptions
-from edgegas.reading.prefixes import tidy
+from edgegas.reading.prefixes import has_a_logger, tidy
 from edgegas.reading.questions import Questions
 from edgegas.reading.roles_given import Role, ShownColumn, ShownTable
 from edgegas.reading.sniff import Guess
@@ -42,7 +42,7 @@ _USUAL_SHARE = 0.8
 
 
 def head_of(guess: Guess, lines: Sequence[str], options: ReadOptions) -> Head:
-    """A table whose header has passed gets the one that the model, or Bosch's format, knows."""
+    """A table whose header has passed gets the one that the project, the model or Bosch knows."""
     if guess.problem:
         raise EdgegasError(guess.problem)
     data = lines[guess.first_line :][:_HEAD_LINES]
@@ -50,6 +50,8 @@ def head_of(guess: Guess, lines: Sequence[str], options: ReadOptions) -> Head:
     head = Head.of(guess.layout.names, rows)
     if not head.is_unnamed:
         return head
+    if options.roles and len(options.roles.header) == len(head.names):
+        return replace(head, names=list(options.roles.header))
     trained = options.expected.origin.header if options.expected else ()
     known = list(trained) if len(trained) == len(head.names) else bosch.missed_header(head)
     return replace(head, names=known or head.names)
@@ -65,7 +67,8 @@ class LineReader:
         options: ReadOptions,
         arriving_hz: float | None = None,
     ) -> None:
-        lines, prefixes = tidy(first_lines)
+        self._is_logged = has_a_logger(first_lines)
+        lines, prefixes = tidy(first_lines, self._is_logged)
         self.layout = guess.layout
         head = self._head = head_of(guess, lines, options)
         if options.describes_board and _is_our_own(head, options):
@@ -183,7 +186,7 @@ class LineReader:
         return {int(sensor): cell.strip() for sensor, cell in pairs if np.isfinite(sensor)}
 
     def read(self, lines: Sequence[str]) -> Samples:
-        lines, prefixes = tidy(lines)
+        lines, prefixes = tidy(lines, self._is_logged)
         samples = self.table.samples_in(*self.layout.rows(lines, self.skipped), self.skipped)
         if self._uses_prefix:
             stamps = self._stamps_of(lines, prefixes or [""] * len(lines))

@@ -9,18 +9,18 @@ _DATE_AND_TIME = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d{3,6})?"
 _LEVEL = r"(?:INFO|DEBUG|WARNING|WARN)\b"
 """The number in `ERROR: 3` is no reading, so an error keeps its level and stays chatter."""
 _NAME = r"[^\W\d][\w.]{0,40}"
-_STAMP = re.compile(
-    r"(\d\d:\d\d:\d\d[.:]\d{3}) ?-?> ?|"
-    r"\[((?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.,]\d+)?)\] ?|"
+_BRACKETED = r"\[((?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.,]\d+)?)\] ?"
+_MONITOR = re.compile(
+    rf"(\d\d:\d\d:\d\d[.:]\d{{3}}) ?-?> ?|{_BRACKETED}|"
     # A date that begins a table's row is a column. Before labelled values it is a prefix.
-    rf"({_DATE_AND_TIME})(?:[ |:-]{{1,3}}(?=\[?(?:{_NAME}\]?[ |:-]{{1,3}}\[?)?{_LEVEL})|"
-    r"[,;\t -]{1,3}(?=\[?[^\W\d][^:=,;\t{]{0,40}[:=] {0,3}-?\d))"
+    rf"({_DATE_AND_TIME})[,;\t -]{{1,3}}(?=\[?[^\W\d][^:=,;\t{{]{{0,40}}[:=] {{0,3}}-?\d)"
 )
 _PYTHON = re.compile(
+    rf"(?:({_DATE_AND_TIME})[ |:-]{{1,3}})?(?:"
     # In `INFO:MQ3:309,MQ135:205`, the word after the level names a reading and not a logger.
-    rf"{_LEVEL}:{_NAME}:(?=[^\s\d]|\d[^:]*$)|"
-    rf"(?:{_NAME} [|-] |\[{_NAME}\] |{_NAME} (?={_LEVEL} ))?\[?{_LEVEL}[] |:-]{{1,10}}"
-    rf"(?:{_NAME}(?::[\w<>]+:\d+)? [|-] )?"
+    rf"{_LEVEL}:{_NAME}:(?=[^\s\d-]|-?\d[^:]*$)|"
+    rf"(?:{_NAME} [|-] |\[{_NAME}\] |{_NAME} )?\[?{_LEVEL}[]: ]{{1,9}}(?:[|-] )?"
+    rf"(?:{_NAME}(?::[\w<>]+:\d+)? [|-] )?)"
 )
 _ESPRESSIF = re.compile(
     # ESP-IDF's. Before a lone number, its tag is the only name that the reading has.
@@ -28,26 +28,46 @@ _ESPRESSIF = re.compile(
     # The Arduino core's.
     r"\[ *(\d{1,10})\]\[[IDVW]\]\[[\w.]+:\d+\] \w+\(\): "
 )
-_PREFIXES = (_STAMP, _PYTHON, _ESPRESSIF)
-_ANY_PREFIX = re.compile("|".join(prefix.pattern for prefix in _PREFIXES))
+_LOGGER = re.compile(f"{_PYTHON.pattern}|{_ESPRESSIF.pattern}")
+_LABELLED = re.compile(r"[^\W\d][\w)\]]* ?[:=]")
+_LATEST_LINES = 48
+_USUAL_SHARE = 0.8
 
 
-def tidy(lines: Sequence[str]) -> tuple[Sequence[str], list[str] | None]:
-    """The bare lines, and the time before each if any has a prefix. Digits alone are ms."""
+def has_a_logger(lines: Sequence[str]) -> bool:
+    """Whether the readings come through one. Among bare numbers, `DEBUG: 1023` is chatter."""
+    latest = [line for line in tidy(lines[-_LATEST_LINES:], False)[0] if re.search(r"\d", line)]
+    logged = list(map(_LOGGER.match, latest))
+    others = [line for line, found in zip(latest, logged, strict=True) if not found]
+    bare = [line for line in others if not _LABELLED.search(line)]
+    return any(logged) and len(bare) <= (1 - _USUAL_SHARE) * len(latest)
+
+
+def tidy(
+    lines: Sequence[str], is_logged: bool | None = None
+) -> tuple[Sequence[str], list[str] | None]:
+    """The bare lines, and the time before each if any has a prefix. Digits alone are ms.
+
+    Unless it is told, it looks at these lines to see whether they come through a logger.
+    """
     text = "".join(lines)
     if not text.isascii():  # wide digits, and the several forms of Ω and µ
         lines = [unicodedata.normalize("NFKC", line) for line in lines]
     if any(code in text for code in "\x1b\x00\x1a\ufeff\u200b"):
         lines = [_TERMINAL_CODES.sub("", line) for line in lines]
-    if not any(map(_ANY_PREFIX.match, (*lines[:50], *lines[-3:]))):
+    if has_a_logger(lines) if is_logged is None else is_logged:
+        prefixes = [_MONITOR, _LOGGER]
+    elif ":" in text and any(map(_MONITOR.match, (*lines[:50], *lines[-3:]))):
+        prefixes = [_MONITOR]
+    else:
         return lines, None
-    bare, stamps = zip(*map(_parted, lines), strict=True)
-    return list(bare), list(stamps)
+    parted = [_parted(line, prefixes) for line in lines]
+    return [line for line, _ in parted], [stamp for _, stamp in parted]
 
 
-def _parted(line: str) -> tuple[str, str]:
+def _parted(line: str, prefixes: Sequence[re.Pattern[str]]) -> tuple[str, str]:
     stamp = ""
-    for prefix in _PREFIXES:
+    for prefix in prefixes:
         if found := prefix.match(line):
             line, stamp = line[found.end() :], stamp or "".join(found.groups(""))
     return line, re.sub(r"[:,](\d{3})$", r".\1", stamp)

@@ -1,7 +1,7 @@
 """Which columns tell the time, and what a clock with no stated unit counts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -27,8 +27,10 @@ _SLOW_STEP = 20
 """As seconds, a step from here up is slow for a gas sensor. As milliseconds it is common."""
 _USUAL_SLOW_STEPS_S = (30, 60, 120, 180, 300, 600, 900, 1800, 3600)
 """Loggers that do count seconds are set to round minutes."""
+_USUAL_QUICK_STEPS_S = (0.1, 0.25, 0.5, 1, 2, 5, 10)
+_SLOWEST_STEP_S = 2 * 86_400
 _SLOW_DATED_STEP_S = 100
-"""The same for a clock whose size says that it counts from 1970."""
+"""A clock whose size or format suggests its unit is believed up to this step."""
 _SLOWEST_SUGGESTED_S = 300
 """BSEC's slowest pace."""
 
@@ -117,7 +119,7 @@ def time_unit(
         # A named clock stays in seconds unless that is implausible.
         if fitting and (step >= _SLOW_STEP or not head.names[column] or arriving_hz):
             return fitting
-    if step < _SLOW_STEP or _is_round(step):
+    if step < _SLOW_STEP or _is_among(step, _USUAL_SLOW_STEPS_S):
         return "s"
     if EPOCH_S[0] < latest < EPOCH_S[1] and step < _SLOW_DATED_STEP_S:
         return "s"
@@ -128,21 +130,21 @@ def time_unit(
     likely = next(quick, "ns")
     questions.ask(
         f"as seconds, its times give one sample every {step:g} s; "
-        f"say what they count with --time-unit {likely} or --time-unit s",
+        f"say what they count with --time-unit {likely}, or with another of s, ms, us and ns",
         "--time-unit",
         likely,
     )
     return likely
 
 
-def _is_round(step_s: float) -> bool:
-    return any(abs(step_s - usual) <= usual / 50 for usual in _USUAL_SLOW_STEPS_S)
+def _is_among(step_s: float, usual_steps_s: Sequence[float]) -> bool:
+    return any(abs(step_s - usual) <= usual / 50 for usual in usual_steps_s)
 
 
 def _is_a_likely_pace(head: Head, column: int, unit: str) -> bool:
-    """For a date. An uptime in a finer unit can be as large, and its even steps then look slow."""
+    """For a date. An uptime in a finer unit can be as large, and its steps then look slow."""
     step_s = abs(head.step(column) or 0) * units.SECONDS_IN[unit]
-    return step_s < _SLOW_DATED_STEP_S or _is_round(step_s) or (unit == "s" and step_s < 86_400)
+    return step_s < _SLOWEST_STEP_S and not _is_among(step_s / 1000, _USUAL_QUICK_STEPS_S)
 
 
 def _trained(head: Head, options: ReadOptions) -> int | None:

@@ -16,7 +16,7 @@ _FEWEST_RAILED_SAMPLES = 3
 
 def channel_fields(signal: SignalSettings) -> list[Fields]:
     railed = max(_FEWEST_RAILED_SAMPLES, round(signal.rules.railed_s * signal.samples_per_s))
-    return [fields_of("eg_channel", each) | {"railed_samples": railed} for each in signal.channels]
+    return [fields_of("eg_channel", each, railed_samples=railed) for each in signal.channels]
 
 
 class Health:

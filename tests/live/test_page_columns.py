@@ -64,8 +64,8 @@ def test_columns_that_would_need_options_are_settled_on_the_page_and_remembered(
             device.stop()
             sittings(tmp_path / "data", 2)
             for file in (tmp_path / "data").rglob("*.csv"):
-                table = np.loadtxt(file, delimiter=",", skiprows=1)[:, :3]
-                header = "time_s,column 2,column 3"
+                table = np.loadtxt(file, delimiter=",", skiprows=1)
+                header = "time_s,column 2,column 3,ambient column 4"
                 np.savetxt(file, table, "%g", ",", header=header, comments="")
             options = ["-o", tmp_path / "nose/model.onnx", "--clean-label", "air", "--folds", 0]
             edgegas("train", tmp_path / "data", *options).succeeded()
@@ -82,6 +82,9 @@ def test_a_column_that_was_taken_for_ambient_can_be_made_gas(tmp_path):
         header = ["time_ns", "MQ3", "Temp"]
         assert "changed" in device.call("roles", header=header[:2], roles=["time", "gas"])
         assert not device.call("roles", header=header, roles=["time", "gas", "gas"])
+        eventually(lambda: channels(device) == 2)
+        device.stop()
+        device.start()  # and the header has passed
         eventually(lambda: channels(device) == 2)
 
     take = tmp_path / "take.csv"

@@ -178,7 +178,7 @@ def test_clean_air_does_not_flicker(shared, tmp_path, data, stream):
     edgegas("train", shared / data, *options).succeeded()
     model = Model.load(tmp_path / "m.onnx")
     for recording in read_recordings(shared / stream, ReadOptions().expecting(model.card.expected)):
-        events = predict(model, recording)
+        events = list(predict(model, recording))
         assert "clean_air" in states(events)
         assert endings(events) <= 1
 

@@ -71,3 +71,34 @@ def test_odd_titles_leave_a_header_a_header(tmp_path, header, row):
 def test_a_titled_column_of_megohms_keeps_its_thousands(tmp_path):
     recording = read_file(written(tmp_path, ["gas (ohm)"], "1,{a},{b}"), ReadOptions())
     assert recording.values[0, 0] == 1e6 + 1e3 * READINGS[0, 0] + READINGS[0, 1]
+
+
+def test_a_minus_sign_after_a_level_is_kept(tmp_path):
+    recording = read_file(written(tmp_path, [], STAMP + ",120 INFO -{a}"))
+    np.testing.assert_array_equal(recording.values[:, 0], -READINGS[:, 0])
+
+
+@pytest.mark.parametrize("chatter", ["DEBUG: 12,7", "I (5312) wifi: 6,0"])
+def test_a_level_among_bare_rows_is_chatter(tmp_path, chatter):
+    path = written(tmp_path, ["time_ms,MQ3"], "{ms},{a}")
+    path.write_text(path.read_text().replace("\n9350,", f"\n{chatter}\n9350,"))
+    np.testing.assert_array_equal(read_file(path).values[:, 0], READINGS[:, 0])
+
+
+@pytest.mark.parametrize("mark", ["|", " | "])
+def test_a_status_column_may_say_warning(tmp_path, mark):
+    path = written(tmp_path, ["time|status|MQ3|MQ135"], STAMP + "|OK|{a}|{b}")
+    path.write_text(path.read_text().replace("OK", "WARNING", 15).replace("|", mark))
+    np.testing.assert_array_equal(read_file(path).values, READINGS)
+
+
+@pytest.mark.parametrize("step_s", [123, 1200])
+def test_unix_milliseconds_may_come_slowly(tmp_path, step_s):
+    rows = (f"{1772445600000 + 1000 * step_s * n},{a}\n" for n, a in enumerate(READINGS[:, 0]))
+    (tmp_path / "a.csv").write_text("time,MQ3\n" + "".join(rows))
+    assert read_file(tmp_path / "a.csv").rate_hz == pytest.approx(1 / step_s, rel=1e-3)
+
+
+def test_a_setting_above_a_table_is_not_its_header(tmp_path):
+    recording = read_file(written(tmp_path, ["Pressure,1013"], "{a}.5,{b}"), ReadOptions(("all",)))
+    assert recording.channels.names == ("column 1", "column 2")

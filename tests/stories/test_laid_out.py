@@ -16,6 +16,12 @@ def test_takes_and_days_are_no_labels(shared, name):
     assert sorted(item.label for item in data.items) == ["mint"] * 4 + ["tea"] * 4
 
 
+def test_labels_may_differ_only_by_a_last_letter(tmp_path):
+    for seed, name in enumerate(["air", "brand_A", "brand_B"]):
+        write(tmp_path / f"{name}.csv", steady(LEVELS["air"], 50, seed))
+    assert len({item.label for item in dataset.load(tmp_path, ReadOptions()).items}) == 3
+
+
 def test_a_days_folder_may_hold_the_files_themselves(shared, tmp_path):
     for file in (shared / "sets/day-above-label").rglob("*.csv"):
         (tmp_path / file.parts[-3]).mkdir(exist_ok=True)

@@ -47,6 +47,8 @@ def headline(status: Status) -> Headline:
     why = sentence(explain(state.reason)) if state.reason else ""
     if status.model_card is None and status.readings:
         return Headline("waiting", "No model yet", "")
+    if status.model_card is None and status.table:
+        return Headline("waiting", "No readings", "Check the board, and its columns under Teach.")
     match state.state:
         case "disconnected":
             return Headline("fault", "No board", "Nothing is being measured. Check its cable.")

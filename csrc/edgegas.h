@@ -1,7 +1,7 @@
 /* Features of one gas sensor's readings.
  *
  * C99 with no heap and no mutable globals. The caller lends each call a workspace, so calls with
- * different workspaces may run on different threads. docs/methods.md defines the features. */
+ * different workspaces may run on different threads. docs/c-api.md defines the features. */
 #ifndef EDGEGAS_H
 #define EDGEGAS_H
 

@@ -47,7 +47,7 @@ typedef enum {
 const char *eg_state_name(eg_state state);
 const char *eg_reason_name(eg_reason reason);
 
-/* Those of a model's rules that these steps read. docs/methods.md has the table. */
+/* Those of a model's rules that these steps read. signal/rules.py explains each. */
 typedef struct {
     eg_real clean_probability;
     eg_real due_anomaly, persistent, drifted_level, arriving;

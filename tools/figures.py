@@ -19,7 +19,6 @@ from tables import (
     promises,
     puffs,
     questions,
-    rules,
     safety,
     steady,
 )
@@ -38,7 +37,6 @@ TABLES = {
         safety,
         amounts,
         exports,
-        rules,
     )
     for table in module.TABLES
 }

@@ -15,7 +15,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from common import DATA
-from tables.rules import sections
 
 ROOT = Path(__file__).parent.parent
 NEVER, NONE = 10**6, 1e-5
@@ -50,6 +49,14 @@ TESTS = {
     "Amounts": ("stories/test_amounts",),
 }
 """By section. Any other is about puffs."""
+
+
+def sections():
+    """For each rule, the heading that it stands under."""
+    found, source = {}, (ROOT / "edgegas/signal/rules.py").read_text()
+    for heading, text in re.findall(r"# (.+)\n((?:.+\n)+)", source):
+        found |= dict.fromkeys(re.findall(r"^    (\w+):", text, re.MULTILINE), heading)
+    return found
 
 
 def first_failure(rule):

@@ -25,8 +25,8 @@ SERIES = re.compile(
 _AMBIENT_STEMS = {
     "temperature": "temp lämpöti teplot hőmérs sıcakl sicakl suhu nhiệt темп θερμοκρ حرار "
     "温度 溫度 気温 온도",
-    "humidity": "humid humedad umidade umidit feucht vocht fukt fugt kosteus wilgot vlhk páratart kelemba độẩm "
-    "влажн волог υγρασ رطوب 湿度 濕度 습도",
+    "humidity": "humid humedad umidade umidit feucht vocht fukt fugt kosteus "
+    "wilgot vlhk páratart kelemba độẩm влажн волог υγρασ رطوب 湿度 濕度 습도",
     "pressure": "pressure ^pressio pressão pressao presion presión druck druk "
     "tryck tryk paine$ ciśnien cisnien tlak nyomás basın tekanan ápsuất "
     "давлен тиск 气压 氣壓 気圧 기압",

@@ -1,4 +1,4 @@
-"""Each state that the signal can be in, with its reason. docs/methods.md has the rules."""
+"""Each state that the signal can be in, with its reason. docs/methods.md explains them."""
 
 from typing import NamedTuple
 

@@ -1,7 +1,8 @@
 """The limits that training does not learn. A model keeps the values that it was trained with.
 
-Each field's type gives its unit and its range. `tools/figures.py rules` writes the manual's table
-from this file, and `tools/study_rules.py` finds the test that needs each rule.
+Each field's type gives its unit and its range. The *step* is the smallest rise that is an onset.
+A *weak response* is one that three quarters of the training exposures exceeded, and the *height*
+is that of the response that is under way.
 """
 
 import math

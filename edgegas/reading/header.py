@@ -14,9 +14,9 @@ Shape = tuple[int, ...]
 _HAS_A_WORD = re.compile(r"[^\W\d_eE]")
 _SETTING = re.compile(r"[:=]\s*\w|(\.\.\.|!)$")
 _CHATTER = re.compile(r"[:=]\s*\w|[.!?:]$")
-_RULE = re.compile(r"[\s|+:]*[-=]{3}[-=\s|+:]*")
+_RULE = re.compile(r"[\s|+:]*[-=][-=\s|+:,;]+")
 _VOLTS = re.compile(r"\d[.,]\d+")
-_DATA_FRAMES_BLANK = re.compile(r"Unnamed: \d+")
+_DATA_FRAMES_BLANK = re.compile(r"(?i)\s*Unnamed: \d+\s*")
 _UNIT_ROW_WORDS = units.ALL_SPELLINGS | {"c", "rh"}
 
 
@@ -42,7 +42,8 @@ def find(
     """For data rows like `example`."""
 
     def row_at(line: int) -> Row:
-        return layouts.split([_DATA_FRAMES_BLANK.sub("", lines[line])], delimiter)[0]
+        row = layouts.split([lines[line]], delimiter)[0]
+        return ["" if _DATA_FRAMES_BLANK.fullmatch(cell) else cell for cell in row]
 
     first = next(i for i in range(len(lines)) if shape_of(row_at(i)) == shape)
     if (titles := _numeric_titles(lines[first : first + 3], delimiter, shape)) is not None:
@@ -70,14 +71,16 @@ def find(
         line for line in [*above[::-1], *(i for i in candidates if i > first)] if is_telling(line)
     ]
     line = next(iter(telling or above[::-1]), None)
-    if line is None and first and _is_partly_named(row_at(first - 1), shape):
-        line = first - 1
+    if line is None:
+        nearest = reversed([i for i in worded if i < first])
+        line = next((i for i in nearest if _is_partly_named(row_at(i), shape)), None)
     if line is None:
         return Header([], first, _split_decimals(lines, first, delimiter, shape))
     is_joined_late = line > first and not above
+    is_ruled_off = line + 1 < first and _RULE.fullmatch(lines[line + 1])
     return Header(
         _names(row_at(line - 1) if line else [], row_at(line)),
-        first if is_joined_late else line + 1,
+        first if is_joined_late else line + (2 if is_ruled_off else 1),
     )
 
 
@@ -133,7 +136,7 @@ def _is_partly_named(row: Row, shape: Shape) -> bool:
         # `Pressure,1013` is a setting.
         and (len(named) > len(others) or names.is_(names.TIME, named[0]))
         and not any(" " in title or _CHATTER.search(title) for title in named[:1])
-        and bool(others)
+        and bool(others or not row[0].strip())
     )
 
 

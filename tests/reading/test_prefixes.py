@@ -60,6 +60,9 @@ def test_a_tag_before_a_lone_number_is_its_name(tmp_path):
     [
         ("time_s,2600,2602", "{n},{a},{b}"),
         ("time_s,NA,MQ3", "{n},{a},{b}"),
+        ("MQ135,MQ3,UNNAMED: 0", "{a},{b},{n}"),
+        ("MQ3,MQ135\n-,-", "{a},{b}"),
+        ("time_s,NA,MQ3\n-,-,-", "{n},{a},{b}"),
         ("2600,2602", "1.{a},2.{b}"),
         ("time_s,Влажность,MQ3,MQ135,温度", "{n},4{n}.5,{a},{b},2{n}.1"),
     ],
@@ -102,3 +105,9 @@ def test_unix_milliseconds_may_come_slowly(tmp_path, step_s):
 def test_a_setting_above_a_table_is_not_its_header(tmp_path):
     recording = read_file(written(tmp_path, ["Pressure,1013"], "{a}.5,{b}"), ReadOptions(("all",)))
     assert recording.channels.names == ("column 1", "column 2")
+
+
+@pytest.mark.parametrize("title", ["", "Unnamed: 0"])
+def test_an_index_beside_one_sensor_is_no_clock(tmp_path, title):
+    recording = read_file(written(tmp_path, [f"{title},MQ3"], "{n},{a}.5"))
+    assert (recording.channels.names, recording.rate_hz) == (("MQ3",), None)

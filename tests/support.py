@@ -19,6 +19,7 @@ import pytest
 from edgegas import Monitor
 from edgegas.cli import main
 from edgegas.events import State, Verdict
+from edgegas.live.job import PROGRESS_OPTION
 from edgegas.simulation.board import lines
 from edgegas.simulation.sensor import channels_of
 
@@ -107,23 +108,29 @@ def watch(model, *stretches):
 
 
 def eventually(condition, seconds=30):
-    """The clock starts again for as long as a training is giving way to other programs."""
-    deadline = time.monotonic() + seconds
+    """The clock stands still for as long as one of this test's trainings is under way."""
+    deadline = looked = time.monotonic()
+    deadline += seconds
     while not (value := condition()):
-        if time.monotonic() > deadline - seconds / 2 and _is_training():
-            deadline = time.monotonic() + seconds
-        assert time.monotonic() < deadline, "it never happened"
+        if (now := time.monotonic()) > looked + 1:
+            deadline += (now - looked) * _hurry_trainings()
+            looked = now
+        assert now < deadline, "it never happened"
         time.sleep(0.02)
     return value
 
 
-def _is_training():
-    for command in Path("/proc").glob("[0-9]*/cmdline"):
+def _hurry_trainings():
+    """Says whether there are any. They would give way to every other test, unless this is root."""
+    found, test = False, os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0].encode()
+    for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            is_giving_way = os.getpriority(os.PRIO_PROCESS, int(command.parent.name)) == 19
-            if is_giving_way and b"\0edgegas\0" in command.read_bytes():
-                return True
-    return False
+            is_job = PROGRESS_OPTION.encode() in (process / "cmdline").read_bytes()
+            if is_job and test and test in (process / "environ").read_bytes():
+                found = True
+                for thread in (process / "task").iterdir():
+                    os.setpriority(os.PRIO_PROCESS, int(thread.name), 0)
+    return found
 
 
 def spoken(values, first=0):

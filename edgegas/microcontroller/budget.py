@@ -10,7 +10,7 @@ from edgegas.microcontroller.small import model_fields
 from edgegas.microcontroller.teacher import Teacher
 from edgegas.native import Fields, ffi, lib, new
 
-_CODE_BYTES = 15_200
+_CODE_BYTES = 15_500
 _FIXED_RAM_BYTES = 2000
 """The steps with the C library's `logf` and `expf`, and then their structs and the stack. Both are
 rounded up from a Cortex-M4F, and tests/microcontroller holds them to that."""

@@ -87,5 +87,5 @@ def test_from_a_blank_pi(trained, tmp_path):
     assert "ethanol" in sh("bash", "-ec", script, cwd=clone, env=environment)
     unit = (home / "edgegas.service").read_text()
     assert f"{home}/venv/bin/" in unit
-    assert "/dev/i2c-1" in unit
+    assert "DeviceAllow=/dev/char/89:1 rw" in unit
     assert (home / "edgegas" / "firmware_bridge" / "70-edgegas.rules").exists()

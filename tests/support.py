@@ -109,14 +109,14 @@ def watch(model, *stretches):
 
 def eventually(condition, seconds=30):
     """The clock stands still for as long as one of this test's trainings is under way."""
-    deadline = looked = time.monotonic()
-    deadline += seconds
+    looked, is_training = time.monotonic(), False
+    deadline = looked + seconds
     while not (value := condition()):
-        if (now := time.monotonic()) > looked + 1:
-            deadline += (now - looked) * _hurry_trainings()
-            looked = now
+        if (now := time.monotonic()) > looked + 0.5:
+            is_training = _hurry_trainings()
+            deadline, looked = deadline + (now - looked) * is_training, now
         assert now < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(0.3 if is_training else 0.02)  # asking often would take the training's core
     return value
 
 

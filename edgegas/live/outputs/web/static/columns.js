@@ -27,9 +27,10 @@ export function showColumns({ project, readings }, contents) {
 function row({ name, role, possible, counts, time_unit }, n) {
   const option = (value, words) => element("option", { value }, words);
   const clocks = Object.entries(TIME_UNITS).map(([unit, words]) => option(`time ${unit}`, `Time, in ${words}`));
-  const choice = element("select", {}, ...possible.flatMap((each) => (each === "time" && counts ? clocks : option(each, ROLES[each]))));
+  const choice = element("select", { id: `role-${n}` }, ...possible.flatMap((each) => (each === "time" && counts ? clocks : option(each, ROLES[each]))));
   choice.value = role === "time" && counts ? `time ${time_unit}` : role;
-  return element("label", {}, `${name || `Column ${n + 1}`} `, element("span", { id: `examples-${n}`, className: "quiet" }), choice);
+  const examples = element("span", { id: `examples-${n}`, className: "quiet" });
+  return element("div", {}, element("label", { htmlFor: choice.id }, `${name || `Column ${n + 1}`} `, examples), choice);
 }
 
 form.onsubmit = async (event) => {

@@ -33,6 +33,12 @@ def until_ready(page, give_air):
     return page.locator("#cue-text").inner_text()
 
 
+def record_when_it_reads(page, feed):
+    """A new model may take over after the last readings, and the button then waits for more."""
+    eventually(lambda: feed() or page.wait_for_timeout(500) or page.locator("#record").is_enabled())
+    press(page, "Record")
+
+
 def puff(page, device, sensor):
     cue = until_ready(page, lambda: device.smell(sensor.breathe(60)))
     strength, gas = re.search(r"Have a (\w+) sample of (\w+)", cue).groups()
@@ -99,7 +105,7 @@ def test_a_project_of_puffs(page, tmp_path):
         expect(learn(page)).to_contain_text("in use now")
 
         device.smell(sensor.breathe(600))
-        press(page, "Record")
+        record_when_it_reads(page, lambda: device.smell(sensor.breathe(10)))
         for _ in range(6):
             puff(page, device, sensor)
         press(page, "Pause")
@@ -176,7 +182,7 @@ def test_a_project_of_jars_over_several_days(page, tmp_path):
         for today in list(folder.glob("[!.]*/*/")):  # the night passes
             today.rename(today.with_name(str(date.today() - timedelta(1))))
         device.stay(steady(LEVELS["air"], 30))
-        press(page, "Record")
+        record_when_it_reads(page, lambda: device.stay(steady(LEVELS["air"], 10)))
         for seed in range(6, 9):
             stay(page, device, seed)
         press(page, "Pause")

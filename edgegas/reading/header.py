@@ -141,7 +141,10 @@ def _is_partly_named(row: Row, shape: Shape) -> bool:
 
 
 def _numeric_titles(lines: Sequence[str], delimiter: str, shape: Shape) -> list[str] | None:
-    """Of a first row of whole numbers that is no sample. There are none if they only count."""
+    """The columns' names, if the first row is a header of whole numbers. None if it is a sample.
+
+    A header that only counts the columns, such as `0,1,2`, gives an empty list.
+    """
     row, *below = layouts.split(lines, delimiter)
     titles = [row[column].strip() for column in shape]
     if not below or len(titles) < 2 or not all(t.isdecimal() and len(t) < 6 for t in titles):

@@ -31,7 +31,9 @@ _ESPRESSIF = re.compile(
 _LOGGER = re.compile(f"{_PYTHON.pattern}|{_ESPRESSIF.pattern}")
 _LABELLED = re.compile(r"[^\W\d][\w)\]]* ?[:=]")
 _LATEST_LINES = 48
+"""Boot text comes first, so the latest lines show how the readings are printed."""
 _USUAL_SHARE = 0.8
+"""With a logger, at least this share of the lines have its prefix or name their values."""
 
 
 def has_a_logger(lines: Sequence[str]) -> bool:

@@ -28,7 +28,9 @@ _SLOW_STEP = 20
 _USUAL_SLOW_STEPS_S = (30, 60, 120, 180, 300, 600, 900, 1800, 3600)
 """Loggers that do count seconds are set to round minutes."""
 _USUAL_QUICK_STEPS_S = (0.1, 0.25, 0.5, 1, 2, 5, 10)
+"""Boards are set to these. A step of a thousand times one suggests a unit that is too coarse."""
 _SLOWEST_STEP_S = 2 * 86_400
+"""No gas logger is slower than about one reading a day."""
 _SLOW_DATED_STEP_S = 100
 """A clock whose size or format suggests its unit is believed up to this step."""
 _SLOWEST_SUGGESTED_S = 300
@@ -142,7 +144,10 @@ def _is_among(step_s: float, usual_steps_s: Sequence[float]) -> bool:
 
 
 def _is_a_likely_pace(head: Head, column: int, unit: str) -> bool:
-    """For a date. An uptime in a finer unit can be as large, and its steps then look slow."""
+    """Whether the rows come at a believable pace if the column counts from 1970 in this unit.
+
+    An uptime in a finer unit can be as large a number, but its steps then look far too slow.
+    """
     step_s = abs(head.step(column) or 0) * units.SECONDS_IN[unit]
     return step_s < _SLOWEST_STEP_S and not _is_among(step_s / 1000, _USUAL_QUICK_STEPS_S)
 

@@ -5,7 +5,7 @@
 #include <arm_neon.h>
 
 #define LANES 4
-#define TILE 3
+#define TILE 3 /* at 4, gcc runs out of registers */
 #define TARGET
 
 typedef float32x4_t f32;

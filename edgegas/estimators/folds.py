@@ -22,7 +22,7 @@ def assign_folds(labels: Ints, groups: Ints, fold_count: int) -> Ints:
     load = np.zeros((fold_count, counts.shape[1]))
     folds = np.full(len(group_ids), ALWAYS_TRAINED)
     for group in order[np.argsort(-shares[order].max(axis=1), kind="stable")]:
-        is_full = np.isclose(load + shares[group], 1).any(axis=1)
+        is_full = (load + shares[group] > 1 - 1e-5).any(axis=1)
         if not is_full.all():
             crowding = load @ shares[group] + 1e-6 * load.sum(axis=1)
             folds[group] = np.argmin(np.where(is_full, np.inf, crowding))

@@ -18,7 +18,7 @@ from edgegas.training.fit.final import FittedStage
 
 _TOLERANCE = 1e-4
 """In probability. Only a forest's or a logistic regression's own operators use float32."""
-_ROWS_AT_ONCE = 16
+_ROWS_AT_ONCE = 32
 """onnxruntime holds several copies of them, in double."""
 _PROBED_WINDOWS = 8
 
@@ -48,7 +48,7 @@ class Probe:
 
 
 def check_stage(branch: Branch, stage: FittedStage, features: Table, statistics: Floats) -> None:
-    """On every training row."""
+    """On every window of training."""
     statistics = np.resize(statistics, (len(features), statistics.shape[1]))
     session = open_session(assemble([branch]).SerializeToString())
     for first in range(0, len(features), _ROWS_AT_ONCE):

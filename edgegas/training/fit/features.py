@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from itertools import compress, pairwise
 
 import numpy as np
+from scipy.linalg.blas import ssyrk
 
 from edgegas.arrays import Floats, Ints, Mask
 from edgegas.training.fit.recipes import Recipe
 
 _COLUMNS_AT_ONCE = 256
+"""The sum of so many products of eight-bit numbers is still exact in single precision."""
 _STEPS = 127
 """On each side of zero, in eight bits."""
 
@@ -54,6 +56,9 @@ class Table:
     def __len__(self) -> int:
         return len(self.differences)
 
+    def only_rows(self, rows: Mask) -> "Table":
+        return Table(self.first_row, self.differences[rows], self.widths)
+
     def __getitem__(self, place: tuple[slice | Mask, slice]) -> Floats:
         """Rows and columns, in double precision."""
         return np.asarray(self.differences[place] + self.first_row[place[1]])
@@ -92,8 +97,11 @@ class Features:
         """For each family."""
         grams = np.zeros((len(self.raw.widths), len(self.raw), len(self.raw)), np.float32)
         for family, _, part in self.parts():
-            grams[family] += part @ part.T
-        grams /= np.array(self.raw.widths, np.float32)[:, None, None]
+            # BLAS adds to the lower triangle in place, where NumPy would make a whole new matrix.
+            weight, gram = 1 / self.raw.widths[family], grams[family].T
+            ssyrk(weight, part.T, beta=1, c=gram, trans=True, overwrite_c=True)
+        for gram in grams:
+            gram += np.tril(gram, -1).T
         return grams
 
     def likeness(self, others: Table, shares: Floats) -> Floats:
@@ -138,7 +146,7 @@ class Projection:
         sums = np.zeros((len(features), len(self.scale)))
         for _, columns in column_parts([features.shape[1]]):
             steps = np.rint(scaler(features, columns) * self.steps_per_unit)
-            sums += steps.astype(np.float64) @ self.matrix[columns].astype(np.float64)
+            sums += steps @ self.matrix[columns].astype(np.float32)
         return np.asarray(sums * self.scale)
 
 

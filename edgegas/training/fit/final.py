@@ -13,7 +13,7 @@ from edgegas.training.fit.features import Features, Projection, Scaler, Table, p
 from edgegas.training.fit.novelty import Likelihood, Neighbours
 from edgegas.training.fit.out_of_core import OutOfCore
 from edgegas.training.fit.recipes import RECIPES, Recipe
-from edgegas.training.fit.ridge import Ridge
+from edgegas.training.fit.ridge import Ridge, among
 from edgegas.training.fit.rows import Rows
 from edgegas.training.fit.voters import HeldOut, Voters, embedding_dual
 
@@ -79,14 +79,14 @@ def final_fit(
     """The stage without its tests for strangers, and every row's place in its embedding."""
     rows, recipe = voters.rows, RECIPES[voters.choices.name]
     train = np.flatnonzero(is_in_final_fit(rows, recipe))
-    dual = embedding_dual(gram[np.ix_(train, train)], rows.y[train])
+    dual = embedding_dual(among(gram, train), rows.y[train])
     dimensions = dual.shape[1]
     intercept, ridge_factor = None, held_out.ridge_factor
     if ridge_factor is not None:
         if out_of_core:
             ridge_dual = ridge_factor * out_of_core.dual(ridge, features, gram, rows, train)
         else:
-            ridge_dual = ridge_factor * ridge.dual(gram, rows, train)
+            ridge_dual = ridge_factor * ridge.dual(gram.astype(np.float64), rows, train)
         dual = np.hstack([dual, ridge_dual])
         intercept = ridge_dual.sum(axis=0) + held_out.ridge_biases
     projection = project(features, ridge.shares, train, dual)

@@ -16,7 +16,7 @@ from edgegas.model.store import Example
 from edgegas.training.fit.families import Extractor
 from edgegas.training.fit.features import Features, Table
 from edgegas.training.fit.recipes import RECIPES
-from edgegas.training.fit.ridge import Ridge, solve_positive
+from edgegas.training.fit.ridge import Ridge, among, solve_positive
 from edgegas.training.fit.rows import Rows, rows_of
 
 _ROWS_AT_ONCE = 256
@@ -55,13 +55,13 @@ class OutOfCore:
         every_row = rows.only(train).followed_by(self.rows)
         roots = np.sqrt(every_row.training_weights(ridge.recency))[:, None]
         wanted = ridge.targets(rows.class_count)[every_row.y] * roots
-        system = gram[np.ix_(train, train)] + np.float64(1)
+        system = among(gram, train) + np.float64(1)
         system[np.diag_indices(len(train))] += _JITTER
         factor = cholesky(system.T, lower=True, overwrite_a=True)
 
         def likenesses() -> Iterator[Floats]:
             for first in range(0, len(train), _ROWS_AT_ONCE):
-                yield gram[np.ix_(train[first : first + _ROWS_AT_ONCE], train)] + 1
+                yield gram[train[first : first + _ROWS_AT_ONCE]][:, train] + 1
             for raw in self.features():
                 yield core.likeness(raw, ridge.shares)[:, train] + 1
 

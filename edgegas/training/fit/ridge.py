@@ -36,17 +36,18 @@ class Ridge:
         return np.asarray(np.tensordot(self.shares.astype(grams.dtype), grams, 1))
 
     def dual(self, gram: Floats, rows: Rows, train: Ints) -> Floats:
-        """Scores are (gram + 1) @ dual; the 1 gives an intercept."""
+        """Scores are (gram + 1) @ dual; the 1 gives an intercept. It keeps `gram`'s precision."""
         weights = rows.only(train).training_weights(self.recency)
-        system = gram[np.ix_(train, train)].astype(np.float64)
+        system = among(gram, train)
         system += 1
         system[np.diag_indices(len(train))] += self.penalty / weights
-        return solve_positive(system, self.targets(rows.class_count)[rows.y[train]])
+        targets = self.targets(rows.class_count).astype(gram.dtype)
+        return solve_positive(system, targets[rows.y[train]])
 
     def held_out_scores(self, gram: Floats, rows: Rows) -> Floats:
         scores = np.zeros((len(rows.y), rows.class_count))
         for train, test in rows.splits():
-            scores[test] = (gram[np.ix_(test, train)] + 1) @ self.dual(gram, rows, train)
+            scores[test] = (gram[test][:, train] + 1) @ self.dual(gram, rows, train)
         return scores
 
     def targets(self, class_count: int) -> Floats:
@@ -61,6 +62,11 @@ class Ridge:
             places[-self.grades :] = places[-self.grades] + along * places[-1]
         scores = -((places[:, None] - places) ** 2).sum(axis=2) / 2
         return np.asarray(scores - scores.mean(axis=1, keepdims=True))
+
+
+def among(gram: Floats, rows: Ints) -> Floats:
+    """The Gram matrix of some rows alone. This is several times as fast as `np.ix_`."""
+    return np.asarray(gram.take(rows, axis=0).take(rows, axis=1))
 
 
 def solve_positive(system: Floats, right: Floats) -> Floats:

@@ -38,7 +38,7 @@ class StageFit:
     entry: Stage
     """For the card."""
     features: Table
-    """Of every training row."""
+    """Of every window that was recorded, and is no varied copy."""
     statistics: Floats
     """Of the density's rows. It has no columns if there is no density."""
     held_out: dict[int, Floats]
@@ -113,7 +113,8 @@ def fit_stage(
         family_weights=dict(zip(names, ridge.shares.round(3).tolist(), strict=True)),
         density_view=plan.view if plan else None,
     )
-    return StageFit(fitted, entry, features.raw, statistics, by_example, novelty_of)
+    recorded = features.raw.only_rows(~rows.is_copy)
+    return StageFit(fitted, entry, recorded, statistics, by_example, novelty_of)
 
 
 def _tuned(space: SearchSpace, features: Features, rows: Rows, card: Card) -> tuple[Ridge, Floats]:

@@ -15,7 +15,7 @@ from edgegas.model.card import Choices, Classifier
 from edgegas.training.fit.calibration import sharpen, sharpen_with_biases
 from edgegas.training.fit.features import Features, Scaler, Table
 from edgegas.training.fit.recipes import ENSEMBLE_SHARES, RECIPES
-from edgegas.training.fit.ridge import SHARPEST, Ridge
+from edgegas.training.fit.ridge import SHARPEST, Ridge, among
 from edgegas.training.fit.rows import Rows
 
 _SVM_C = 16
@@ -124,7 +124,7 @@ def cross_validate(voters: Voters, ridge: Ridge, gram: Floats, features: Feature
     rows = voters.rows
     classifier_vote, ensemble_vote, distances = np.zeros((3, len(rows.y), rows.class_count))
     for train, test in rows.splits():
-        points = gram[:, train] @ embedding_dual(gram[np.ix_(train, train)], rows.y[train])
+        points = gram[train].T @ embedding_dual(among(gram, train), rows.y[train])
         apart = cdist(points[test], points[train])
         for label in range(rows.class_count):
             distances[test, label] = apart[:, rows.y[train] == label].min(axis=1, initial=np.inf)

@@ -13,7 +13,7 @@ from edgegas.arrays import Floats
 from edgegas.features.families import Family
 from edgegas.features.msdl import Reservoir
 from edgegas.features.views import ViewName
-from edgegas.model.levels import KnownLevels, LabelLevels
+from edgegas.model.levels import LabelLevels
 from edgegas.model.watch import Watch
 from edgegas.samples.origin import Expected
 from edgegas.samples.quantity import Quantity
@@ -135,7 +135,7 @@ class Batch:
     unused: tuple[str, ...] = ()
     """The fingerprints of its recordings that gave no window."""
     lessons: tuple[str, ...] = ()
-    """For each fingerprint, what it was taught as. A batch from an earlier format has none."""
+    """For each fingerprint, what it was taught as, where that is known."""
     suspects: dict[str, str] = field(default_factory=dict)
     """By fingerprint, the other name that a recording got when it was held out."""
     retired: tuple[str, ...] = ()
@@ -148,16 +148,17 @@ class Batch:
     """On which those sittings were recorded."""
 
     @property
-    def gain(self) -> str | None:
-        """In words. A batch from an earlier format knows only the most probable label."""
+    def gain(self) -> str:
+        """What is known of the model before and after it, in words."""
+        parts = []
         if self.named_before and self.named_after:
-            return f"named {self.named_before} before, and {self.named_after} after"
-        if self.accuracy_before is None or self.accuracy_after is None:
-            return None
-        return (
-            f"the most probable gas was {self.accuracy_before:.0%} right before, "
-            f"and {self.accuracy_after:.0%} after"
-        )
+            parts.append(f"named {self.named_before} before, and {self.named_after} after")
+        if self.accuracy_before is not None and self.accuracy_after is not None:
+            parts.append(
+                f"the most probable gas was {self.accuracy_before:.0%} right before, "
+                f"and {self.accuracy_after:.0%} after"
+            )
+        return "; ".join(parts)
 
 
 def lesson(label: str, amount: Quantity | None) -> str:
@@ -179,8 +180,6 @@ class Card:
     usual_anomaly_of_air: float = 0
     usual_anomaly_of_gas: float = 0
     """For a continuous model, what another sitting or specimen may show. That much is no drift."""
-    known_levels: KnownLevels | None = None
-    """For a continuous model whose graph has no density."""
     label_levels: tuple[LabelLevels, ...] = ()
     """For a continuous model, in the order of `labels`."""
     watch: Watch | None = None
@@ -279,8 +278,7 @@ class Card:
     def require_consistent(self) -> None:
         """Of a finished card. Each field's own type was checked as it was decoded."""
         signal = self.signal
-        ranges: list[LabelLevels | KnownLevels | None] = [*self.label_levels, self.known_levels]
-        widths = {len(side) for each in ranges if each for side in (each.lowest, each.highest)}
+        widths = {len(side) for own in self.label_levels for side in (own.lowest, own.highest)}
         widths |= {len(self.newer_air or signal.channels)}
         facts = {
             "stages": len(self.stages) == len(signal.stages),

@@ -19,7 +19,7 @@ from edgegas.errors import EdgegasError
 from edgegas.model import codec
 from edgegas.model.card import FORMAT_VERSION, Card
 from edgegas.model.store import Store
-from edgegas.model.upgrade import find_parts, upgrade
+from edgegas.model.upgrade import find_parts, kept_with_the_graph, upgrade
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -91,7 +91,9 @@ class ModelFile:
 
         graph = onnx.load_from_string(self.graph)
         del graph.metadata_props[:]
-        return pack(graph, card, store)
+        plain = msgspec.json.decode(codec.encode(replace(card, format_version=FORMAT_VERSION)))
+        plain |= kept_with_the_graph(self.plain_card())
+        return pack_json(graph, codec.encode(plain), codec.encode(store))
 
     def plain_card(self) -> Any:
         """It is read without the memory that onnxruntime would take."""

@@ -15,6 +15,7 @@ from edgegas.features.msdl import Reservoir
 from edgegas.features.views import VIEWS, Windows, sizes
 from edgegas.model.card import Stage
 from edgegas.model.file import ModelFile
+from edgegas.model.upgrade import whole_novelty
 
 _FATAL_ERRORS_ONLY = 4
 
@@ -49,6 +50,7 @@ class Model:
             self._session = open_session(file.graph)
             self._widths = {i.name: i.shape[1] for i in self._session.get_inputs() if i.shape}
             self.card, self.store = file.contents(with_store)
+            self._whole_novelty = whole_novelty(file.plain_card())
             self._rehearse()
         except Exception as error:  # onnxruntime's exceptions have no common base
             raise EdgegasError(f"{file.name}: it cannot be loaded ({error}).") from error
@@ -75,9 +77,7 @@ class Model:
     def infer(self, responses: Floats, references: Floats, stage: int) -> tuple[Floats, Floats]:
         """Probabilities and novelty, for responses that are at least as long as the stage."""
         probabilities, novelty = self.infer_on(self._windows(responses, references, stage), stage)
-        if known := self.card.known_levels:
-            novelty = np.where(known.hold(responses, references), novelty, np.inf)
-        return probabilities, novelty
+        return probabilities, self._whole_novelty(responses, references, novelty)
 
     def infer_on(self, windows: Windows, stage: int) -> tuple[Floats, Floats]:
         """The graph's own probabilities and novelty."""

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from edgegas.arrays import Floats, Mask
+from edgegas.arrays import Floats
 from edgegas.model.store import Example
 
 _USUAL_SHARE = 0.8
@@ -30,20 +30,6 @@ class LabelLevels:
     @property
     def middle(self) -> Floats:
         return np.asarray(np.add(self.lowest, self.highest) / 2)
-
-
-@dataclass(frozen=True)
-class KnownLevels:
-    """By channel, the range of every label together. A window outside it is unfamiliar."""
-
-    lowest: tuple[float, ...]
-    highest: tuple[float, ...]
-    least_spread: float
-    """The standard deviation of a window's levels."""
-
-    def hold(self, responses: Floats, references: Floats) -> Mask:
-        is_within = ((self.lowest <= references) & (references <= self.highest)).all(axis=1)
-        return np.asarray(is_within & (responses.std(axis=(1, 2)) >= self.least_spread))
 
 
 def label_levels(examples: Sequence[Example], labels: Sequence[str]) -> tuple[LabelLevels, ...]:

@@ -4,11 +4,14 @@ import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
 import msgspec
+import numpy as np
 
+from edgegas.arrays import Floats
 from edgegas.model import codec
 from edgegas.model.levels import label_levels
 from edgegas.model.store import Store
@@ -39,6 +42,39 @@ _CHANNEL_FIELDS = (
 )
 
 
+@dataclass(frozen=True)
+class _KnownLevels:
+    """By channel, the range of every label together."""
+
+    lowest: tuple[float, ...]
+    highest: tuple[float, ...]
+    least_spread: float
+    """The standard deviation of a window's levels."""
+
+    def __call__(self, responses: Floats, references: Floats, novelty: Floats) -> Floats:
+        is_within = ((self.lowest <= references) & (references <= self.highest)).all(axis=1)
+        moves_enough = responses.std(axis=(1, 2)) >= self.least_spread
+        return np.where(is_within & moves_enough, novelty, np.inf)
+
+
+def kept_with_the_graph(card: Plain) -> Plain:
+    """The fields that a new card must carry on for as long as the old graph is in use.
+
+    Before format 3, a graph for smells that stay had only part of the test for strangers.
+    """
+    known = card.get("known_levels")
+    if span := card.get("level_range"):
+        known = {"lowest": span[:1], "highest": span[1:], "least_spread": card["least_spread"]}
+    return {"known_levels": known} if known else {}
+
+
+def whole_novelty(card: Plain) -> Callable[[Floats, Floats, Floats], Floats]:
+    """From responses, references and the graph's novelty, the novelty that a model goes by."""
+    if known := kept_with_the_graph(card).get("known_levels"):
+        return codec.typed(known, _KnownLevels)
+    return lambda responses, references, novelty: novelty
+
+
 def find_parts(data: bytes, graph_end: int) -> tuple[int, int, int]:
     """Where the card begins, and the store begins and ends. Before format 3, no seal said so."""
     card = data.index(b'{"', data.rindex(_CARD_FIELD, 0, graph_end))
@@ -58,6 +94,8 @@ def upgrade(card: Plain, stored: Callable[[], list[Plain]]) -> None:
 
 def _from_format_3(card: Plain) -> None:
     """It knew the day of only its newest clean air, from a folder's name that may be no date."""
+    # Its limit on an amount's misfit was looser, and relied on a rule that has since been deleted.
+    card["signal"].get("rules", {}).pop("unlike_from", None)
     day, label = card.pop("clean_air_date", None), card["clean_label"]
     ended_s = math.inf
     with suppress(ValueError):
@@ -111,13 +149,6 @@ def _from_format_1(card: Plain, store: list[Plain]) -> None:
         "after_recovery": after_recovery,
         "margin": card.pop("least_margin"),
     }
-    if level_range := card.pop("level_range"):
-        card["known_levels"] = {
-            "lowest": level_range[:1],
-            "highest": level_range[1:],
-            "least_spread": card.pop("least_spread"),
-        }
-
     for example in store:
         example["response"]["shape"].append(1)
         example["reference"] = [example.pop("baseline")]

@@ -58,6 +58,21 @@ def test_an_update_gives_it_densities_and_only_the_families_that_have_weight(nam
     assert all(stage.family_weights.values())
 
 
+def test_it_refuses_the_same_windows_even_after_an_update_that_keeps_its_graph(tmp_path):
+    header, *rows = (KEPT / "steady.csv").read_text().splitlines()
+    (tmp_path / "batch" / "air").mkdir(parents=True)
+    (tmp_path / "batch" / "air" / "a.csv").write_text("\n".join([header, *rows[:160]]))
+    edgegas(
+        "update", KEPT / "steady.onnx", tmp_path / "batch", "-o", tmp_path / "m.onnx"
+    ).succeeded()
+    for path in (KEPT / "steady.onnx", tmp_path / "m.onnx"):
+        model = Model(ModelFile.read(path), with_store=True)
+        response, reference = model.store[0].response, np.array(model.store[0].reference)
+        responses = np.array([response, response], float)
+        _, novelty = model.infer(responses, np.array([reference, reference + 9]), 0)
+        assert np.isinf(novelty).tolist() == [False, True]
+
+
 def restarted(model_name, state_name, away_s=0):
     model = Model.load(KEPT / model_name)
     state = saved.load(KEPT / state_name, model)
@@ -101,4 +116,5 @@ def test_a_damaged_saved_state_stops_no_start(tmp_path, version, memory):
 def test_a_change_of_a_rule_does_not_reach_it():
     """It stores few of them, so `upgrade` must give it the old value of any that is changed."""
     rules = asdict(Model.load(KEPT / "array.onnx").card.signal.rules)
+    del rules["unlike_from"]  # tightened for every model, since it let wrong amounts through
     assert rules.items() <= json.loads((KEPT / "rules.json").read_text()).items()

@@ -196,7 +196,6 @@ class Continuous:
         return replace(
             card,
             certainty=certainty if card.steadies else card.certainty,
-            known_levels=None,
             label_levels=label_levels(examples, card.labels),
         )
 

@@ -2,17 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNEL := $(wildcard csrc/* firmware_bridge/*/*) pyproject.toml setup.py
 
-.PHONY: demo test test-platforms lint clean
+.PHONY: demo bytecode test test-platforms lint clean
 
 demo: .venv/train
 	$(BIN)/edgegas demo
 
 # Many tests wait for a port or a browser, so a third worker keeps two cores busy.
-test: .venv/dev
+test: bytecode
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal -m "not platforms"
 
-test-platforms: .venv/dev
+test-platforms: bytecode
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal -m platforms
+
+# The tests start edgegas hundreds of times, and Python may have been told to cache nothing.
+bytecode: .venv/dev
+	$(BIN)/python -m compileall -q edgegas
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -4,7 +4,7 @@
 static eg_reason beyond_reach(const eg_calibration *calibration, const eg_rules *rules,
                               eg_estimate estimate) {
     const eg_real least = calibration->positions[0], greatest = calibration->positions[1];
-    const eg_real reach = eg_max(eg_log(rules->reach), rules->reach_of_range * (greatest - least));
+    const eg_real reach = eg_log(rules->reach);
     const eg_real below = eg_log(calibration->lowest) - estimate.log_amount;
     const eg_real above = estimate.log_amount - eg_log(calibration->highest);
     if (eg_max(least - estimate.position, below) > reach) return EG_TOO_WEAK;
@@ -44,10 +44,10 @@ eg_amount eg_amount_of(const eg_calibration *calibration, eg_estimate estimate, 
 
     /* Drift's first signs are too little to call for a batch, but the amounts are off by then. */
     const eg_real first_signs = eg_min(eg_max(anomaly, recent_anomaly(drift)), 1);
-    drifted = eg_max(drifted, first_signs - rules->ordinary_anomaly);
+    drifted = eg_max(drifted, first_signs);
     const eg_real between = from_nearest_strength(calibration, estimate.log_amount);
     const eg_real spread =
-        eg_sqrt(squared(calibration->spread * eg_max(misfit / rules->widens_from, 1)) +
+        eg_sqrt(squared(calibration->spread) +
                 squared(calibration->spread_between * between) +
                 squared(eg_log(rules->unnoticed_ageing)) +
                 squared(eg_log(rules->spread_of_drift) * drifted));

@@ -51,8 +51,8 @@ const char *eg_reason_name(eg_reason reason);
 typedef struct {
     eg_real clean_probability;
     eg_real due_anomaly, persistent, drifted_level, arriving;
-    eg_real reach, reach_of_range, widens_from, unlike_from;
-    eg_real moved_clean_air, spread_of_drift, ordinary_anomaly, unnoticed_ageing;
+    eg_real reach, unlike_from;
+    eg_real moved_clean_air, spread_of_drift, unnoticed_ageing;
 } eg_rules;
 
 /* ---- health.c: telling a dead or clipped sensor from a quiet one ---- */

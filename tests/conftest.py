@@ -1,3 +1,7 @@
+import fcntl
+import functools
+import os
+import pickle
 import shutil
 from urllib.parse import urlsplit
 
@@ -5,11 +9,11 @@ import numpy as np
 import pytest
 from boards import SCAN_OPTIONS
 from hypothesis import settings
-from jars import GRADES, LADDER, pieces, sittings
-from support import GASES, RATE_HZ, SHARED, edgegas, held_out, require, tool
+from jars import BRIEF, GRADES, LADDER, pieces, sittings
+from support import GASES, RATE_HZ, SHARED, edgegas, held_out, require, tool, write_set
 
 from edgegas.model.inference import Model
-from edgegas.simulation.sensor import Sensor, write_data_set, write_recording
+from edgegas.simulation.sensor import Sensor, SensorArray, write_data_set, write_recording
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -27,13 +31,30 @@ def _own_saved_state(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
 
+def made_once(make):
+    """A fixture that the first worker to need it makes for all of them."""
+
+    @functools.wraps(make)
+    def fixture(**fixtures):
+        own = fixtures["tmp_path_factory"].getbasetemp()
+        common = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+        with (common / f"{make.__name__}.pickle").open("ab+") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            file.seek(0)
+            if not (made := file.read()):
+                file.write(made := pickle.dumps(make(**fixtures)))
+            return pickle.loads(made)
+
+    return pytest.fixture(scope="session")(fixture)
+
+
 @pytest.fixture(scope="session")
 def shared():
     require(SHARED.is_dir(), "the real recordings; set EDGEGAS_SHARED to their folder")
     return SHARED
 
 
-@pytest.fixture(scope="session")
+@made_once
 def recordings(tmp_path_factory):
     """Simulated: eight exposures of each gas, at 5 Hz."""
     folder = tmp_path_factory.mktemp("recordings")
@@ -41,7 +62,7 @@ def recordings(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="session")
+@made_once
 def trained(recordings, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "nose.onnx"
     edgegas("train", recordings, "-o", path, "--folds", 0).succeeded()
@@ -59,7 +80,7 @@ def nose(trained, tmp_path):
     return shutil.copy(trained, tmp_path / "nose.onnx")
 
 
-@pytest.fixture(scope="session")
+@made_once
 def aged(tmp_path_factory):
     """Simulated: a batch from the same sensor, much later."""
     folder = tmp_path_factory.mktemp("aged")
@@ -67,7 +88,7 @@ def aged(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="session")
+@made_once
 def updated(trained, aged, tmp_path_factory):
     path = tmp_path_factory.mktemp("updated") / "nose.onnx"
     edgegas("update", trained, aged, "-o", path).succeeded()
@@ -83,19 +104,38 @@ def trained_on(transform, folder):
     return folder / "nose.onnx"
 
 
-@pytest.fixture(scope="session")
+@made_once
 def falling(tmp_path_factory):
     """For readings of 1e7 over the counts."""
     return trained_on(lambda counts: 1e7 / counts, tmp_path_factory.mktemp("falling"))
 
 
-@pytest.fixture(scope="session")
+@made_once
 def signed(tmp_path_factory):
     """For readings of the counts less 460."""
     return trained_on(lambda counts: counts - 460, tmp_path_factory.mktemp("signed"))
 
 
-@pytest.fixture(scope="session")
+@made_once
+def array(tmp_path_factory):
+    """A model of puffs on three simulated sensors."""
+    folder = tmp_path_factory.mktemp("array")
+    for n, gas in enumerate(GASES * 6):
+        write_recording(folder / gas / f"{n}.csv", SensorArray(3, seed=n).exposure(gas), RATE_HZ)
+    edgegas("train", folder, "-o", folder / "m.onnx", "--folds", 0).succeeded()
+    return folder / "m.onnx"
+
+
+@made_once
+def calibrated(tmp_path_factory):
+    """Ethanol has amounts, and methane has none."""
+    folder = tmp_path_factory.mktemp("calibrated")
+    write_set(folder / "data", ["ethanol", "methane"], 12)
+    edgegas("train", folder / "data", "-o", folder / "m.onnx", "--folds", 0).succeeded()
+    return folder / "m.onnx"
+
+
+@made_once
 def records(tmp_path_factory):
     """Simulated: one long record of each gas, with no times."""
     folder = tmp_path_factory.mktemp("records")
@@ -104,14 +144,14 @@ def records(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="session")
+@made_once
 def continuous(records, tmp_path_factory):
     path = tmp_path_factory.mktemp("continuous") / "nose.onnx"
     edgegas("train", records, "-o", path, "--window", 300).succeeded()
     return path
 
 
-@pytest.fixture(scope="session")
+@made_once
 def jars_training(tmp_path_factory):
     folder = tmp_path_factory.mktemp("jars")
     options = ["-o", folder / "m.onnx", "--clean-label", "air", "--window", 10]
@@ -123,7 +163,16 @@ def jars(jars_training):
     return jars_training[0]
 
 
-@pytest.fixture(scope="session")
+@made_once
+def small_jars(tmp_path_factory):
+    """Its store is small, so it learns more in a fraction of the time."""
+    folder = sittings(tmp_path_factory.mktemp("small"), 3, frames=BRIEF)
+    options = ["--clean-label", "air", "--window", 10, "--folds", 0]
+    edgegas("train", folder, "-o", folder / "m.onnx", *options).succeeded()
+    return folder / "m.onnx"
+
+
+@made_once
 def divided(tmp_path_factory):
     """It is of the ohms that the jars' counts give."""
     folder = sittings(tmp_path_factory.mktemp("divided"), 3)
@@ -132,7 +181,7 @@ def divided(tmp_path_factory):
     return folder / "m.onnx"
 
 
-@pytest.fixture(scope="session")
+@made_once
 def graded(tmp_path_factory):
     folder = pieces(tmp_path_factory.mktemp("graded"), (1, 1, 1))
     options = ["--order", ",".join(GRADES), "--window", 5, "--folds", 0]
@@ -140,7 +189,7 @@ def graded(tmp_path_factory):
     return folder / "m.onnx"
 
 
-@pytest.fixture(scope="session")
+@made_once
 def ladder(tmp_path_factory):
     """A model whose weak smell lies on the way from clean air to its strong one."""
     folder = tmp_path_factory.mktemp("ladder")
@@ -149,14 +198,24 @@ def ladder(tmp_path_factory):
     return folder / "m.onnx"
 
 
-@pytest.fixture(scope="session")
+@made_once
+def smoke(tmp_path_factory):
+    """A model whose one smell moves only the first of three sensors."""
+    levels = {"air": [0, 0, 0], "smoke": [1.0, 0, 0]}
+    folder = sittings(tmp_path_factory.mktemp("smoke"), 3, levels=levels, frames=BRIEF)
+    options = ["--clean-label", "air", "--window", 10, "--folds", 0]
+    edgegas("train", folder, "-o", folder / "m.onnx", *options).succeeded()
+    return folder / "m.onnx"
+
+
+@made_once
 def voc6_model(shared, tmp_path_factory):
     path = tmp_path_factory.mktemp("voc6") / "nose.onnx"
     edgegas("train", shared / "data" / "voc6", "-o", path, "--folds", 0).succeeded()
     return path
 
 
-@pytest.fixture(scope="session")
+@made_once
 def solvents(shared, tmp_path_factory):
     """Real heater scans, without their last day."""
     folder = tmp_path_factory.mktemp("solvents")
@@ -170,14 +229,14 @@ def solvents(shared, tmp_path_factory):
     return folder / "m.onnx"
 
 
-@pytest.fixture(scope="session")
+@made_once
 def jars_export(jars, tmp_path_factory):
     folder = tmp_path_factory.mktemp("export") / "nose"
     edgegas("export", jars, "-o", folder, "--folds", 0).succeeded()
     return folder
 
 
-@pytest.fixture(scope="session")
+@made_once
 def voc6_folds(shared, tmp_path_factory):
     """For each fold, a model that was trained without it, and its files."""
     folds = []
@@ -185,7 +244,7 @@ def voc6_folds(shared, tmp_path_factory):
         folder = tmp_path_factory.mktemp("fold")
         files = held_out(shared, "voc6", folder / "data", fold)
         edgegas("train", folder / "data", "-o", folder / "m.onnx", "--folds", 0).succeeded()
-        folds.append((Model.load(folder / "m.onnx"), files))
+        folds.append((folder / "m.onnx", files))
     return folds
 
 

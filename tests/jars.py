@@ -5,6 +5,8 @@ import numpy as np
 LEVELS = {"air": [0, 0, 0], "coffee": [0.9, 0.3, 0.5], "tea": [0.3, 0.8, 0.4]}
 LADDER = {"air": [0, 0, 0], "weak": [0.5, 0.3, 0.4], "strong": [1.0, 0.6, 0.8]}
 GRADES = ("fresh", "stale", "spoiled")
+BRIEF = 30
+"""Frames in a stay, for a test that trains but does not rest on how well."""
 
 
 def steady(levels, count, seed=0, shift=0.0):
@@ -20,11 +22,11 @@ def write(path, frames, names="a,b,c", first_s=0):
     return path
 
 
-def sittings(folder, days, seed=0, shift=0.0, labels=None, levels=LEVELS):
+def sittings(folder, days, seed=0, shift=0.0, labels=None, levels=LEVELS, frames=300):
     for day in range(days):
         for number, label in enumerate(labels or levels):
-            frames = steady(levels[label], 300, seed + 10 * day + number, shift)
-            write(folder / label / f"day-{day}" / "a.csv", frames)
+            stay = steady(levels[label], frames, seed + 10 * day + number, shift)
+            write(folder / label / f"day-{day}" / "a.csv", stay)
     return folder
 
 

@@ -21,13 +21,14 @@ from edgegas.cli import main
 from edgegas.events import State, Verdict
 from edgegas.live.job import PROGRESS_OPTION
 from edgegas.simulation.board import lines
-from edgegas.simulation.sensor import channels_of
+from edgegas.simulation.sensor import Sensor, channels_of, write_recording
 
 ROOT = Path(__file__).parent.parent
 SHARED = Path(os.environ.get("EDGEGAS_SHARED", ROOT.parent / "shared")).resolve()
 EDGEGAS = [sys.executable, "-m", "edgegas"]
 GASES = ["acetone", "ethanol", "methane"]
 RATE_HZ = 5
+PPM = (50, 80, 130, 200)
 STRICT = [
     "-std=c99",
     "-Wall",
@@ -105,6 +106,24 @@ def watch(model, *stretches):
     """The events of one stream."""
     monitor = Monitor(model)
     return monitor.feed(np.hstack(stretches)) + monitor.finish()
+
+
+def puff(gas, ppm, seed, age=0, seconds=40):
+    sensor = Sensor(seed=seed, age=age)
+    stretches = [(15, None), (seconds, gas), (85 - seconds, None)]
+    return np.hstack([sensor.breathe(*stretch, ppm / 100) for stretch in stretches])
+
+
+def write_set(folder, gases, count, seed=0, age=0, with_amounts=("ethanol",)):
+    rows = ["recording,amount,unit"]
+    for gas in gases:
+        for n in range(count):
+            ppm = PPM[n % len(PPM)]
+            values = puff(gas, ppm, seed + 50 * len(gas) + n, age, seconds=37 + n % 7)
+            write_recording(folder / gas / f"{n}.csv", values, RATE_HZ)
+            rows += [f"{gas}/{n}.csv,{ppm},ppm"] * (gas in with_amounts)
+    (folder / "amounts.csv").write_text("\n".join(rows))
+    return folder
 
 
 def eventually(condition, seconds=30):

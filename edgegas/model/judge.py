@@ -13,7 +13,6 @@ from edgegas.events import Doubt, Verdict
 from edgegas.model.card import Card
 from edgegas.model.inference import Model
 from edgegas.native import Fields, ffi, fields_of, lib, new, reason_name
-from edgegas.signal.exposure import remaining_share
 from edgegas.signal.rules import Rules
 from edgegas.signal.window import Window
 
@@ -134,13 +133,8 @@ def verdict_on(
 
 def _is_incomplete(card: Card, number: int, window: Window) -> bool:
     last = len(card.stages) - 1
-    lacks_recovery = last > 0 and card.learned_recovery and _is_held(window, card.signal.rules)
-    return number < last or lacks_recovery
-
-
-def _is_held(window: Window, rules: Rules) -> bool:
-    earlier = remaining_share(window.response[: len(window.response) * 2 // 3])
-    return window.remaining > rules.held_level and earlier - window.remaining < rules.held_fall
+    is_still_on = window.remaining > card.signal.rules.still_on
+    return number < last or (last > 0 and card.learned_recovery and is_still_on)
 
 
 def _doubt_of_incomplete(
@@ -148,12 +142,9 @@ def _doubt_of_incomplete(
 ) -> Doubt | None:
     """For a window that is shorter than the whole, or lacks the recovery that training had."""
     rules = model.card.signal.rules
-    if window.final:
-        is_certain = max(probabilities) >= rules.incomplete_probability
-    else:
-        is_typical = own.anomaly <= rules.provisional_anomaly
-        is_certain = is_typical and max(probabilities) >= rules.provisional_probability
-    if number == 0 or not is_certain:
+    is_certain = max(probabilities) >= rules.incomplete_probability
+    is_typical = window.final or own.anomaly <= rules.provisional_anomaly
+    if number == 0 or not (is_certain and is_typical):
         return "ambiguous"
     (earlier,), _ = model.infer(window.response[None], window.reference[None], number - 1)
     return None if earlier.argmax() == own.likeliest else "ambiguous"

@@ -172,7 +172,7 @@ def smell_fields(card: Card) -> Fields:
         "usual_anomaly_of_gas": card.usual_anomaly_of_gas,
         "window_ms": in_ms(signal.window_s),
         "cycle_windows": cycle_windows,
-        "zeroing_cycles": math.ceil(rules.zeroing_s / (cycle_windows * signal.window_s)),
+        "zeroing_cycles": math.ceil(rules.lasting_s / (cycle_windows * signal.window_s)),
         "drift_windows": math.ceil(rules.drift_every_s / signal.window_s) if card.steadies else 1,
         "watch": card.watch and [fields_of("eg_watch_limits", card.watch)],
     }

@@ -110,7 +110,7 @@ class AllClear:
         return doubt if doubt == UNSTABLE or (doubt and self.called == CLEAN_AIR) else self.called
 
     def is_dead(self, level: float) -> bool:
-        return self._is_below_floor(level, self._rules.dead_below)
+        return self._floor is not None and level < self._floor - math.log(self._rules.dead_below)
 
     def is_unusual(self, level: float) -> bool:
         return self._usual is not None and level > self._usual
@@ -130,9 +130,9 @@ class AllClear:
         self.called = OUT_OF_RANGE if self.is_dead(level) else WARMING_UP
 
     def has_collapsed(self, level: float, baseline: float) -> bool:
-        """Takes each level at rest."""
+        """Takes each level at rest. A fall that ends in known clean air is only gas going."""
         has_jumped = level < baseline - math.log(self._rules.collapse)
-        if has_collapsed := has_jumped and self._is_below_floor(level, self._rules.suspect_below):
+        if has_collapsed := has_jumped and self._floor is not None and level < self._floor:
             self.called = OUT_OF_RANGE
         return has_collapsed
 
@@ -177,6 +177,3 @@ class AllClear:
 
     def _is_above_ceiling(self, level: float) -> bool:
         return self._ceiling is not None and level > self._ceiling
-
-    def _is_below_floor(self, level: float, times: float) -> bool:
-        return self._floor is not None and level < self._floor - math.log(times)

@@ -166,17 +166,16 @@ class ExposureFramer:
     def _step_trackers(self) -> dict[int, Onset]:
         """By channel, the onsets that begin an exposure."""
         onsets = {}
-        heights = [tracker.height for tracker in self._trackers]
+        is_responding = [tracker.is_responding for tracker in self._trackers]
         for number, samples in enumerate(zip(*self._tick, strict=True)):
             onset = self._trackers[number].step(median(samples))
             if onset is None or not self._starts_exposures[number]:
                 continue
-            height, overall_peak = heights[number], max(heights)
-            is_faint = 0 < height < self._rules.leading_channel * overall_peak
             # A slower sensor joins the exposure under way, even while it recovers from the last.
-            if self._open and overall_peak > 0 and (not height or number not in self._open.joined):
+            is_late = not is_responding[number] or (self._open and number not in self._open.joined)
+            if self._open and any(is_responding) and is_late:
                 self._open.joined.add(number)
-            elif not is_faint:
+            else:
                 onsets[number] = onset
         self._tick.clear()
         return onsets

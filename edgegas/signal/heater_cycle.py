@@ -18,10 +18,7 @@ class _Swing:
     lowest: float = math.inf
     highest: float = -math.inf
 
-    def is_as_long_as(self, other: "_Swing", share: float, tick_s: float) -> bool:
-        return abs(self.period_s - other.period_s) <= share * self.period_s + tick_s
-
-    def is_like(self, other: "_Swing", share: float) -> bool:
+    def reaches_as_far_as(self, other: "_Swing", share: float) -> bool:
         apart = max(abs(self.lowest - other.lowest), abs(self.highest - other.highest))
         return apart <= share * (self.highest - self.lowest)
 
@@ -48,13 +45,18 @@ class HeaterCycle:
         if now:
             now.period_s += self._tick_s
             now.lowest, now.highest = min(now.lowest, level), max(now.highest, level)
-        if last and now and now.period_s > rules.cycle_overdue * last.period_s:
-            self._repeats = 0
+        if last and now:
+            late_s = now.period_s - last.period_s
+            leeway_s = rules.cycle_alike * last.period_s + self._tick_s
+            if late_s > leeway_s or (has_onset and late_s < -leeway_s):
+                self._repeats = 0
+            elif has_onset and now.period_s > self._shortest_s:
+                self._repeats = self._repeats + 1 if self._is_a_repeat(now, last) else 0
         if has_onset:
-            if last and now and now.period_s > self._shortest_s:
-                # Gas changes a cycle's swings, so once it is seen, only its period counts.
-                has_rested = self._longest_rest_s > rules.cycle_rest * now.period_s
-                is_alike = self.is_seen or (now.is_like(last, rules.cycle_alike) and not has_rested)
-                repeats = is_alike and now.is_as_long_as(last, rules.cycle_on_time, self._tick_s)
-                self._repeats = self._repeats + 1 if repeats else 0
             self._last, self._now = now, _Swing()
+
+    def _is_a_repeat(self, now: _Swing, last: _Swing) -> bool:
+        """For a swing that came on time. Once a cycle is seen, gas may change its swings."""
+        has_rested = self._longest_rest_s > self._rules.cycle_rest * now.period_s
+        is_alike = now.reaches_as_far_as(last, self._rules.cycle_alike)
+        return self.is_seen or (is_alike and not has_rested)

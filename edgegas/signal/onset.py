@@ -39,11 +39,8 @@ class Tracker:
         return self._baseline.level if self._baseline else None
 
     @property
-    def height(self) -> float:
-        """Of the response that is under way, or 0."""
-        if not (self._response and self._baseline):
-            return 0.0
-        return max(self._response.peak - self._baseline.level, self._channel.least_step)
+    def is_responding(self) -> bool:
+        return self._response is not None
 
     @property
     def is_settled(self) -> bool:
@@ -98,9 +95,8 @@ class Tracker:
         # The longer a heater has taken so far, the slower its approach, and the longer the look.
         look = min(max(pace.settle, self._age // 2), pace.lasting)
         is_quick, levels = look == pace.settle, self._ticks.latest(look)
-        tolerance = self._rules.steady_at_once if is_quick else self._rules.steady_over_longer
         may_be_warm = is_quick or not self._settling.is_still_rising(smooth)
-        if may_be_warm and is_steady(levels, least_step * tolerance):
+        if may_be_warm and is_steady(levels, least_step * self._rules.steady_at_once):
             rest = self._come_to_rest(look).level
             is_plain = is_quick and max(levels) - min(levels) < self._channel.ripple
             self._settling.begin(rest, not is_plain or self.all_clear.is_unusual(rest))
@@ -143,7 +139,7 @@ class Tracker:
         # from gas stays out of it until it has lasted, or the step's end would be an onset.
         is_fading = self._settling.has_fallen or self.all_clear.called.state == "exposed"
         has_calmed = was_unstable and self._settling.is_settled
-        if is_fading and smooth < rest - self._rules.fading_lead * self._channel.least_step:
+        if is_fading and smooth < rest - self._channel.least_step:
             self._baseline = Baseline([smooth] * self._pace.settle, self._pace.baseline)
             self._ticks_below = 0
         elif self._ticks_below >= self._pace.lasting or has_calmed:

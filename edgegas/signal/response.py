@@ -69,10 +69,7 @@ class Response:
 
     def has_ended_near(self, rest: float, level: float, threshold: float) -> bool:
         """Whether it has recovered, and is steady just above the baseline."""
-        height = self.peak - rest
-        drifted = self._rules.hidden_drift_per_s * self._age * self._pace.tick_s
-        drifted = min(drifted, self._rules.most_hidden_drift * height)
-        is_near = level - rest < threshold + self._rules.residue * height + drifted
+        is_near = level - rest < threshold + self._rules.residue * (self.peak - rest)
         return is_near and self._has_recovered(level, threshold) and self._is_steady(threshold)
 
     def move_on(self, level: float, threshold: float, all_clear: AllClear) -> None:
@@ -80,21 +77,16 @@ class Response:
         if self._has_crept(level, all_clear):
             self.condition = SLOW_RISE
             return
-        height, left = self.peak - self._foot, level - self._foot
         if self._age % self._pace.settle == 0:
             is_steady = self._is_judged and self._is_steady(threshold)
             self._steady_ticks = self._steady_ticks + self._pace.settle if is_steady else 0
 
-        if self.condition == RECOVERING:
-            if left > self._rules.exposed_again_above * height:
-                self.condition = EXPOSED
-            elif self._steady_ticks >= self._rules.stalled_minutes * self._pace.lasting:
-                self.condition = RAISED
-                self._has_stalled = True
-        elif self._has_recovered(level, threshold) and not self._has_stalled:
+        may_recover = self.condition != RECOVERING and not self._has_stalled
+        if may_recover and self._has_recovered(level, threshold):
             self.condition = RECOVERING
             self._steady_ticks = 0
-        elif self.condition == EXPOSED and self._steady_ticks >= self._pace.baseline:
+        elif not self.is_standing and self._steady_ticks >= self._pace.baseline:
+            self._has_stalled = self.condition == RECOVERING
             self.condition = RAISED
 
     def _has_crept(self, level: float, all_clear: AllClear) -> bool:

@@ -17,7 +17,7 @@ class Settling:
         self._rules = rules
         self._pace = pace = ticks.pace
         self._ticks = ticks
-        self._swings = _Swings(rules.swing_ripples * channel.ripple, pace.quickest_exposure // 2)
+        self._swings = _Swings(channel.ripple, pace.quickest_exposure // 2)
         self._heaters_move = max(rules.heaters_move, channel.least_step)
         self._first_baseline: float | None = None
         self._lowest = math.inf
@@ -71,7 +71,7 @@ class Settling:
         if ticks_at_rest % pace.settle:
             return
         if self._is_noisy(min(pace.settle + ticks_at_rest, pace.lasting)):
-            if ticks_at_rest >= self._rules.noisy_looks * pace.settle:
+            if ticks_at_rest:
                 self._distrust()
             elif not self.is_settled:
                 self.doubt = self.doubt or WARMING_UP
@@ -88,11 +88,9 @@ class Settling:
         self.doubt = UNSTABLE
 
     def _is_noisy(self, count: int) -> bool:
-        channel, rules = self._channel, self._rules
-        limit = max(rules.noisy_times * channel.noise, rules.noisy_step * channel.least_step)
         # The latest ticks may be the start of a rise that is not yet an onset.
         levels = self._ticks.latest(count)[: max(count - self._pace.smoothing, self._pace.settle)]
-        return noise_of(levels) > limit
+        return noise_of(levels) > self._rules.noisy_times * self._channel.noise
 
     def _has_held(self) -> bool:
         tolerance = self._rules.settled_move * self._channel.least_step

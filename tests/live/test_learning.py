@@ -9,14 +9,14 @@ import zipfile
 
 import pytest
 from device import Device
-from jars import LEVELS, sittings, steady, write
+from jars import BRIEF, LEVELS, sittings, steady, write
 from support import EDGEGAS, Process, edgegas, eventually, require, sh, tool
 
 
 @pytest.fixture
-def project(jars, tmp_path):
+def project(small_jars, tmp_path):
     """With the recordings that its model was trained on."""
-    shutil.copy(jars, sittings(tmp_path / "jars", 3) / "model.onnx")
+    shutil.copy(small_jars, sittings(tmp_path / "jars", 3, frames=BRIEF) / "model.onnx")
     return tmp_path / "jars"
 
 

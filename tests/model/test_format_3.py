@@ -9,7 +9,9 @@ from support import ROOT, conditions, edgegas, gases
 
 from edgegas import Monitor
 from edgegas.live import saved
+from edgegas.model.file import ModelFile
 from edgegas.model.inference import Model
+from edgegas.signal.rules import Rules
 
 KEPT = ROOT / "tests" / "format-3"
 # Kernel variants round differently, which can move an 8-bit feature.
@@ -38,3 +40,9 @@ def test_a_saved_rezero_is_still_in_force_and_can_be_undone():
     assert monitor.undo_rezero()[0].done
     assert monitor.zeroing is None
     assert gases(monitor.feed(tea))[-1] is None
+
+
+def test_its_values_for_rules_that_have_since_been_deleted_are_ignored():
+    file = ModelFile.read(KEPT / "puffs.onnx")
+    assert "fading_lead" in file.plain_card()["signal"]["rules"]
+    assert Model(file).card.signal.rules == Rules()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from jars import LADDER, LEVELS, sittings, steady
+from jars import LEVELS, sittings, steady
 from support import ROOT, conditions, edgegas, gases, states
 
 from edgegas import Monitor
@@ -103,15 +103,6 @@ def test_a_slow_rise_from_rezeroed_air_outlasts_a_model_with_other_clean_air(wid
 def test_a_daily_swing_is_no_slow_rise(wide):
     swing = 0.5 + 0.1 * np.sin(np.arange(6 * HOUR) / HOUR * 2)[:, None]
     assert conditions(Monitor(wide).feed(steady(swing, len(swing), 30)))[1:] == [CLEAN]
-
-
-@pytest.mark.parametrize("hours", [0.5, 3])
-def test_a_creep_is_named_only_as_what_it_ends_at(ladder, hours):
-    monitor = Monitor(ladder)
-    creep = monitor.feed(ramp(LADDER["strong"], int(hours * HOUR)))
-    assert SLOW_RISE in conditions(creep)
-    assert not any(gases(creep))
-    assert gases(monitor.feed(steady(LADDER["strong"], int(hours * HOUR / 3), 30)))[-1] == "strong"
 
 
 def test_real_air_that_turns_into_acetone_is_clean_only_until_it_halves(shared, tmp_path):

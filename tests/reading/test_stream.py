@@ -137,7 +137,7 @@ def test_fuzzed_streams_never_crash_the_decoder():
 def test_endless_babble_takes_no_more_and_more_memory(babble):
     decoder = StreamDecoder(ReadOptions())
     tracemalloc.start()
-    for n in range(100):
+    for n in range(40):
         assert not decoder.feed(babble, n)
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()

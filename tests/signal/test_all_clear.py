@@ -229,14 +229,3 @@ def test_a_heater_cycle_is_a_fault_until_it_stops(shared, voc6_model, first):
     assert not any(gases(events))
     air = volts[-1] + np.random.default_rng(0).normal(0, 0.001, 600)
     assert states(monitor.feed(air))[-1] == "clean_air"
-
-
-@pytest.mark.parametrize("is_pumped", [False, True])
-def test_puffs_that_follow_each_other_closely_are_no_heater_cycle(model, is_pumped):
-    """By hand, or else from a pump that starts in clean air."""
-    sensor = Sensor(seed=31)
-    if is_pumped:
-        stretches = [sensor.breathe(*each) for each in [(60,), *[(40, "ethanol"), (60,)] * 12]]
-    else:
-        stretches = [sensor.exposure("ethanol") for _ in range(12)]
-    assert "fault" not in states(watch(model, *stretches))

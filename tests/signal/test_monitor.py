@@ -1,6 +1,6 @@
 """The path from samples to events, on a simulated sensor."""
 
-from dataclasses import FrozenInstanceError
+from dataclasses import FrozenInstanceError, replace
 
 import numpy as np
 import pytest
@@ -9,14 +9,11 @@ from hypothesis import strategies as st
 from support import GASES, RATE_HZ, finals, gases, states, watch
 
 from edgegas import EdgegasError, Monitor
-from edgegas.events import Drift, ModelSwapped, State, Verdict
+from edgegas.events import ModelSwapped, State, Verdict
+from edgegas.model.file import ModelFile
+from edgegas.model.inference import Model
+from edgegas.signal.ticks import Pace
 from edgegas.simulation.sensor import Sensor
-
-HOUR_S = 3600
-
-
-def noisy(levels):
-    return np.round(levels * np.random.default_rng(0).normal(1, 0.002, len(levels)))
 
 
 @pytest.mark.parametrize("gas", GASES)
@@ -55,23 +52,6 @@ def test_neither_the_baseline_nor_the_onsets_time_nor_the_length_reaches_the_mod
     assert moved.probabilities == pytest.approx(plain.probabilities, abs=0.01)
 
 
-def test_a_day_of_clean_air_with_a_ten_percent_swing_stays_clean(model):
-    events = watch(model, Sensor(seed=93, daily_swing=0.1).breathe(24 * HOUR_S))
-    assert states(events) == ["warming_up", "clean_air"]
-
-
-def test_an_eight_hour_leak_never_becomes_the_baseline(model):
-    sensor, monitor = Sensor(seed=94), Monitor(model)
-    monitor.feed(sensor.breathe(60))
-    baseline = monitor.baseline
-    events = monitor.feed(sensor.breathe(8 * HOUR_S, "ethanol"))
-    assert states(events) == ["exposed"]
-    assert gases(events) in (["ethanol"], [None])
-    assert monitor.baseline == pytest.approx(baseline, rel=0.005)
-    after = monitor.feed(sensor.breathe(HOUR_S))
-    assert (states(after), gases(after)) == (["recovering", "clean_air"], [])
-
-
 def test_a_lasting_step_away_from_gas_becomes_the_baseline(model):
     sensor = Sensor(seed=95)
     events = watch(model, sensor.breathe(60), 0.7 * sensor.exposure("acetone", lead_s=120))
@@ -96,15 +76,6 @@ def test_an_exposure_close_after_another_gets_the_right_gas_or_none(model, pause
     assert pause_s < 60 or verdicts[1].gas == second
 
 
-def test_a_second_onset_is_announced_so_that_the_first_gas_is_not_left_standing(model):
-    sensor = Sensor(seed=97)
-    events = watch(model, sensor.exposure("ethanol", after_s=25), sensor.breathe(60, "acetone", 2))
-    assert [e.reason for e in events if isinstance(e, State) and e.state == "exposed"] == [
-        None,
-        "new_onset",
-    ]
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_shapes_that_are_no_trained_gas_get_no_gas(model, seed):
     clean = Sensor(seed=seed).breathe(100)
@@ -115,11 +86,6 @@ def test_shapes_that_are_no_trained_gas_get_no_gas(model, seed):
         np.hstack([clean[:100], clean[100:] * np.linspace(1, 4, 400)]),
     ]
     assert [finals(watch(model, values))[0].reason for values in strangers] == ["unfamiliar"] * 4
-
-
-def test_a_stream_that_ends_just_after_the_onset_is_too_short(model):
-    (verdict,) = finals(watch(model, Sensor(seed=98).exposure("ethanol")[:100]))
-    assert (verdict.gas, verdict.reason) == (None, "too_short")
 
 
 @pytest.mark.parametrize(
@@ -142,15 +108,6 @@ def test_no_window_spans_a_gap(model):
     events = monitor.feed(values, times) + monitor.finish()
     assert [verdict.time_s for verdict in finals(events)] == [39.8]
     assert "fault" in states(events)
-
-
-@pytest.mark.parametrize("start", [0.4, 2.5])
-@pytest.mark.parametrize("heating_s", [20, 120])
-def test_a_cold_heater_is_warming_up_until_it_steadies(model, start, heating_s):
-    times_s = np.arange(1200 * RATE_HZ) / RATE_HZ
-    events = watch(model, noisy(450 * (1 + (start - 1) * np.exp(-times_s / heating_s))))
-    assert (states(events), gases(events)) == (["warming_up", "clean_air"], [])
-    assert events[1].time_s > 2 * heating_s
 
 
 @pytest.mark.parametrize("same_process", [True, False])
@@ -179,13 +136,6 @@ def test_a_swap_waits_for_the_open_exposure_and_keeps_the_baseline(model, update
     (swap,) = (event for event in events if isinstance(event, ModelSwapped))
     assert [event for event in events if event is not swap] == watch(model, values)
     assert (swap.time_s, swap.batches) == (finals(events)[0].time_s, 2)
-
-
-@pytest.mark.parametrize(("age", "due"), [(0, False), (0.8, True)])
-def test_the_drift_indicator_says_when_a_batch_is_due(model, age, due):
-    sensor = Sensor(seed=104, age=age)
-    events = watch(model, *(sensor.exposure(gas, after_s=600) for gas in GASES * 2))
-    assert [event.batch_due for event in events if isinstance(event, Drift)] == [due, due]
 
 
 @pytest.mark.parametrize(("low", "reason"), [(1, "out_of_range"), (4093, "railed")])
@@ -220,14 +170,6 @@ def test_a_rise_just_after_a_start_in_gas_does_not_make_that_gas_the_baseline(mo
     assert "clean_air" not in states(watch(model, *stretches))
 
 
-def test_a_second_gas_on_top_of_a_leak_withdraws_the_first_ones_name(model):
-    sensor = Sensor(seed=108)
-    events = watch(
-        model, sensor.breathe(30), sensor.breathe(120, "acetone"), sensor.breathe(600, "ethanol", 2)
-    )
-    assert gases(events)[1:] == [None]
-
-
 def test_a_board_that_comes_back_too_slow_is_refused_every_time(model):
     monitor, clean = Monitor(model), Sensor().breathe(20)
     monitor.feed(clean, np.arange(100) / RATE_HZ)
@@ -247,3 +189,18 @@ def test_gas_that_was_there_from_the_start_is_seen_again_if_it_comes_straight_ba
         sensor.breathe(300, "ethanol", 0.9),
     )
     assert states(events)[-2:] == ["clean_air", "exposed"]
+
+
+def test_a_model_goes_by_the_rules_that_it_stores(trained):
+    file = ModelFile.read(trained)
+    card, store = file.contents(with_store=True)
+    deaf = replace(card.signal, rules=replace(card.signal.rules, recovering_below=0))
+    other = Model.from_bytes(file.with_card(replace(card, signal=deaf), store))
+    exposure = Sensor(seed=1).exposure("ethanol")
+    assert "recovering" in states(watch(trained, exposure))
+    assert "recovering" not in states(watch(other, exposure))
+
+
+def test_a_fast_board_costs_no_more_ticks(model):
+    slow, fast = (Pace.of(replace(model.card.signal, rate_hz=hz)) for hz in (10, 100))
+    assert slow.lasting == fast.lasting

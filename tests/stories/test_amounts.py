@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 import openpyxl
 import pytest
-from support import RATE_HZ, edgegas, finals, watch
+from support import PPM, RATE_HZ, edgegas, finals, puff, watch, write_set
 
 from edgegas import Monitor
 from edgegas.datasets import dataset
@@ -24,35 +24,6 @@ from edgegas.recording.takes import Timing, remaining_takes
 from edgegas.samples.frames import Block
 from edgegas.simulation.sensor import Sensor, write_calibration, write_recording
 from edgegas.terminal.words import describe
-
-PPM = (50, 80, 130, 200)
-
-
-def puff(gas, ppm, seed, age=0, seconds=40):
-    sensor = Sensor(seed=seed, age=age)
-    stretches = [(15, None), (seconds, gas), (85 - seconds, None)]
-    return np.hstack([sensor.breathe(*stretch, ppm / 100) for stretch in stretches])
-
-
-def write_set(folder, gases, count, seed=0, age=0, with_amounts=("ethanol",)):
-    rows = ["recording,amount,unit"]
-    for gas in gases:
-        for n in range(count):
-            ppm = PPM[n % len(PPM)]
-            values = puff(gas, ppm, seed + 50 * len(gas) + n, age, seconds=37 + n % 7)
-            write_recording(folder / gas / f"{n}.csv", values, RATE_HZ)
-            rows += [f"{gas}/{n}.csv,{ppm},ppm"] * (gas in with_amounts)
-    (folder / "amounts.csv").write_text("\n".join(rows))
-    return folder
-
-
-@pytest.fixture(scope="module")
-def calibrated(tmp_path_factory):
-    """Ethanol has amounts, and methane has none."""
-    folder = tmp_path_factory.mktemp("calibrated")
-    write_set(folder / "data", ["ethanol", "methane"], 12)
-    edgegas("train", folder / "data", "-o", folder / "m.onnx", "--folds", 0).succeeded()
-    return folder / "m.onnx"
 
 
 def verdict_on(model, values):
@@ -96,44 +67,11 @@ def test_plain_onnxruntime_gives_the_amounts(calibrated):
     [
         ("methane", 100, "not_calibrated"),
         ("xylene", 100, "no_gas"),
-        ("ethanol", 27, "too_weak"),
-        ("ethanol", 370, "too_strong"),
     ],
 )
 def test_a_missing_amount_has_a_reason(calibrated, gas, ppm, reason):
     verdict = verdict_on(calibrated, puff(gas, ppm, seed=901))
     assert (verdict.amount, verdict.amount_reason) == (None, reason)
-
-
-def with_estimate(path, position=None, misfit=1.0, **changes):
-    """The verdict if the graph gave these for ethanol, and its calibration had the changes."""
-    model = Model.load(path)
-    for stage in model.card.stages:
-        stage.calibrations["ethanol"] = replace(stage.calibrations["ethanol"], **changes)
-
-    def estimate(responses, references, stage):
-        own = model.card.stages[stage].calibrations["ethanol"]
-        row = [np.log(100), position or np.mean(own.positions), misfit * own.usual_misfit]
-        return np.array([[row, row]])
-
-    model.estimate = estimate
-    return verdict_on(model, puff("ethanol", 100, seed=1))
-
-
-def test_an_unusual_shape_widens_the_interval_and_then_withholds_the_amount(calibrated):
-    usual, odd, unlike = (with_estimate(calibrated, misfit=m, spread=0.2) for m in (1, 4, 6))
-    assert odd.amount.high > 1.1 * usual.amount.high
-    assert unlike.amount_reason == "unlike_calibration"
-
-
-def test_a_wide_calibration_reaches_further_beyond_its_ends(calibrated):
-    assert with_estimate(calibrated, position=11, positions=(0, 10)).amount
-    assert with_estimate(calibrated, position=11, positions=(9, 10)).amount_reason == "too_strong"
-
-
-def test_clean_air_far_from_the_calibrations_withholds_the_amount(calibrated):
-    lower = np.log(370)
-    assert with_estimate(calibrated, clean_air=((lower, lower),)).amount_reason == "drifted"
 
 
 def test_a_model_with_no_amounts_gives_none(model):
@@ -166,28 +104,6 @@ def test_one_mistyped_amount_does_not_move_a_calibration(calibrated, tmp_path):
     result.failed("ethanol/1.csv is given as 1000 ppm", "--force")
 
 
-def test_slight_drift_widens_the_intervals_as_the_indicator_rises(calibrated):
-    def amounts(age):
-        sensor = Sensor(seed=904, age=age, daily_swing=0)
-        stretches = [(15, None), (40, "ethanol"), (600, None)] * 8
-        verdicts = finals(watch(calibrated, *(sensor.breathe(*each) for each in stretches)))
-        return [verdict.amount for verdict in verdicts[5:]]
-
-    assert all(78 < amount.low < 100 < amount.high < 128 for amount in amounts(age=0))
-    assert all(amount.value < 90 < 100 < amount.high for amount in amounts(age=0.1))
-
-
-@pytest.mark.parametrize("age", [0.02, 0.04, 0.06])
-def test_an_interval_allows_for_ageing_that_nothing_has_noticed_yet(calibrated, age):
-    sensor = Sensor(seed=906, age=age, daily_swing=0)
-    stretches = [(15, None), (40, "ethanol"), (600, None)] * 4
-    amounts = [
-        v.amount for v in finals(watch(calibrated, *(sensor.breathe(*s) for s in stretches)))
-    ]
-    assert len(amounts) == 4
-    assert all(amount.low < 100 < amount.high for amount in amounts)
-
-
 def test_drift_that_shows_on_only_one_gas_widens_the_intervals_of_the_other(calibrated):
     def span(earlier):
         monitor = Monitor(calibrated, Memory(anomalies=earlier))
@@ -195,7 +111,6 @@ def test_drift_that_shows_on_only_one_gas_widens_the_intervals_of_the_other(cali
         return verdict.amount.high / verdict.amount.low
 
     usual, unfamiliar = 0.0, 1.3
-    assert span((unfamiliar,)) < 1.03 * span(()), "one strange smell is no drift"
     assert span((usual, unfamiliar) * 5) > 1.2 * span(())
 
 

@@ -53,7 +53,7 @@ def test_the_page_and_home_assistant_give_two_grades_in_their_order(graded):
 
 @pytest.mark.parametrize("paces", [(1, 1, 1, 1), (1, 9, 3, 27)])
 def test_the_score_says_when_a_clock_would_do_as_well(tmp_path, paces):
-    options = [*ORDER, "--window", 5, "--folds", 2, "--report", tmp_path / "r.html", "--json"]
+    options = [*ORDER, "--window", 60, "--folds", 2, "--report", tmp_path / "r.html", "--json"]
     data = pieces(tmp_path / "data", paces)
     (score,) = edgegas("train", data, "-o", tmp_path / "m.onnx", *options).objects
     assert any("A clock alone" in each for each in score["warnings"]) == (len(set(paces)) == 1)

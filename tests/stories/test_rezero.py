@@ -7,7 +7,7 @@ from datetime import datetime
 
 import pytest
 from device import Device
-from jars import LEVELS, as_lines, sittings, steady
+from jars import BRIEF, LEVELS, as_lines, sittings, steady
 from support import EDGEGAS, Terminal, conditions, edgegas, eventually, gases
 
 from edgegas import Monitor
@@ -148,8 +148,8 @@ def shows(device, label, title, shift=SHIFT):
     eventually(lambda: device.view()["headline"]["title"].partition(";")[0] == title)
 
 
-def test_a_signal_never_forces_it_and_update_learns_a_new_smell_by_it(jars, tmp_path):
-    model = shutil.copy(jars, tmp_path / "m.onnx")
+def test_a_signal_never_forces_it_and_update_learns_a_new_smell_by_it(small_jars, tmp_path):
+    model = shutil.copy(small_jars, tmp_path / "m.onnx")
     with Device(model) as device:
         shows(device, "coffee", "coffee", shift=0)
         for count in (1, 2):
@@ -160,8 +160,10 @@ def test_a_signal_never_forces_it_and_update_learns_a_new_smell_by_it(jars, tmp_
         device.run.expect(event="rezero", done=True)
         device.stop()
 
-        batch = sittings(tmp_path / "batch", 2, seed=70, shift=SHIFT, levels=COCOA)
-        edgegas("update", model, sittings(tmp_path / "first", 1, 70, SHIFT, ["tea"])).succeeded()
+        batch = sittings(tmp_path / "batch", 2, seed=70, shift=SHIFT, levels=COCOA, frames=BRIEF)
+        edgegas(
+            "update", model, sittings(tmp_path / "first", 1, 70, SHIFT, ["tea"], frames=BRIEF)
+        ).succeeded()
         assert "the re-zero that is in force" in edgegas("update", model, batch).succeeded().err
         device.start()
         device.run.expect_note(f"Re-zeroed on {datetime.now():%Y-%m-}")
@@ -171,7 +173,7 @@ def test_a_signal_never_forces_it_and_update_learns_a_new_smell_by_it(jars, tmp_
 
 @pytest.mark.parametrize("teaches_first", [False, True])
 def test_a_smell_that_is_taught_on_the_page_is_named_together_with_air(
-    jars, tmp_path, teaches_first
+    small_jars, tmp_path, teaches_first
 ):
     def rezero():
         shows(device, "air", "Not recognised")
@@ -185,7 +187,7 @@ def test_a_smell_that_is_taught_on_the_page_is_named_together_with_air(
         device.run.expect(event="verdict", time_s=device.samples - 1)
         eventually(lambda: device.call("stop") is None)
 
-    with Device(shutil.copy(jars, tmp_path / "m.onnx")) as device:
+    with Device(shutil.copy(small_jars, tmp_path / "m.onnx")) as device:
         if teaches_first:
             teach()
         rezero()

@@ -30,7 +30,7 @@ def test_with_one_sitting_the_headline_says_what_it_cannot_tell(tmp_path):
 def test_humidity_that_gives_the_label_away_is_warned_of(tmp_path):
     for seed in range(12):
         label = ["coffee", "tea"][seed % 2]
-        frames = np.c_[steady(LEVELS[label], 100, seed), np.full(100, 40 + 20 * (seed % 2))]
+        frames = np.c_[steady(LEVELS[label], 30, seed), np.full(30, 40 + 20 * (seed % 2))]
         write(tmp_path / "data" / label / str(seed // 2) / "a.csv", frames, "a,b,c,humidity")
     result = edgegas("train", tmp_path / "data", "-o", tmp_path / "m.onnx").succeeded()
     assert "ambient channels and the time alone" in result.out + result.err

@@ -31,7 +31,7 @@ def test_a_flat_folder_takes_labels_from_file_names(tmp_path, name, label):
 def test_one_log_with_a_label_column_trains(tmp_path):
     sensor, rows = Sensor(), []
     for gas in [*GASES * 4, None]:
-        rows += [(value, "Air") for value in sensor.breathe(300)]
+        rows += [(value, "Air") for value in sensor.breathe(150)]
         rows += [(value, gas) for value in sensor.breathe(40, gas)] if gas else []
     text = "".join(f"{n / RATE_HZ},{value},{label}\n" for n, (value, label) in enumerate(rows))
     (tmp_path / "log.csv").write_text("time_s,adc,what\n" + text)

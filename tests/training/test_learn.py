@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from jars import LEVELS, sittings, steady, write
+from jars import BRIEF, LEVELS, sittings, steady, write
 from support import GASES, RATE_HZ, edgegas, gases, states
 
 from edgegas import Monitor
@@ -39,12 +39,14 @@ def recordings_in(path):
 
 
 @pytest.fixture
-def jar(jars, tmp_path):
-    return shutil.copy(jars, tmp_path / "m.onnx")
+def jar(small_jars, tmp_path):
+    return shutil.copy(small_jars, tmp_path / "m.onnx")
 
 
 def test_a_discarded_recording_is_forgotten_and_windows_with_no_file_are_kept(jar, tmp_path):
-    recordings = recordings_in(sittings(tmp_path / "taught", 3, seed=50, levels=COCOA))
+    recordings = recordings_in(
+        sittings(tmp_path / "taught", 3, seed=50, levels=COCOA, frames=BRIEF)
+    )
     root = recordings.folder.path
     assert learn(jar, root)["way"] == "added"
     assert learn(jar, root)["way"] == "nothing"
@@ -67,13 +69,16 @@ def test_a_label_that_has_no_file_can_be_renamed_and_its_name_used_again(jar, tm
     shelf = Shelf(recordings.folder, pytest.fail)
     shelf.keep(ModelFile.read(jar), jar)
     shelf.rename_label("tea", "chai")
-    sittings(recordings.folder.path, 2, seed=50, levels={"tea": COCOA["cocoa"]})
+    sittings(recordings.folder.path, 2, seed=50, levels={"tea": COCOA["cocoa"]}, frames=BRIEF)
     assert learn(jar, recordings.folder.path)["losses"] == []
     assert [calls(jar, label) for label in ("tea", "cocoa")] == ["chai", "tea"]
 
 
 def test_the_plans_answer_on_other_smells_reaches_the_model_at_the_next_learn(tmp_path):
-    folder, model = recordings_in(sittings(tmp_path / "jars", 2)).folder, tmp_path / "m.onnx"
+    folder, model = (
+        recordings_in(sittings(tmp_path / "jars", 2, frames=BRIEF)).folder,
+        tmp_path / "m.onnx",
+    )
     for only_taught, way in ((True, "trained"), (False, "retrained")):
         folder.keep_plan(Plan(True, tuple(LEVELS), 300, only_taught=only_taught))
         assert learn(model, folder.path)["way"] == way
@@ -92,7 +97,7 @@ def test_train_keeps_the_batches_apart_as_learn_did(tmp_path):
     recordings.note_batches({item.path: item.batch for item in items})
 
     laptop = tmp_path / "laptop.onnx"
-    edgegas("train", root, "-o", laptop, "--clean-label", "air", "--folds", 2).succeeded()
+    edgegas("train", root, "-o", laptop, "--clean-label", "air", "--folds", 0).succeeded()
     for each in (model, laptop):
         card = contents(each)[0]
         assert [sum(batch.counts.values()) for batch in card.batches] == [6, 3]
@@ -102,7 +107,7 @@ def test_train_keeps_the_batches_apart_as_learn_did(tmp_path):
 
 @pytest.mark.parametrize("names", [("9", "10"), ("28.02.2026", "01.03.2026"), ("spring", "autumn")])
 def test_batches_are_in_order_of_number_of_date_or_as_listed(tmp_path, names):
-    root = sittings(tmp_path / "jars", 3)
+    root = sittings(tmp_path / "jars", 3, frames=BRIEF)
     rows = [f"{label}/day-{day}/a.csv,{names[day]}" for day in (0, 1) for label in LEVELS]
     rows = rows if names[0].isalpha() else rows[::-1]
     (root / "recordings.csv").write_text("\n".join(["recording,batch", *rows]))
@@ -112,10 +117,10 @@ def test_batches_are_in_order_of_number_of_date_or_as_listed(tmp_path, names):
 
 
 def test_a_model_remembers_a_renaming(tmp_path):
-    model, root = tmp_path / "m.onnx", sittings(tmp_path / "jars", 2)
+    model, root = tmp_path / "m.onnx", sittings(tmp_path / "jars", 2, frames=BRIEF)
     options = ["--rename", "tea=chai", "--clean-label", "air", "--window", 10, "--folds", 0]
     edgegas("train", root, "-o", model, *options).succeeded()
-    later = sittings(tmp_path / "later", 1, seed=50)
+    later = sittings(tmp_path / "later", 1, seed=50, frames=BRIEF)
     (score,) = edgegas("evaluate", model, later, "--json").objects
     assert set(score["by_label"]) == {"air", "chai", "coffee"}
     edgegas("update", model, later).succeeded()
@@ -150,6 +155,6 @@ def test_what_cannot_be_learned_holds_up_nothing_else_and_has_its_reason(nose, t
 
 def test_learning_after_each_recording_does_not_push_out_the_first_training(jar, tmp_path):
     for number in range(6):
-        write(tmp_path / f"taught/tea/{number}.csv", steady(LEVELS["tea"], 60, 50 + number))
+        write(tmp_path / f"taught/tea/{number}.csv", steady(LEVELS["tea"], 10, 50 + number))
         learn(jar, tmp_path / "taught", "--force")
     assert np.unique([e.batch for e in contents(jar)[1] if e.label == "tea"]).size == 7

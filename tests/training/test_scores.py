@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 import numpy as np
 import pytest
-from jars import LEVELS, sittings, steady, write
+from jars import BRIEF, LEVELS, sittings, steady, write
 from support import GASES, edgegas, gases, states
 
 from edgegas import Monitor
@@ -22,7 +22,7 @@ FIRST_DAY = date(2026, 3, 1)
 def dated(folder, days, levels=LEVELS, drift_a_day=0.0):
     for day in range(days):
         for number, label in enumerate(levels):
-            frames = steady(levels[label], 60, 10 * day + number, drift_a_day * day)
+            frames = steady(levels[label], BRIEF, 10 * day + number, drift_a_day * day)
             write(folder / label / str(FIRST_DAY + timedelta(day)) / "a.csv", frames)
     return folder
 
@@ -71,7 +71,7 @@ def test_a_label_that_cannot_be_held_out_stays_out_of_the_headline(tmp_path, mor
         write(folder / "smoke" / name, steady([1, 1, 1], 60, seed))
     (score,) = train(folder, "--json").objects
     assert (score["not_scored"], list(score["by_label"])) == (["smoke"], list(LEVELS))
-    assert (score["count"], score["chance"]) == (2 * 3 * 6, 1 / 3)
+    assert (score["count"], score["chance"]) == (2 * 3 * 3, 1 / 3)
     assert "smoke" in Monitor(folder.with_suffix(".onnx")).model.card.labels
 
 
@@ -106,7 +106,7 @@ def test_a_puff_in_a_recording_of_clean_air_is_one_false_alarm(trained, tmp_path
 def test_a_model_that_is_no_better_than_chance_says_so_first_and_names_nothing(tmp_path):
     labels = np.random.default_rng(0).permutation(list(LEVELS) * 6)
     for number, (label, truth) in enumerate(zip(labels, list(LEVELS) * 6, strict=True)):
-        write(tmp_path / "data" / label / f"{number}.csv", steady(LEVELS[truth], 60, number))
+        write(tmp_path / "data" / label / f"{number}.csv", steady(LEVELS[truth], BRIEF, number))
     out = train(tmp_path / "data", "--clean-label", "air").succeeded().out
     assert out.startswith("This model is no better than chance on held-out recordings")
     assert "none 100%" in out
@@ -117,7 +117,7 @@ def test_a_model_that_is_no_better_than_chance_says_so_first_and_names_nothing(t
         assert "clean_air" not in states(events)
     assert "gives no names" in edgegas("inspect", model).out
 
-    edgegas("update", model, sittings(tmp_path / "true", 4), "--force").succeeded()
+    edgegas("update", model, sittings(tmp_path / "true", 4, frames=BRIEF), "--force").succeeded()
     assert not Monitor(model).model.card.gives_no_names
 
 
@@ -126,7 +126,7 @@ def test_specimens_that_differ_more_than_labels_do_are_not_taken_for_them(tmp_pa
     for number in range(8):
         levels = random.uniform(0, 1, 3)
         for take in range(3):
-            write(tmp_path / "data" / f"{number}-{take}.csv", steady(levels, 60, 9 * number + take))
+            write(tmp_path / "data" / f"{number}-{take}.csv", steady(levels, 20, 9 * number + take))
             rows.append(f"{number}-{take}.csv,{['ripe', 'green'][number % 2]},fruit {number}")
     (tmp_path / "data" / "recordings.csv").write_text("\n".join(rows))
     (score,) = train(tmp_path / "data", "--json").objects
@@ -135,8 +135,8 @@ def test_specimens_that_differ_more_than_labels_do_are_not_taken_for_them(tmp_pa
 
 
 def test_the_report_blames_an_odd_recording_and_its_options_work(tmp_path):
-    folder, report = sittings(tmp_path / "data", 4), tmp_path / "r.html"
-    write(folder / "tea" / "day-3" / "odd.csv", steady(LEVELS["coffee"], 300, 5))
+    folder, report = sittings(tmp_path / "data", 4, frames=BRIEF), tmp_path / "r.html"
+    write(folder / "tea" / "day-3" / "odd.csv", steady(LEVELS["coffee"], BRIEF, 5))
     train(folder, "--report", report).succeeded()
     text = text_of(report)
     assert "What to record next Check tea/day-3/odd.csv: this one recording of tea" in text

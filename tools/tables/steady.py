@@ -25,7 +25,7 @@ HEADINGS = ["%", "Accuracy", "Right name", "Wrong name", "Right name, by label"]
 
 def rows_of(name):
     """Where a set has no folder for each sitting, `sitting` is the file's name."""
-    files = sorted(p.relative_to(DATA / name) for p in (DATA / name).rglob("*") if p.is_file())
+    files = sorted(p.relative_to(DATA / name) for p in (DATA / name).glob("*/**/*") if p.is_file())
     return [{"recording": f, "label": f.parts[0], "sitting": f.parts[1]} for f in files]
 
 

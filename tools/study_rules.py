@@ -32,7 +32,7 @@ OFF = {
     **dict.fromkeys(("dead_below", "collapse", "railed_s", "noisy_times", "swings"), NEVER),
     **dict.fromkeys(("trough_depth", "second_rise", "most_leftover", "still_on"), NEVER),
     **dict.fromkeys(("cycle_alike", "cycle_rest", "drifted_level", "arriving"), NEVER),
-    **dict.fromkeys(("reach", "unlike_from"), NEVER),
+    **dict.fromkeys(("held_level", "reach", "unlike_from"), NEVER),
     **dict.fromkeys(("suspect_stride", "back_at_rest", "cycle_repeats", "creep_strides"), 1),
     **dict.fromkeys(("provisional_anomaly", "due_anomaly", "persistent"), 1),
     **dict.fromkeys(("spread_of_drift", "unnoticed_ageing"), 1 + NONE),

@@ -133,8 +133,8 @@ def verdict_on(
 
 def _is_incomplete(card: Card, number: int, window: Window) -> bool:
     last = len(card.stages) - 1
-    is_still_on = window.remaining > card.signal.rules.still_on
-    return number < last or (last > 0 and card.learned_recovery and is_still_on)
+    is_held = window.remaining > card.signal.rules.held_level
+    return number < last or (last > 0 and card.learned_recovery and is_held)
 
 
 def _doubt_of_incomplete(

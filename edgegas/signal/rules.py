@@ -104,7 +104,9 @@ class Rules:
 
     # Naming a puff
     still_on: _OfHeight = 0.8
-    """A response that ends this high has not begun to recover, and may be a leak."""
+    """A response that ends this high has hardly begun to recover, so its gas is still there."""
+    held_level: _OfHeight = 0.7
+    """One that ends this high may be a leak, which lacks the recovery that training saw."""
     incomplete_probability: _Probability = 0.8
     """A name needs this much if it is early, or if the response was cut off or never recovered."""
     provisional_anomaly: _Anomaly = 0.25

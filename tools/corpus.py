@@ -29,6 +29,7 @@ SETS = {
 ALSO_PLAYED = {
     "voc6": ["../streams/*-pin.csv", "../streams/heater-*", "../streams/slow-[lw]*"],
     "plume": ["plume-50hz/**/*.csv"],
+    "wine-unit-a": ["wine-unit-b/*/*/*"],
     "plume-array": ["plume-mixtures/*/*.csv"],
     "solvent-scans": ["solvent-scans-untrained/*/*"],
     "smellnet/train": ["smellnet/test/*/*", "smellnet/later/*/*"],
@@ -91,6 +92,10 @@ def read(path, model, name):
     return read_recordings(path, ReadOptions(rate_hz=rate_hz).expecting(model.card.expected))
 
 
+def label_in(path, model):
+    return next((part for part in path.parts if part in model.card.labels), None)
+
+
 def cases_of(name, model):
     amounts = amounts_of(name)
     for row in recordings_of(name):
@@ -100,9 +105,9 @@ def cases_of(name, model):
             yield Case(name, file, model, recording, row["label"], amount)
     for pattern in ALSO_PLAYED.get(name, ()):
         for path in sorted(DATA.glob(pattern)):
-            group = pattern.strip("./").partition("/")[0]
+            group = f"{pattern.strip('./').partition('/')[0]} under {name}"
             for recording in read(path, model, name):
-                yield Case(group, path.name, model, recording, path.parent.name)
+                yield Case(group, path.name, model, recording, label_in(path, model))
 
 
 def written(folder, volts):

@@ -29,7 +29,7 @@ OFF = {
     **dict.fromkeys(("ticks_to_settle", "steady_at_once", "settled_move", "sudden_rise"), NEVER),
     **dict.fromkeys(("suspect_share", "spike", "steady_spike", "standing_move"), NEVER),
     **dict.fromkeys(("gas_share", "known_for_s", "moved_clean_air"), NEVER),
-    **dict.fromkeys(("dead_below", "collapse", "railed_s", "noisy_times", "swings"), NEVER),
+    **dict.fromkeys(("dead_below", "collapse", "railed_s", "noisy_step", "swings"), NEVER),
     **dict.fromkeys(("trough_depth", "second_rise", "most_leftover", "still_on"), NEVER),
     **dict.fromkeys(("cycle_alike", "cycle_rest", "drifted_level", "arriving"), NEVER),
     **dict.fromkeys(("held_level", "reach", "unlike_from"), NEVER),

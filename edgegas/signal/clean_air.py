@@ -130,9 +130,10 @@ class AllClear:
         self.called = OUT_OF_RANGE if self.is_dead(level) else WARMING_UP
 
     def has_collapsed(self, level: float, baseline: float) -> bool:
-        """Takes each level at rest. A fall that ends in known clean air is only gas going."""
+        """Takes each level at rest. A fall from a level that was gas is only that gas going."""
         has_jumped = level < baseline - math.log(self._rules.collapse)
-        if has_collapsed := has_jumped and self._floor is not None and level < self._floor:
+        is_too_low = self._floor is not None and level < self._floor
+        if has_collapsed := has_jumped and is_too_low and self.called.state != "exposed":
             self.called = OUT_OF_RANGE
         return has_collapsed
 

@@ -142,7 +142,10 @@ class Tracker:
         if is_fading and smooth < rest - self._channel.least_step:
             self._baseline = Baseline([smooth] * self._pace.settle, self._pace.baseline)
             self._ticks_below = 0
-        elif self._ticks_below >= self._pace.lasting or has_calmed:
+        elif has_calmed:  # gas may have come meanwhile, so the level is judged as after a start
+            self.all_clear.warm_up(smooth)
+            self._come_to_rest(self._pace.settle)
+        elif self._ticks_below >= self._pace.lasting:
             self._come_to_rest(self._pace.settle)
         elif level <= rest + threshold and not self._ticks_below:
             is_suspect = smooth > rest + self._rules.suspect_share * threshold

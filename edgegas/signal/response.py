@@ -85,6 +85,8 @@ class Response:
         if may_recover and self._has_recovered(level, threshold):
             self.condition = RECOVERING
             self._steady_ticks = 0
+        elif self.condition == RECOVERING and self._has_come_back(level):
+            self.condition = EXPOSED
         elif not self.is_standing and self._steady_ticks >= self._pace.baseline:
             self._has_stalled = self.condition == RECOVERING
             self.condition = RAISED
@@ -102,6 +104,9 @@ class Response:
     def _has_recovered(self, level: float, threshold: float) -> bool:
         height, left = self.peak - self._foot, level - self._foot
         return left < self._rules.recovering_below * height and height - left > threshold
+
+    def _has_come_back(self, level: float) -> bool:
+        return level - self._foot > self._rules.still_on * (self.peak - self._foot)
 
     def _is_steady(self, threshold: float) -> bool:
         return self._ticks.has_held(self._rules.standing_move * threshold)

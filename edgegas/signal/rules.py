@@ -15,6 +15,7 @@ _Seconds = Annotated[float, Meta(gt=1e-6, le=1e7, title="s")]
 _Count = Annotated[int, Meta(ge=1, le=10**6, title="")]
 _Times = Annotated[float, Meta(ge=0, le=1e6, title="times")]
 _Level = Annotated[float, Meta(gt=0, le=1e6, title="in level")]
+_Share = Annotated[float, Meta(ge=0, le=1e6, title="as a share")]
 _Factor = Annotated[float, Meta(gt=1, le=1e6, title="times")]
 _Probability = Annotated[float, Meta(ge=0, le=1, title="probability")]
 _Anomaly = Annotated[float, Meta(gt=0, le=1, title="anomaly")]
@@ -66,9 +67,9 @@ class Rules:
     moved_clean_air: _Factor = 1.15
     """Clean air differs by up to this from day to day. If it has moved further, that is drift."""
     dead_below: _Factor = 10
-    """A sensor is dead if it reads this many times further from gas than any known clean air."""
+    """A sensor is dead if it reads this many times further from gas than training's clean air."""
     collapse: _Factor = 4
-    """So is one that jumps away from gas by this much, and ends beyond all known clean air."""
+    """So is one that jumps from clean air by this much, to beyond the cleanest of training."""
 
     # Recovery
     recovering_below: _OfHeight = 1 / 2
@@ -91,11 +92,11 @@ class Rules:
     # Faults
     railed_s: _Seconds = 2
     """A reading that stays at the end of its range for this long is `railed`."""
-    noisy_times: _Times = 5
-    """A reading with this many times the noise of training is `unstable`."""
+    noisy_step: _OfStep = 1 / 2
+    """A reading with this much more noise than in training is `unstable`: it may hide an onset."""
     swings: _Count = 6
     """A reading that turns this often in quick succession is `unstable`, as a floating pin is."""
-    cycle_alike: _Times = 0.02
+    cycle_alike: _Share = 0.02
     """A timer drives a cycled heater, so its swings agree this closely in length and in size."""
     cycle_repeats: _Count = 2
     """This many repeats in a row are `heater_cycle`. One puff may repeat the last by chance."""
@@ -104,7 +105,7 @@ class Rules:
 
     # Naming a puff
     still_on: _OfHeight = 0.8
-    """A response that ends this high has hardly begun to recover, so its gas is still there."""
+    """A response that is still this high is not recovering, so its gas is still there."""
     held_level: _OfHeight = 0.7
     """One that ends this high may be a leak, which lacks the recovery that training saw."""
     incomplete_probability: _Probability = 0.8

@@ -71,7 +71,7 @@ class Settling:
         if ticks_at_rest % pace.settle:
             return
         if self._is_noisy(min(pace.settle + ticks_at_rest, pace.lasting)):
-            if ticks_at_rest:
+            if ticks_at_rest >= pace.lasting:  # a few ticks can look noisy by chance
                 self._distrust()
             elif not self.is_settled:
                 self.doubt = self.doubt or WARMING_UP
@@ -90,7 +90,8 @@ class Settling:
     def _is_noisy(self, count: int) -> bool:
         # The latest ticks may be the start of a rise that is not yet an onset.
         levels = self._ticks.latest(count)[: max(count - self._pace.smoothing, self._pace.settle)]
-        return noise_of(levels) > self._rules.noisy_times * self._channel.noise
+        excess = noise_of(levels) - self._channel.noise
+        return excess > self._rules.noisy_step * self._channel.least_step
 
     def _has_held(self) -> bool:
         tolerance = self._rules.settled_move * self._channel.least_step

@@ -85,6 +85,13 @@ def test_a_leak_keeps_its_name_for_hours_and_clean_air_follows_it(model):
     assert states(monitor.feed(sensor.breathe(HOUR_S / 2))) == ["recovering", "clean_air"]
 
 
+def test_gas_that_creeps_back_is_exposed_again(model):
+    sensor = Sensor(seed=96)
+    first = [sensor.breathe(60), sensor.breathe(40, "ethanol"), sensor.breathe(60, "ethanol", 0.1)]
+    back = sensor.breathe(1800, "ethanol", np.linspace(0.1, 1.5, 1800 * RATE_HZ))
+    assert states(watch(model, *first, back))[3:5] == ["recovering", "exposed"]
+
+
 def test_a_recovery_that_stops_short_is_a_raised_baseline_until_a_rezero(model):
     sensor, monitor = Sensor(seed=96), Monitor(model)
     strong = [sensor.breathe(60), sensor.breathe(40, "ethanol")]
@@ -184,6 +191,14 @@ def test_a_reading_that_swings_wildly_is_unstable(model):
 def test_a_reading_that_is_far_noisier_than_in_training_is_unstable(model):
     noisy = 455 * np.random.default_rng(0).normal(1, 0.06, 3000)
     assert conditions(watch(model, noisy))[-1] == ("fault", "unstable")
+
+
+def test_a_leak_that_begins_in_or_after_a_noisy_spell_is_not_clean_air(model):
+    for seed, noisy_s in enumerate((5, 12, 100, 200) * 3):
+        sensor, random = Sensor(seed=seed), np.random.default_rng(seed)
+        air = sensor.breathe(noisy_s + 20)
+        air[: noisy_s * RATE_HZ] *= random.normal(1, 0.06, noisy_s * RATE_HZ)
+        assert states(watch(model, air, sensor.breathe(600, "acetone", 0.2)))[-1] == "exposed"
 
 
 def test_puffs_from_a_pump_are_no_heater_cycle(model):

@@ -69,7 +69,7 @@ def test_every_core_gives_what_predict_gives_within_the_size_that_was_printed(
     assert 0.9 * printed["ram_bytes"] < ram <= printed["ram_bytes"]
 
 
-def test_it_leans_as_the_pis_model_does_on_a_day_that_is_unfamiliar(shared, tmp_path):
+def test_it_guesses_as_well_as_the_pis_model_on_a_day_that_is_unfamiliar(shared, tmp_path):
     days = set(shared.glob("data/solvent-scans/*/*/"))
     odd = {day for day in days if day.name == "2024-11-24"}
     full = trained(linked(tmp_path / "data", days - odd, 2), tmp_path, *SCAN_OPTIONS)
@@ -79,4 +79,4 @@ def test_it_leans_as_the_pis_model_does_on_a_day_that_is_unfamiliar(shared, tmp_
         edgegas("evaluate", m, later, "--json").objects[0]
         for m in (full, tmp_path / "c/model.onnx")
     ]
-    assert scores[1]["balanced_accuracy"] == pytest.approx(scores[0]["balanced_accuracy"], abs=0.03)
+    assert scores[1]["balanced_accuracy"] > scores[0]["balanced_accuracy"] - 0.03

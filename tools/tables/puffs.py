@@ -62,7 +62,7 @@ def one_sensor(scratch):
     means = np.mean([row[1:6] for row in designed_on], axis=0)
     headings = ["%", "edgegas", "MiniRocket, raw", "MiniRocket, standardised"]
     headings += ["Its list holds the gas", "The list's length"]
-    headings += ["It names no gas", "or a wrong gas", "`exposed` in the lead-in"]
+    headings += ["It names no gas", "or a wrong gas", "False alarms before the puff"]
     return [headings, *designed_on, ["**Mean**", *means, "", "", ""], unseen]
 
 

@@ -58,8 +58,8 @@ def leaks(folder):
             endings.add(f"`{states_of(events)[-1]['reason']}`")
     yield (
         "**Simulated** leaks of 0.1% to 1% a minute, on rising and falling sensors",
-        f"Clean air ends by {max(reached):.2f} times its level, "
-        f"and they end as {', '.join(endings)}",
+        f"Each is noticed before the reading has changed by a factor of {max(reached):.2f}, "
+        f"and is reported as {', '.join(endings)}",
     )
 
 
@@ -98,9 +98,9 @@ def blends(folder):
         wrong += "ethanol" in names
         named += names[-1] == "acetone"
     yield (
-        f"{len(pairs)} pairs of real air and acetone, **blended by arithmetic** over three hours",
-        f"Clean air ends once the median step has fallen {min(falls):.1f} to {max(falls):.1f} "
-        f"times. {wrong} are named ethanol on the way, and {named} acetone at the end",
+        f"{len(pairs)} leaks of three hours, which fade **by arithmetic** from real air to acetone",
+        f"Each is noticed once the readings have fallen by a factor of {min(falls):.1f} to "
+        f"{max(falls):.1f}. {wrong} are named ethanol on the way, and {named} acetone at the end",
     )
 
 
@@ -125,13 +125,13 @@ def early(folder):
     wrong, finally_wrong, right_early = np.mean(known, axis=0)
     named, finally_named, _ = np.mean(untrained, axis=0)
     yield (
-        "voc6 with a gas and a fold left out: known gases",
-        f"{wrong:.1%} get a wrong name at some stage, and {finally_wrong:.1%} finally. "
-        f"{right_early:.1%} get the right one before the last stage",
+        "voc6's puffs of the gases that the model was taught",
+        f"{wrong:.1%} get a wrong name in some verdict, and {finally_wrong:.1%} in the final one. "
+        f"{right_early:.1%} get the right name early",
     )
     yield (
-        "The same: the gas that was left out",
-        f"{named:.1%} are named at some stage, and {finally_named:.1%} finally",
+        "voc6's puffs of a gas that it was not taught",
+        f"{named:.1%} get a name in some verdict, and {finally_named:.1%} in the final one",
     )
 
 
@@ -174,8 +174,8 @@ def drift(folder):
         due = int(next(event["time_s"] for event in events if event.get("batch_due")) // 300) + 1
         misnamed.append(np.mean(is_wrong[:due]))
     yield (
-        "**Simulated** ageing under a continuous model, at three speeds",
-        f"A batch is due with at most {max(misnamed):.1%} of windows misnamed so far",
+        "**Simulated** ageing at three speeds, with smells that stay",
+        f"Until it asks for a batch, at most {max(misnamed):.1%} of its verdicts name a wrong gas",
     )
 
 
@@ -200,7 +200,7 @@ def spoiling(folder):
     unnamed = np.mean([name is None for names in days for name in names])
     yield (
         "Five **simulated** days of food that spoils slowly",
-        f"Changes of name in a day: at most {changes}. {unnamed:.1%} of windows get no name",
+        f"The most changes of name in a day is {changes}, and {unnamed:.1%} of verdicts have none",
     )
 
 

@@ -1,5 +1,8 @@
 #include "real.h"
 
+/* settling.c goes by the median of this much time, so it sees a sudden move only some windows late. */
+static const eg_real MOTION_LAG_MS = 6000;
+
 static bool is_gas(const eg_smell *smell, int label) {
     return label != EG_NO_LABEL && label != smell->settings->judge.clean;
 }
@@ -179,7 +182,9 @@ static void tell_from_clean_air(eg_smell *smell, eg_window window, eg_answer *an
     smell->reads_as_gas &= is_steady && !looks_clean;
     smell->reads_as_gas |= is_named || (!own.doubt && is_gas(smell, own.likeliest));
     smell->cycle_looks_clean &= looks_clean;
-    smell->came_suddenly |= !is_steady && !smell->slow_rise.has_crept;
+    const eg_real stride_ms = (eg_real)smell->creep.took * (eg_real)smell->settings->window_ms;
+    const bool is_sudden = !is_steady || (creeps && stride_ms <= MOTION_LAG_MS);
+    smell->came_suddenly |= is_sudden && !smell->slow_rise.has_crept;
 
     if (!is_named && is_slow_rise(smell, cycle_levels, own.novelty <= 1, creeps)) {
         rename_to(answer, EG_NO_LABEL);

@@ -12,6 +12,7 @@ from edgegas.model.inference import Model
 from edgegas.monitor import predict
 from edgegas.reading.files import read_recordings
 from edgegas.reading.options import ReadOptions
+from edgegas.simulation.sensor import Sensor, write_recording
 
 CLEAN = ("clean_air", None)
 AIR, COFFEE, TEA = map(np.array, LEVELS.values())
@@ -164,6 +165,22 @@ def test_a_sudden_smell_is_not_said_to_have_crept_up(jars):
     arriving = 1 - 0.6 * np.exp(-np.arange(3000) / 5) - 0.4 * np.exp(-np.arange(3000) / 900)
     frames = np.vstack([steady(AIR, 300, 30), steady(np.outer(arriving, [3, 3, 3]), 3000, 30)])
     assert "slow_rise" not in [reason for _, reason in conditions(Monitor(jars).feed(frames))]
+
+
+def test_a_sudden_smell_is_not_said_to_have_crept_up_in_windows_of_a_second(tmp_path):
+    for seed, gas in enumerate([None, "ethanol", "methane"] * 2):
+        sensor = Sensor(seed=seed)
+        sensor.breathe(120, gas)
+        path = tmp_path / "jars" / (gas or "air") / f"{seed}.csv"
+        write_recording(path, sensor.breathe(120, gas), sensor.rate_hz)
+    options = ["--clean-label", "air", "--window", "1.2s", "--folds", 0]
+    edgegas("train", tmp_path / "jars", "-o", tmp_path / "m.onnx", *options).succeeded()
+    for lead_s in range(200, 206):
+        sensor = Sensor(seed=9)
+        readings = np.hstack([sensor.breathe(lead_s), sensor.breathe(100, "ethanol")])
+        seen = conditions(Monitor(tmp_path / "m.onnx").feed(readings))
+        assert ("exposed", None) in seen
+        assert ("exposed", "slow_rise") not in seen
 
 
 @pytest.mark.parametrize(

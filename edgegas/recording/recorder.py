@@ -45,7 +45,8 @@ class Recorder:
 
     def begin(self) -> list[Cue]:
         if not self.takes:
-            return self._enter("done", f"All recorded. Next: {training_command(self._folder)}")
+            choice = "Add them to a model with `edgegas update`, or make a new model"
+            return self._enter("done", f"All recorded. {choice}: {training_command(self._folder)}")
         return self._enter("wait", "Keep the sensor in clean air, until its reading is steady.")
 
     def feed(self, block: Block) -> list[Cue]:

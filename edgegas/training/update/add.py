@@ -1,6 +1,5 @@
 """Adds a labelled batch to a model, or says why not."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -253,8 +252,7 @@ def _only_rezero(
 def _amount_notes(card: Card, items: Sequence[Labelled]) -> Iterator[str]:
     for gas, calibration in card.calibrations.items():
         if gas in amount_units(items):
-            span = math.exp(2 * calibration.spread)
-            yield f"Recalibrated {gas}. Its interval now spans a factor of {span:.2f} or more."
+            yield f"Recalibrated {gas}."
         elif calibration.drift >= 1:
             yield f"{gas} gets no amounts until a batch gives some, since the sensor has drifted."
 

@@ -114,7 +114,7 @@ function showModels({ models, in_use }, isBusy) {
 
 function modelRow({ digest, made, labels, accuracy, gives_no_names, isInUse, isBusy }) {
   const date = made ? new Date(made).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" }) : "Undated";
-  const score = accuracy === null ? "It has no score." : `${percent(accuracy)} right on recordings that it had not learned.`;
+  const score = accuracy === null ? "It has no score." : `Its best guess was ${percent(accuracy)} right on recordings that it had not learned.`;
   const restore = async () => {
     const effect = "Your recordings stay as they are, and the model in use stays in this list.";
     if (await confirmed(`Go back to the model of ${date}?`, effect, "Restore")) await call("restore", { name: digest });

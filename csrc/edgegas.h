@@ -1,7 +1,7 @@
 /* Features of one gas sensor's readings.
  *
  * C99 with no heap and no mutable globals. The caller lends each call a workspace, so calls with
- * different workspaces may run on different threads. docs/c-api.md defines the features. */
+ * different workspaces may run on different threads. docs/c-api.md has an example. */
 #ifndef EDGEGAS_H
 #define EDGEGAS_H
 
@@ -49,7 +49,17 @@ size_t eg_msdl_feature_count(const eg_msdl *msdl);
 size_t eg_msdl_workspace_bytes(const eg_msdl *msdl, size_t length);
 
 /* MsDL+Corr features of a window of at least the largest skip + 3 samples.
- * The variant must be one that this processor supports. The workspace needs no alignment. */
+ * The variant must be one that this processor supports. The workspace needs no alignment.
+ *
+ * Let z be the window, scaled to a mean of 0 and a standard deviation of 1. Let u[t] be three
+ * numbers: z[t], and its first and second differences. For each skip k and its radius r:
+ *
+ * 1. Each sample gets a state of `units` numbers, h[t] = tanh(r w0 h[t - k] + w_in u[t]).
+ * 2. A ridge regression with no intercept predicts u[t + k] from h[t]. Its weights and its mean
+ *    squared error are features.
+ *
+ * After those come the correlations of z with itself k samples later, and then the same for z's
+ * first difference. The paper's settings give 918 features. */
 eg_status eg_msdl_corr(const eg_msdl *msdl, eg_variant variant, const double *window,
                        size_t length, void *workspace, double *features);
 
@@ -63,7 +73,12 @@ typedef struct {
 size_t eg_conv_workspace_bytes(size_t length);
 
 /* For each bias, the share of its convolution's outputs that lie above it.
- * Samples are fixed-point numbers within +-2^26, so that no sum overflows. */
+ *
+ * A kernel takes nine samples that are one dilation apart, multiplies three of them by 2 and the
+ * other six by -1, and adds them up. There is one kernel for each way to choose the three.
+ *
+ * Samples are fixed-point numbers, so every processor gives the same features. They must be
+ * within +-2^26, so that no sum overflows. */
 eg_status eg_conv_shares(const eg_conv *conv, eg_variant variant, const int32_t *window,
                          size_t length, void *workspace, float *features);
 

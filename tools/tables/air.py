@@ -74,7 +74,7 @@ def moves_by_set(scratch):
         "places, each place left out": list(each_sitting(scratch, "places")),
         "kit-fruit, each sensor left out": each_sensor("kit-fruit"),
         "bosch-kit, each sensor left out": each_sensor("bosch-kit"),
-        "bosch-kit, from one sensor to the next": [
+        "bosch-kit, trained on one sensor only": [
             moved(scratch, "bosch-kit", [own], (own + 1) % len(KIT_SENSORS)) for own in KIT_SENSORS
         ],
         "spices, each day left out": list(each_sitting(scratch, "spices")),
@@ -98,8 +98,8 @@ def before_and_after(move):
 
 
 def rezeroing(scratch):
-    kinds = ("Gases' right names", "Wrong names", "Air is clean")
-    table = [["%, with no re-zero → after one", *kinds, "The worst change in right names"]]
+    kinds = ("Right name", "Wrong name", "Air is called clean")
+    table = [["%, with no re-zero → after one", *kinds, "Worst change in right names, points"]]
     for title, moves in moves_by_set(scratch).items():
         before, after = np.transpose(in_parallel(before_and_after, moves), (1, 0, 2))
         pairs = zip(np.nanmean(before, axis=0), np.nanmean(after, axis=0), strict=True)
@@ -109,7 +109,7 @@ def rezeroing(scratch):
 
 
 def clean_on_other_days(scratch):
-    table = [["%, with no re-zero", "Air is clean", "Gases are called clean"]]
+    table = [["%, with no re-zero", "Air is called clean", "Gases are called clean"]]
     for name in ("solvent-scans", "spices", "places"):
         rows = rows_of(name)
 
@@ -128,7 +128,7 @@ def clean_on_other_days(scratch):
     model = model_of(scratch, "solvent-scans", rows_of("solvent-scans"))
     by_label = summed(edgegas("evaluate", model, folder))
     each = [f"{label} {own['clean']:.0f}" for label, own in by_label.items() if label != "ambient"]
-    return [*table, ["solvent-scans-untrained", "", ", ".join(each)]]
+    return [*table, ["solvent-scans, untaught solvents", "", ", ".join(each)]]
 
 
 def endings_of_clean_air(events):
@@ -160,13 +160,13 @@ def flicker(scratch):
 
     kit, humid = DATA / "kit-fruit", DATA.parent / "streams" / "slow-humidity-in-air.csv"
     return [
-        ["Clean air", "How often it ends"],
+        ["Clean air", "Interruptions"],
         [
-            "kit-fruit's own, 41 minutes for each sensor",
+            "kit-fruit, 41 minutes on each of eight sensors",
             endings(kit, kit / "air" / "kit.bmerawdata"),
         ],
         ["A **simulated** slow change of humidity", endings(DATA.parent / "sets" / "jars", humid)],
-        ["A **simulated** day, in windows of a second", simulated_day()],
+        ["A **simulated** day, with a verdict every second", simulated_day()],
     ]
 
 

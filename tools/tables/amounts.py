@@ -83,15 +83,15 @@ def amounts(scratch):
             scratch, "ethanol-strengths", "--column", "mq3_kohm"
         ),
         "plume-array": plume,
-        "Both sets": ethanol + plume,
+        "ethanol-strengths and plume-array": ethanol + plume,
     }
     table = [
         [
             "",
-            "With an amount",
+            "Given an estimate",
             "Error, %",
-            "The 90% interval held the truth, %",
-            "From its low end to its high",
+            "True amount in range, %",
+            "Range's top ÷ bottom",
         ]
     ]
     for title, results in sets.items():
@@ -106,7 +106,7 @@ def amounts(scratch):
 
 def one_gas(scratch):
     """Each gas alone is calibrated, and then smells the others."""
-    table = [["A model of one gas", "Names its own", "Names the other gases"]]
+    table = [["A model of one gas", "Its own gas is recognised", "Another gas is mistaken for it"]]
     rows = rows_of("plume-array")
     for name in ("plume", "plume-array"):
 
@@ -163,9 +163,9 @@ def file_by_file(model, folder, age):
 
 
 def as_rows(found, title=""):
-    yield [f"{title}Exposures with an amount", *(each.given if each else 0 for each in found)]
+    yield [f"{title}Given an estimate", *(each.given if each else 0 for each in found)]
     yield ["Error, %", *(round(each.error) if each else "" for each in found)]
-    yield ["The interval held the truth, %", *(round(each.held) if each else "" for each in found)]
+    yield ["True amount in range, %", *(round(each.held) if each else "" for each in found)]
 
 
 def ageing(scratch):
@@ -194,7 +194,7 @@ def ageing_updated(scratch):
     return [
         ["Age", *map(str, ages)],
         *as_rows(without, "**After a batch with no amounts.** "),
-        *as_rows(with_amounts, "**After one with four of each gas.** "),
+        *as_rows(with_amounts, "**After a batch with eight amounts.** "),
     ]
 
 

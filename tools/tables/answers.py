@@ -37,13 +37,13 @@ def trials_by_row(scratch):
     halves = [part_of_kit(scratch, "kit-fruit", half) for half in (range(4), range(4, 8))]
     return {
         **{
-            f"home, after {end[-2:]} August": [split(scratch, "home", end.__lt__)]
+            f"home, tested after {end[-2:]} August": [split(scratch, "home", end.__lt__)]
             for end in HOME_ENDS
         },
         "solvent-scans, each day left out": each_sitting("solvent-scans"),
         "places, each place left out": each_sitting("places"),
-        "spices, from 12 April": [split(scratch, "spices", FIRST_LATER_SPICES.__le__)],
-        "kit-fruit, four sensors at a time": [
+        "spices, tested from 12 April": [split(scratch, "spices", FIRST_LATER_SPICES.__le__)],
+        "kit-fruit, half the sensors left out": [
             Trial(("--clean-label", "air"), *halves[::turn]) for turn in (1, -1)
         ],
     }
@@ -97,7 +97,9 @@ def other_days(scratch):
         return [100 * balanced("balanced_accuracy"), *naming(scores, clean_label), *lists]
 
     headings = ["Accuracy", "Right name", "Wrong name", "Air gets a gas's name"]
-    table = table_of(scratch, [*headings, "The list holds it", "Its length"], scores_of, figures_of)
+    table = table_of(
+        scratch, [*headings, "Right among the guesses", "Number of guesses"], scores_of, figures_of
+    )
     return [table[0], *([*row[:-1], f"{row[-1]:.2f}"] for row in table[1:])]
 
 
@@ -127,7 +129,7 @@ def batches_asked_for(scratch):
 
     totals = np.sum(in_parallel(counts, [cuts[n : n + 4] for n in range(0, len(cuts), 4)]), axis=0)
     return [
-        [f"Of {len(cuts)} unseen cuts", "A batch is asked for"],
+        [f"{len(cuts)} new cuts of beef", "Requests for a batch"],
         *zip(GAINS, totals, strict=True),
     ]
 

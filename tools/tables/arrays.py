@@ -20,7 +20,7 @@ SETS = {"voc6-array": (140, 25), "plume-array": (210, 77)}
 
 
 def arrays(scratch):
-    headings = ["%", "edgegas", "MiniRocket", "edgegas names no gas", "or a wrong gas"]
+    headings = ["%", "edgegas's accuracy", "MiniRocket", "No name", "Wrong name"]
     return [headings, *([name, *cross_validated(scratch, name)] for name in SETS)]
 
 
@@ -70,7 +70,7 @@ def mixtures(scratch):
         for gas, row in zip(names, rows, strict=True)
     )
     return [
-        ["Mixtures of two gases", "Not named", "Named as a gas that is not in them"],
+        ["Mixtures", "No name", "Named as neither of their gases"],
         [len(rows), names.count(None), foreign],
     ]
 

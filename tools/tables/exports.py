@@ -60,13 +60,13 @@ def exported_scores(scratch):
         "solvent-scans, each day left out": each_sitting_left_out(scratch, "solvent-scans"),
         "places, each place left out": each_sitting_left_out(scratch, "places"),
         **{
-            f"home, the days after {end[-2:]} August": both(*held_out(scratch, "home", end))
+            f"home, tested after {end[-2:]} August": both(*held_out(scratch, "home", end))
             for end in HOME_ENDS
         },
         "SmellNet's `test`": both(*smellnet(scratch)),
     }
     return [
-        ["%: the Pi's model / the small one", *HEADINGS[1:4]],
+        ["%: full model / exported model", *HEADINGS[1:4]],
         *(
             [name, *(f"{full[n]:.1f} / {small[n]:.1f}" for n in range(3))]
             for name, (full, small) in scores.items()
@@ -83,7 +83,7 @@ def exported_costs(scratch):
         "home": held_out(scratch, "home", HOME_ENDS[0]),
         "SmellNet": smellnet(scratch),
     }
-    table = [["Model", "Core", "Flash, kB", "RAM, kB", "Instructions", "Windows as `predict`, %"]]
+    table = [["Model", "Core", "Flash, kB", "RAM, kB", "Instructions", "Same verdict"]]
     for name, ((_, small), tested) in sets.items():
         model = Model.load(small)
         recordings = cores.recordings_in(tested, model)
@@ -91,7 +91,7 @@ def exported_costs(scratch):
             replays = cores.replayed(small.parent, recordings, core)
             share, count = cores.agreement(model, recordings, replays)
             flash, ram, instructions = cores.cost(small.parent, recordings, core)
-            same = f"{100 * share:.1f} of {count:,}"
+            same = f"{share:.1%} of {count:,}"
             table.append(
                 [name, core, flash / 1000, ram / 1000, f"{round(instructions, -3):,}", same]
             )

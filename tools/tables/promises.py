@@ -9,7 +9,14 @@ from common import edgegas, fold_table, gather, in_parallel
 
 from tables.steady import HOME_ENDS, OPTIONS, evaluated, figures, pooled, rows_of
 
-HEADINGS = ["%", "Printed", "Its 95% interval", "The result", "Right name", "Wrong name"]
+HEADINGS = [
+    "%",
+    "Printed accuracy",
+    "Its 95% interval",
+    "Real accuracy",
+    "Right name",
+    "Wrong name",
+]
 
 
 def printed(scratch, name, rows, *options):
@@ -25,7 +32,7 @@ def printed(scratch, name, rows, *options):
 
 
 def promised(score):
-    doubt = "" if score["better_than_chance"] else ", no better than chance"
+    doubt = "" if score["better_than_chance"] else " †"
     return [
         f"{100 * score['balanced_accuracy']:.1f}{doubt}",
         f"{100 * score['low']:.0f} to {100 * score['high']:.0f}",
@@ -72,7 +79,7 @@ def other_specimens(scratch):
 
     scores = [pair for own in in_parallel(scores_without, fruit) for pair in own.items()]
     whole = [
-        "All five, each left out in turn",
+        "Each fruit left out in turn",
         *promised(printed(scratch, "pineapple", rows)[1]),
         *pooled(scores)[:3],
     ]

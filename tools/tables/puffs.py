@@ -60,10 +60,10 @@ def one_sensor(scratch):
     # wine-unit-b's labels played no part in designing the recipe.
     *designed_on, unseen = ([name, *figures] for name, figures in table.items())
     means = np.mean([row[1:6] for row in designed_on], axis=0)
-    headings = ["%", "edgegas", "MiniRocket, raw", "MiniRocket, standardised"]
-    headings += ["Its list holds the gas", "The list's length"]
-    headings += ["It names no gas", "or a wrong gas", "False alarms before the puff"]
-    return [headings, *designed_on, ["**Mean**", *means, "", "", ""], unseen]
+    headings = ["%", "edgegas's accuracy", "MiniRocket, raw", "MiniRocket, standardised"]
+    headings += ["Right gas among the guesses", "Number of guesses"]
+    headings += ["No name", "Wrong name", "False alarms before the puff"]
+    return [headings, *designed_on, ["**Mean of these three**", *means, "", "", ""], unseen]
 
 
 def cross_validated(scratch, name):
@@ -127,7 +127,7 @@ def left_out(scratch, name):
 
 
 def untaught_puffs(scratch):
-    table = [["Set", "A gas that is left out gets no name, %", "By gas"]]
+    table = [["Set", "Rightly given no name, %", "By gas"]]
     for name in ("voc6", "plume", "voc6-array", "plume-array"):
         shares = left_out(scratch, name)
         each = ", ".join(f"{gas} {share:.0f}" for gas, share in shares.items())
@@ -144,12 +144,12 @@ def alterations(values, random):
     is_wrong = np.arange(len(values)) == random.integers(20, 160)
     return {
         "As recorded": values,
-        "Held at the plateau": np.r_[values[:end], (values[end] + noise).round(3)],
-        "Cut short by half": np.r_[values[:70], recovery],
-        "Halved": baseline + (values - baseline) / 2,
-        "Doubled": baseline + (values - baseline) * 2,
+        "The gas never leaves, as in a leak": np.r_[values[:end], (values[end] + noise).round(3)],
+        "Half as long": np.r_[values[:70], recovery],
+        "Half as strong": baseline + (values - baseline) / 2,
+        "Twice as strong": baseline + (values - baseline) * 2,
         **{
-            f"One sample {factor:g} times its value": values * np.where(is_wrong, factor, 1)
+            f"One reading × {factor:g}": values * np.where(is_wrong, factor, 1)
             for factor in WRONG_SAMPLES
         },
     }
@@ -176,11 +176,11 @@ def altered_puffs(scratch):
         for (case, label), name in fold:
             tally.setdefault(case, []).append((label, name))
     rows = [[case, *naming(*zip(*pairs, strict=True))] for case, pairs in tally.items()]
-    return [["%", "Right gas", "No gas", "Wrong gas"], *rows]
+    return [["%", "Right name", "No name", "Wrong name"], *rows]
 
 
 def shuffled_labels(scratch):
-    rows, table = fold_table("voc6"), [["Shuffle", "`train` reports, %", "From", "To", "Chance"]]
+    rows, table = fold_table("voc6"), [["Shuffle", "Score, %", "Interval from", "to", "Chance"]]
     for seed in range(3):
         labels = np.random.default_rng(seed).permutation([row["label"] for row in rows])
         folder = scratch / str(seed)

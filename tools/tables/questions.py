@@ -11,7 +11,7 @@ from tables.answers import GRADES
 from tables.steady import HOME_ENDS, rows_of
 
 HOUR_S, DAY_S = 3600, 86_400
-LEARNED_DAYS = {"The first 4 days": (0, 4), "The first 2": (0, 2), "The first": (0, 1)}
+LEARNED_DAYS = {"Days 1 to 4": (0, 4), "Days 1 and 2": (0, 2), "Day 1": (0, 1)}
 LEARNED_DAYS |= {f"Days {first + 1} and {first + 2}": (first, first + 2) for first in (4, 8, 12)}
 HALVING_S, CAUGHT_WITHIN_S = 1800, 1200
 LEAK_S, LEAK_SHARE, LEAK_STAYS_S = 6 * HOUR_S, 1 / 5, 7 * DAY_S
@@ -66,7 +66,13 @@ def unusual_rooms(scratch):
             percent([is_leak_held(model, start_s) for start_s in starts_s[:-3:3]]),
         ]
 
-    headings = ["Learned from", "Alarms a day", "% of the time", "% of halvings", "% of leaks"]
+    headings = [
+        "Learned from",
+        "False alarms a day",
+        "Time in alarm, %",
+        "Halvings caught, %",
+        "Leaks caught, %",
+    ]
     return [headings, *in_parallel(row, LEARNED_DAYS)]
 
 
@@ -83,7 +89,7 @@ def unusual_home(scratch):
         )
 
     labels = ("background", "banana", "wine")
-    return [["Later occasions of", "Raise an alarm"], *([each, alarms(each)] for each in labels)]
+    return [["Smell", "Recordings with an alarm"], *([each, alarms(each)] for each in labels)]
 
 
 def beef_table(grade, cut):
@@ -130,10 +136,8 @@ def beef_grades(scratch):
         by_clock = clock.fit(train[:, [1]], train[:, 0]).predict(test[:, [1]])[:, None]
         return {
             "edgegas": own,
-            "Extra trees, and its two nearest grades": zip(
-                test[:, 0], nearest.tolist(), strict=True
-            ),
-            "A clock alone": zip(test[:, 0], by_clock.tolist(), strict=True),
+            "Decision trees, with two guesses": zip(test[:, 0], nearest.tolist(), strict=True),
+            "The cut's age alone": zip(test[:, 0], by_clock.tolist(), strict=True),
         }
 
     def row(title, pairs):
@@ -150,10 +154,10 @@ def beef_grades(scratch):
     folds = in_parallel(lists, [cuts[n : n + 4] for n in range(0, len(cuts), 4)])
     headings = [
         "%",
-        "Exact",
-        "The list holds it",
-        "Its length",
-        "Spoiled, listed as good or better",
+        "Accuracy",
+        "Right among the guesses",
+        "Number of guesses",
+        "Spoiled is called `good` or `excellent`",
     ]
     return [
         headings,

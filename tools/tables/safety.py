@@ -57,7 +57,7 @@ def leaks(folder):
             reached.append(rise[round(clean_until_s(events) * RATE_HZ)])
             endings.add(f"`{states_of(events)[-1]['reason']}`")
     yield (
-        "**Simulated** leaks of 0.1% to 1% a minute, on rising and falling sensors",
+        "**Simulated** leaks that change the reading by 0.1% to 1% a minute",
         f"Each is noticed before the reading has changed by a factor of {max(reached):.2f}, "
         f"and is reported as {', '.join(endings)}",
     )
@@ -98,9 +98,9 @@ def blends(folder):
         wrong += "ethanol" in names
         named += names[-1] == "acetone"
     yield (
-        f"{len(pairs)} leaks of three hours, which fade **by arithmetic** from real air to acetone",
+        f"{len(pairs)} leaks of three hours, **altered** to go from real air to real acetone",
         f"Each is noticed once the readings have fallen by a factor of {min(falls):.1f} to "
-        f"{max(falls):.1f}. {wrong} are named ethanol on the way, and {named} acetone at the end",
+        f"{max(falls):.1f}. {wrong} get a wrong name, and {named} end as acetone",
     )
 
 
@@ -126,12 +126,12 @@ def early(folder):
     named, finally_named, _ = np.mean(untrained, axis=0)
     yield (
         "voc6's puffs of the gases that the model was taught",
-        f"{wrong:.1%} get a wrong name in some verdict, and {finally_wrong:.1%} in the final one. "
+        f"{wrong:.1%} get a wrong name early or finally, and {finally_wrong:.1%} finally. "
         f"{right_early:.1%} get the right name early",
     )
     yield (
         "voc6's puffs of a gas that it was not taught",
-        f"{named:.1%} get a name in some verdict, and {finally_named:.1%} in the final one",
+        f"{named:.1%} get a name early or finally, and {finally_named:.1%} finally",
     )
 
 
@@ -140,8 +140,8 @@ def shifts(folder):
     model, smells = simulated(folder), GASES * 12
     steps = np.random.default_rng(0).choice([1.1, 1 / 1.1], len(smells))
     cases = {
-        "a step of 30% in clean air": np.full(len(smells), 1.3),
-        "a shift of 10% after each exposure": np.cumprod(steps),
+        "one sudden drift of 30%": np.full(len(smells), 1.3),
+        "a drift of 10% after each": np.cumprod(steps),
     }
     for case, gains in cases.items():
         sensor = Sensor(seed=77)
@@ -154,7 +154,7 @@ def shifts(folder):
         wrong = sum(v["gas"] is not None for v in finals) - right
         yield (
             f"**Simulated** puffs, with {case}",
-            f"{right} of {len(smells)} are named, and {wrong} wrongly",
+            f"{right} of {len(smells)} get the right name, and {wrong} a wrong one",
         )
 
 
@@ -175,7 +175,7 @@ def drift(folder):
         misnamed.append(np.mean(is_wrong[:due]))
     yield (
         "**Simulated** ageing at three speeds, with smells that stay",
-        f"Until it asks for a batch, at most {max(misnamed):.1%} of its verdicts name a wrong gas",
+        f"Before a batch is due, at most {max(misnamed):.1%} of verdicts name a wrong gas",
     )
 
 
@@ -200,7 +200,7 @@ def spoiling(folder):
     unnamed = np.mean([name is None for names in days for name in names])
     yield (
         "Five **simulated** days of food that spoils slowly",
-        f"The most changes of name in a day is {changes}, and {unnamed:.1%} of verdicts have none",
+        f"A day has at most {changes} change of name, and {unnamed:.1%} of verdicts give no name",
     )
 
 

@@ -77,7 +77,7 @@ def pooled(scores):
 
 
 def untaught_smells(scratch):
-    table = [["Set", "A smell that is left out gets a name, %", "By smell"]]
+    table = [["Set", "Wrongly given a name, %", "By smell"]]
     for name in ("solvent-scans", "places", "home"):
         rows = rows_of(name)
 
@@ -110,13 +110,13 @@ def smellnet(scratch):
     }
     fifths = np.mean(in_parallel(by_food, [foods[first::5] for first in range(5)]), axis=0)
     return [
-        [*HEADINGS[:4], "A food that is left out gets a name"],
-        ["`test`, of the same sittings as training", *whole["test"], ""],
+        [*HEADINGS[:4], "An untaught food gets a name"],
+        ["`test`", *whole["test"], ""],
         [
-            "`test`, with each fifth of the foods left out",
+            "`test`, with ten foods at a time untaught",
             *fifths,
         ],
-        ["**`later`, from another time**", *whole["later"], ""],
+        ["**`later`**", *whole["later"], ""],
     ]
 
 
@@ -127,22 +127,26 @@ def peers(_):
     from sklearn.neural_network import MLPClassifier
     from sklearn.svm import SVC
 
-    table = [["Set", "Peer", "Accuracy, %"]]
+    table = [["Set", "Method", "Accuracy, %"]]
     x, y, day, stay = table_of("home", ReadOptions(), moments_of)
     for title, peer in {
-        "Extra trees": ExtraTreesClassifier(300, class_weight="balanced", random_state=0),
-        "An RBF SVM": SVC(class_weight="balanced", probability=True, random_state=0),
+        "Decision trees (`ExtraTrees`)": ExtraTreesClassifier(
+            300, class_weight="balanced", random_state=0
+        ),
+        "A support vector machine": SVC(class_weight="balanced", probability=True, random_state=0),
     }.items():
         scores = [
             balanced_accuracy(y[day > e], guesses(peer, x, y, stay, day > e)) for e in HOME_ENDS
         ]
-        table.append(["home, after 12 and 20 August", title, "{:.1f}, {:.1f}".format(*scores)])
+        table.append(
+            ["home, tested after 12 and 20 August", title, "{:.1f}, {:.1f}".format(*scores)]
+        )
 
     options = ReadOptions(("5",), time_column="1", time_unit="ms", step_column="6")
     x, y, day, stay = table_of("solvent-scans", options, lambda levels: levels)
     for title, peer in {
         "Logistic regression": LogisticRegression(class_weight="balanced", max_iter=2000),
-        "A network of 16 units": MLPClassifier((16,), max_iter=2000, random_state=0),
+        "A network of 16 neurons": MLPClassifier((16,), max_iter=2000, random_state=0),
     }.items():
         held_out = np.empty_like(y)
         for left_out in set(day):

@@ -67,7 +67,8 @@ class FrameMaker:
         every = None
         if self._every_channel:
             every = replace(block, values=values[:, self._own_order], channels=self._every_channel)
-        values = values[:, self._order] * self._factors
+        values = values[:, self._order]
+        values *= self._factors  # in place, since a long log's readings fill much of the memory
         return replace(block, values=values, channels=self.channels, every_channel=every)
 
     def blocks(self, frames: Samples) -> list[Block]:

@@ -13,6 +13,8 @@ from edgegas.training.export.graph import Graph
 _STEPS = 2**15 - 1
 """On each side of zero, in sixteen bits."""
 _ITERATIONS = 400
+_LESSONS_IN_CACHE = 1000
+"""The units' outputs for this many fit in a processor's cache, which makes each pass quicker."""
 _PENALTY = 1e-5
 """On the weights' squares. The teacher's answers are smooth already, so it can be slight."""
 
@@ -57,8 +59,14 @@ def distil(
     """It learns from whitened statistics, and the whitening then goes into its first layer."""
     inputs = ((statistics - centre) @ whitener).astype(np.float32)
     targets = probabilities.astype(np.float32)
-    width, labels = inputs.shape[1], targets.shape[1]
+    (count, width), labels = inputs.shape, targets.shape[1]
     ends = np.cumsum([width * units, units, units * labels])
+    cuts = range(_LESSONS_IN_CACHE, count, _LESSONS_IN_CACHE)
+    # Each lesson becomes a column, because NumPy is slow to sum many short rows.
+    blocks = [
+        (given.T.copy(), wanted.T.copy())
+        for given, wanted in zip(np.split(inputs, cuts), np.split(targets, cuts), strict=True)
+    ]
 
     def layers(parameters: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         first, first_biases, second, second_biases = np.split(parameters.astype(np.float32), ends)
@@ -66,14 +74,17 @@ def distil(
 
     def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
         first, first_biases, second, second_biases = layers(parameters)
-        outputs = np.maximum(inputs @ first + first_biases, 0)
-        logs = log_softmax(outputs @ second + second_biases, axis=1)
-        at_labels = (np.exp(logs) - targets) / len(inputs)
-        at_units = at_labels @ second.T * (outputs > 0)
-        parts = inputs.T @ at_units, at_units.sum(0), outputs.T @ at_labels, at_labels.sum(0)
-        cross_entropy = -(targets * logs).sum(dtype=np.float64) / len(inputs)
-        gradient = np.concatenate(parts, axis=None) + _PENALTY * parameters
-        return cross_entropy + _PENALTY * (parameters @ parameters) / 2, gradient
+        cross_entropy, gradient = 0.0, np.zeros_like(parameters)
+        for given, wanted in blocks:
+            outputs = np.maximum(first.T @ given + first_biases[:, None], 0)
+            logs = log_softmax(second.T @ outputs + second_biases[:, None], axis=0)
+            at_labels = np.exp(logs) - wanted
+            at_units = second @ at_labels * (outputs > 0)
+            parts = given @ at_units.T, at_units.sum(1), outputs @ at_labels.T, at_labels.sum(1)
+            cross_entropy -= (wanted * logs).sum(dtype=np.float64)
+            gradient += np.concatenate(parts, axis=None)
+        penalty = _PENALTY * (parameters @ parameters) / 2
+        return cross_entropy / count + penalty, gradient / count + _PENALTY * parameters
 
     start = np.random.default_rng(0).normal(0, 1 / np.sqrt(width + units), ends[-1] + labels)
     options = {"maxiter": _ITERATIONS}

@@ -1,13 +1,18 @@
 """The Pi's model beside the small one, on stored windows that neither learned from."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
+from edgegas.arrays import Mask
 from edgegas.estimators.folds import ALWAYS_TRAINED, assign_folds
 from edgegas.events import Verdict
+from edgegas.features.binding import cores
 from edgegas.microcontroller.small import SmallModel
 from edgegas.microcontroller.teacher import Teacher
 from edgegas.model.judge import judge_all
@@ -37,17 +42,28 @@ def held_out_scores(
     examples = teacher.examples
     labels, groups = np.transpose([(example.label, example.group) for example in examples])
     folds = assign_folds(labels, groups, fold_count)
-    truth: list[str] = []
-    verdicts: tuple[list[Verdict], list[Verdict]] = ([], [])
-    for fold in sorted(set(folds) - {ALWAYS_TRAINED}):
-        on_fold()
-        full = Teacher.fitted(list(compress(examples, folds != fold)), teacher.model.card)
-        windows = list(map(window_of, compress(examples, folds == fold)))
-        truth += labels[folds == fold].tolist()
-        models = full.model, SmallModel.of(full, units).model
-        for own, model in zip(verdicts, models, strict=True):
-            own += [judgement.verdict for judgement in judge_all(model, windows)]
-    return Scores(len(truth), *(_shares(truth, own) for own in verdicts)) if truth else None
+    held_out = [folds == fold for fold in sorted(set(folds) - {ALWAYS_TRAINED})]
+    if not held_out:
+        return None
+    full: list[Verdict] = []
+    small: list[Verdict] = []
+    with threadpool_limits(1), ThreadPoolExecutor(cores()) as pool:
+        verdicts = pool.map(partial(_verdicts, teacher, units), held_out)
+        for _ in held_out:
+            on_fold()
+            of_full, of_small = next(verdicts)
+            full += of_full
+            small += of_small
+    truth = [label for is_held_out in held_out for label in labels[is_held_out].tolist()]
+    return Scores(len(truth), _shares(truth, full), _shares(truth, small))
+
+
+def _verdicts(teacher: Teacher, units: int, is_held_out: Mask) -> list[list[Verdict]]:
+    """What the Pi's model and the small one say of the windows that were held out from them."""
+    full = Teacher.fitted(list(compress(teacher.examples, ~is_held_out)), teacher.model.card)
+    windows = list(map(window_of, compress(teacher.examples, is_held_out)))
+    models = full.model, SmallModel.of(full, units).model
+    return [[judgement.verdict for judgement in judge_all(model, windows)] for model in models]
 
 
 def _shares(truth: Sequence[str], verdicts: Sequence[Verdict]) -> Shares:

@@ -124,6 +124,7 @@ class Now:
         shares = verdict.probabilities if verdict and has_shares else {}
         likeliest = sorted(shares, key=lambda label: -shares[label])[:_MOST_BARS]
         candidates = verdict.candidates if verdict and verdict.final and not verdict.gas else ()
+        counted = "puffs" if card.signal.has_onsets else "verdicts on a settled smell"
         return {
             "probabilities": [[label, shares[label]] for label in likeliest],
             "is_final": bool(verdict and verdict.final),
@@ -137,7 +138,7 @@ class Now:
             "baseline": status.baseline or self._clean_readings(),
             "longest_pause_s": card.signal.longest_pause_s,
             "drift": status.drift and status.drift.to_dict(),
-            "drift_needs": FEWEST_VERDICTS,
+            "drift_needs": f"{FEWEST_VERDICTS} {counted}",
             "can_rezero": card.clean_levels is not None and status.readings is not None,
             "zeroing": zeroing and {"utc_s": zeroing.utc_s, "size": zeroing.size(card)},
             "ended_zeroing": REZERO_ENDED if status.memory.zeroing and not zeroing else None,

@@ -58,7 +58,7 @@ function showDrift({ drift, drift_needs, watches }) {
   byId("drift").dataset.tone = drift?.batch_due ? "gas" : "clean";
   byId("due").hidden = !drift?.batch_due;
   setShare(byId("drift-bar"), drift?.drift ?? 0);
-  let text = `It is not known yet. That takes ${drift_needs} verdicts on a settled smell.`;
+  let text = `It is not known yet. That takes ${drift_needs}.`;
   if (drift) text = `${percent(drift.drift)}. At 100%, the model needs a new batch of labelled samples.`;
   if (drift?.batch_due) text = "A new batch is due. Present each gas, label it in the history, and press Learn.";
   setText("drift-text", text);

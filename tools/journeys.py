@@ -26,8 +26,8 @@ _JOURNEYS_OF_A_SEED = 10
 _LEAST_SHRINKING_S = 300
 
 
-class TimeIsUp(BaseException):
-    pass
+class TimeIsUp(KeyboardInterrupt):
+    """Hypothesis stops at an interrupt. It would call a journey flaky for any other early end."""
 
 
 def main():

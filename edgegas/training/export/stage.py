@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 import onnx
@@ -67,8 +68,15 @@ def _projected(g: Graph, scaled: str, projection: Projection) -> str:
     unsigned = g("Cast", shifted, to=onnx.TensorProto.UINT8, name="unsigned_steps")
     matrix = (projection.matrix.astype(np.int16) + _ZERO_POINT).astype(np.uint8)
     zero = g.constant(np.uint8(_ZERO_POINT), "zero_point")
-    sums = g("MatMulInteger", unsigned, g.constant(matrix, "matrix"), zero, zero, name="sums")
-    return g("Mul", g.double(sums), g.constant(projection.scale, "scale"), name="projected")
+    parts = []
+    for family, (start, end) in enumerate(pairwise(accumulate(projection.widths, initial=0))):
+        own = g.within(f"family_{family}")
+        inputs = own("Slice", unsigned, [start], [end], [1], name="inputs")
+        weights = own.constant(matrix[start:end], "matrix")
+        sums = own("MatMulInteger", inputs, weights, zero, zero, name="sums")
+        scale = own.constant(projection.scales[family], "scale")
+        parts.append(own("Mul", own.double(sums), scale, name="part"))
+    return g("Sum", *parts, name="projected")
 
 
 def _classifier_vote(

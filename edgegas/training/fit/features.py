@@ -137,26 +137,31 @@ class Projection:
     """
 
     matrix: Ints
+    widths: list[int]
+    """Of the families."""
     steps_per_unit: np.float32
     """Of the input."""
-    scale: Floats
-    """Of each output."""
+    scales: Floats
+    """Family by output. A family of a few features has far larger weights than one of thousands,
+    so on a shared scale the latter's would all round to zero."""
 
     def __call__(self, features: Floats | Table, scaler: Scaler) -> Floats:
-        sums = np.zeros((len(features), len(self.scale)))
-        for _, columns in column_parts([features.shape[1]]):
+        outputs = np.zeros((len(features), self.matrix.shape[1]))
+        for family, columns in column_parts(self.widths):
             steps = np.rint(scaler(features, columns) * self.steps_per_unit)
-            sums += steps @ self.matrix[columns].astype(np.float32)
-        return np.asarray(sums * self.scale)
+            outputs += steps @ self.matrix[columns].astype(np.float32) * self.scales[family]
+        return outputs
 
 
 def project(features: Features, shares: Floats, train: Ints, dual: Floats) -> Projection:
     """The projection that computes `gram @ dual`, where the Gram matrix mixes by `shares`."""
+    widths = features.raw.widths
     by_row = np.zeros((len(features.raw), dual.shape[1]), np.float32)
     by_row[train] = dual
-    weights = (shares / features.raw.widths).tolist()
+    weights = (shares / widths).tolist()
     matrix = np.vstack([part.T @ by_row * weights[family] for family, _, part in features.parts()])
-    column_steps = np.maximum(np.abs(matrix).max(axis=0), 1e-30).astype(np.float64) / _STEPS
+    largest = np.maximum.reduceat(np.abs(matrix), np.cumsum([0, *widths[:-1]]))
+    steps = np.maximum(largest, 1e-30).astype(np.float64) / _STEPS
+    rounded = np.rint(matrix / steps.repeat(widths, axis=0)).astype(np.int8)
     steps_per_unit = np.float32(_STEPS / features.scaler.clip)
-    rounded = np.rint(matrix / column_steps).astype(np.int8)
-    return Projection(rounded, steps_per_unit, column_steps / steps_per_unit)
+    return Projection(rounded, widths, steps_per_unit, steps / steps_per_unit)

@@ -33,9 +33,14 @@ def until_ready(page, give_air):
     return page.locator("#cue-text").inner_text()
 
 
-def record_when_it_reads(page, feed):
-    """A new model may take over after the last readings, and the button then waits for more."""
-    eventually(lambda: feed() or page.wait_for_timeout(500) or page.locator("#record").is_enabled())
+def record_with_the_updated_model(page, device, feed):
+    """The button waits for readings that come after the model has taken over."""
+
+    def feed_until(condition):
+        eventually(lambda: feed() or page.wait_for_timeout(500) or condition())
+
+    feed_until(lambda: device.run.events(event="model", batches=2))
+    feed_until(page.locator("#record").is_enabled)
     press(page, "Record")
 
 
@@ -105,7 +110,7 @@ def test_a_project_of_puffs(page, tmp_path):
         expect(learn(page)).to_contain_text("in use now")
 
         device.smell(sensor.breathe(600))
-        record_when_it_reads(page, lambda: device.smell(sensor.breathe(10)))
+        record_with_the_updated_model(page, device, lambda: device.smell(sensor.breathe(10)))
         for _ in range(6):
             puff(page, device, sensor)
         press(page, "Pause")
@@ -182,7 +187,7 @@ def test_a_project_of_jars_over_several_days(page, tmp_path):
         for today in list(folder.glob("[!.]*/*/")):  # the night passes
             today.rename(today.with_name(str(date.today() - timedelta(1))))
         device.stay(steady(LEVELS["air"], 30))
-        record_when_it_reads(page, lambda: device.stay(steady(LEVELS["air"], 10)))
+        record_with_the_updated_model(page, device, lambda: device.stay(steady(LEVELS["air"], 10)))
         for seed in range(6, 9):
             stay(page, device, seed)
         press(page, "Pause")

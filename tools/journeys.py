@@ -27,7 +27,7 @@ _LEAST_SHRINKING_S = 300
 
 
 class TimeIsUp(KeyboardInterrupt):
-    """Hypothesis stops at an interrupt. It would call a journey flaky for any other early end."""
+    """This is an interrupt, because Hypothesis reports any other early end as a flaky journey."""
 
 
 def main():

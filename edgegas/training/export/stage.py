@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
 
 import numpy as np
 import onnx
@@ -12,7 +11,7 @@ from edgegas.training.export.estimator import estimator_vote
 from edgegas.training.export.graph import FLOAT, Graph
 from edgegas.training.export.novelty import novelty_graph
 from edgegas.training.fit.calibration import FLOOR
-from edgegas.training.fit.features import Projection, Scaler
+from edgegas.training.fit.features import Projection, Scaler, family_columns
 from edgegas.training.fit.final import FittedStage
 
 _ZERO_POINT = 128
@@ -69,10 +68,10 @@ def _projected(g: Graph, scaled: str, projection: Projection) -> str:
     matrix = (projection.matrix.astype(np.int16) + _ZERO_POINT).astype(np.uint8)
     zero = g.constant(np.uint8(_ZERO_POINT), "zero_point")
     parts = []
-    for family, (start, end) in enumerate(pairwise(accumulate(projection.widths, initial=0))):
+    for family, columns in enumerate(family_columns(projection.widths)):
         own = g.within(f"family_{family}")
-        inputs = own("Slice", unsigned, [start], [end], [1], name="inputs")
-        weights = own.constant(matrix[start:end], "matrix")
+        inputs = own("Slice", unsigned, [columns.start], [columns.stop], [1], name="inputs")
+        weights = own.constant(matrix[columns], "matrix")
         sums = own("MatMulInteger", inputs, weights, zero, zero, name="sums")
         scale = own.constant(projection.scales[family], "scale")
         parts.append(own("Mul", own.double(sums), scale, name="part"))

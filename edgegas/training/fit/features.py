@@ -118,15 +118,19 @@ def scale(raw: Table, learned_from: Mask, recipe: Recipe) -> Features:
     for _, columns in column_parts(raw.widths):
         part = raw[learned_from, columns]
         mean[columns], spread[columns] = part.mean(axis=0), part.std(axis=0)
-    for family in np.split(spread, np.cumsum(raw.widths)[:-1]):
-        family += recipe.spread_floor * np.median(family)
+    for columns in family_columns(raw.widths):
+        spread[columns] += recipe.spread_floor * np.median(spread[columns])
     return Features(raw, Scaler(mean, 1 / np.where(spread > 1e-12, spread, 1), recipe.clip))
 
 
+def family_columns(widths: Sequence[int]) -> list[slice]:
+    return [slice(start, stop) for start, stop in pairwise([0, *np.cumsum(widths).tolist()])]
+
+
 def column_parts(widths: Sequence[int]) -> Iterator[tuple[int, slice]]:
-    for family, (start, end) in enumerate(pairwise([0, *np.cumsum(widths).tolist()])):
-        for first in range(start, end, _COLUMNS_AT_ONCE):
-            yield family, slice(first, min(first + _COLUMNS_AT_ONCE, end))
+    for family, columns in enumerate(family_columns(widths)):
+        for first in range(columns.start, columns.stop, _COLUMNS_AT_ONCE):
+            yield family, slice(first, min(first + _COLUMNS_AT_ONCE, columns.stop))
 
 
 @dataclass(frozen=True)
@@ -138,12 +142,12 @@ class Projection:
 
     matrix: Ints
     widths: list[int]
-    """Of the families."""
+    """How many features each family has."""
     steps_per_unit: np.float32
     """Of the input."""
     scales: Floats
-    """Family by output. A family of a few features has far larger weights than one of thousands,
-    so on a shared scale the latter's would all round to zero."""
+    """A row for each family, and a column for each output. Families do not share a scale, because
+    a small family has much larger weights, beside which a large family's would round to zero."""
 
     def __call__(self, features: Floats | Table, scaler: Scaler) -> Floats:
         outputs = np.zeros((len(features), self.matrix.shape[1]))
@@ -160,7 +164,7 @@ def project(features: Features, shares: Floats, train: Ints, dual: Floats) -> Pr
     by_row[train] = dual
     weights = (shares / widths).tolist()
     matrix = np.vstack([part.T @ by_row * weights[family] for family, _, part in features.parts()])
-    largest = np.maximum.reduceat(np.abs(matrix), np.cumsum([0, *widths[:-1]]))
+    largest = [np.abs(matrix[own]).max(axis=0) for own in family_columns(widths)]
     steps = np.maximum(largest, 1e-30).astype(np.float64) / _STEPS
     rounded = np.rint(matrix / steps.repeat(widths, axis=0)).astype(np.int8)
     steps_per_unit = np.float32(_STEPS / features.scaler.clip)
